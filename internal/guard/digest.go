@@ -1,0 +1,63 @@
+package guard
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"hash"
+	"time"
+)
+
+// Digest replaces the ids that a harness chose, which can hold an agent's name, with keyed fingerprints,
+// and fingerprints what the event carries. It is the costly part of a decision, and needs no state.
+func (e *Event) Digest(key []byte, now time.Time) {
+	mac := hmac.New(sha256.New, key)
+	for _, id := range []*string{&e.Loop, &e.Ticket, &e.Agent, &e.Call} {
+		*id = fingerprintID(mac, *id)
+	}
+	for i, id := range e.Open {
+		e.Open[i] = fingerprintID(mac, id)
+	}
+	mac.Reset()
+	switch e.Kind {
+	case ToolGate:
+		mac.Write([]byte(e.Tool + "\x00"))
+		// In the text that a tool writes to a file, a changed time or duration is the point of the call.
+		if input := canonical(e.Input); len(e.Writes) > 0 {
+			mac.Write(input)
+		} else {
+			writeEssence(mac, input, now)
+		}
+	case ToolResult, PromptGate:
+		writeEssence(mac, []byte(e.Text), now)
+	default:
+		return
+	}
+	e.Print = binary.BigEndian.Uint32(mac.Sum(nil))
+}
+
+// Fingerprint is the keyed stand-in for a name that must not be stored.
+func Fingerprint(key []byte, name string) string {
+	return fingerprintID(hmac.New(sha256.New, key), name)
+}
+
+func fingerprintID(mac hash.Hash, id string) string {
+	if id == "" {
+		return ""
+	}
+	mac.Reset()
+	mac.Write([]byte(id))
+	return hex.EncodeToString(mac.Sum(nil)[:6])
+}
+
+// canonical puts a call's arguments in one order.
+func canonical(input json.RawMessage) []byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(input, &fields) != nil {
+		return input
+	}
+	sorted, _ := json.Marshal(fields)
+	return sorted
+}

@@ -1,0 +1,168 @@
+package guard
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Kind says what an event reports.
+type Kind string
+
+// Gates come before spend, and their verdict must be awaited.
+const (
+	PromptGate  Kind = "prompt"
+	AgentGate   Kind = "agent"
+	ToolGate    Kind = "tool"
+	RequestGate Kind = "request"
+	CompactGate Kind = "compact"
+)
+
+// The other events report what has happened.
+const (
+	SessionStart Kind = "start"
+	SessionEnd   Kind = "end"
+	AgentStarted Kind = "started"
+	ToolResult   Kind = "result"
+	Response     Kind = "response"
+	Compacted    Kind = "compacted"
+	TurnEnd      Kind = "turn-end"
+	Answered     Kind = "answer"
+	Cancelled    Kind = "cancel"
+	Tick         Kind = "tick"
+	Command      Kind = "command"
+)
+
+// Origin says where a prompt or a command comes from.
+type Origin string
+
+// The origins. Only FromPerson is ever asked a question.
+const (
+	FromPerson       Origin = "person"
+	FromHeadless     Origin = "headless"
+	FromSchedule     Origin = "schedule"
+	FromNotification Origin = "notification"
+	FromContinuation Origin = "continuation"
+	FromElsewhere    Origin = "other"
+)
+
+// Event is one thing that a harness is about to do, or has done. docs/bridge.md says which kind has which fields.
+type Event struct {
+	Kind    Kind   `json:"kind"`
+	Session string `json:"session"`
+	// Loop is the agent in which the event happens. It is empty in the main loop.
+	Loop     string `json:"loop,omitempty"`
+	Attended bool   `json:"attended,omitempty"`
+	// Ticket names one passage through a gate, however often it is asked about. A tool call's id is its ticket.
+	Ticket string `json:"ticket,omitempty"`
+
+	Origin Origin `json:"origin,omitempty"`
+	// Text is a prompt, a command's arguments, a call's output or a typed answer.
+	Text string `json:"text,omitempty"`
+	// Slash is the name of the slash command that a prompt runs.
+	Slash   string `json:"slash,omitempty"`
+	MidTurn bool   `json:"mid_turn,omitempty"`
+	// Context is the size of the conversation, where the harness knows it better than the last response.
+	Context int64 `json:"context,omitempty"`
+
+	// Agent is the agent that is resumed, or that has started.
+	Agent    string `json:"agent,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Teammate bool   `json:"teammate,omitempty"`
+	// Call is the tool call that starts an agent.
+	Call string `json:"call,omitempty"`
+
+	Tool  string          `json:"tool,omitempty"`
+	Input json.RawMessage `json:"input,omitempty"`
+	// Schedules marks a call that sets up a wake-up or a schedule.
+	Schedules bool `json:"schedules,omitempty"`
+	// Writes is the files that an edit tool would change.
+	Writes []string `json:"writes,omitempty"`
+	// Shell is the command that a shell tool would run.
+	Shell  string `json:"shell,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+
+	Usage   *Usage   `json:"usage,omitempty"`
+	Windows []Window `json:"windows,omitempty"`
+	// TotalUSD is the harness's own figure for all that the session has cost.
+	TotalUSD     *float64 `json:"total_usd,omitempty"`
+	CacheSeconds int64    `json:"cache_seconds,omitempty"`
+	LockedOut    bool     `json:"locked_out,omitempty"`
+	// Automatic marks a compaction that nobody asked for.
+	Automatic bool `json:"automatic,omitempty"`
+
+	Choice Choice `json:"choice,omitempty"`
+	// Open is, in a tick, every agent, ticket and question that the adapter still has in hand.
+	Open []string `json:"open,omitempty"`
+
+	// The engine fills in the rest.
+	Source Source `json:"-"`
+	Price  Price  `json:"-"`
+	// Print is the fingerprint of the call, the output or the prompt: see Digest.
+	Print uint32 `json:"-"`
+}
+
+// Source is the harness process that sends events.
+type Source struct {
+	Harness string
+	// Account is the same for the sessions that share plan windows.
+	Account string
+	Process Process
+	// Keyed means that the process was given an API key, so its work is metered.
+	Keyed bool
+}
+
+// Process identifies a process, even after its id has been reused.
+type Process struct {
+	PID     int   `json:"pid"`
+	Started int64 `json:"started"`
+}
+
+// Price is what the price list makes of a response.
+type Price struct {
+	USD   float64
+	Known bool
+	// Own means that the user set this price, which then outranks the harness's figure.
+	Own bool
+}
+
+// Window is how full one of a plan's usage windows is.
+type Window struct {
+	Kind     string    `json:"kind"`
+	Percent  float64   `json:"percent"`
+	ResetsAt time.Time `json:"resets_at,omitzero"`
+}
+
+// The windows that some rule treats specially. Other kinds are judged by how full they are.
+const (
+	FiveHour = "five_hour"
+	Weekly   = "seven_day"
+)
+
+// nameLimit bounds the names that are stored as they come.
+const nameLimit = 256
+
+// windowsLimit bounds how many windows one response may report.
+const windowsLimit = 16
+
+// Validate names what makes an event unusable.
+func (e *Event) Validate() error {
+	ticketed := []Kind{PromptGate, AgentGate, ToolGate, RequestGate, CompactGate, AgentStarted, ToolResult, Answered, Cancelled}
+	switch u := e.Usage; {
+	case handlers[e.Kind] == nil:
+		return fmt.Errorf("the kind %.40q is unknown", e.Kind)
+	case e.Session == "":
+		return errors.New(`"session" is missing`)
+	case e.Ticket == "" && slices.Contains(ticketed, e.Kind):
+		return fmt.Errorf(`"ticket" is missing, which the kind %q needs`, e.Kind)
+	case max(len(e.Session), len(e.Tool), len(e.Model)) > nameLimit:
+		return fmt.Errorf(`"session", "tool" or "model" is longer than %d bytes`, nameLimit)
+	case len(e.Windows) > windowsLimit:
+		return fmt.Errorf(`"windows" holds more than %d`, windowsLimit)
+	case u != nil && min(u.Input, u.Output, u.CacheRead, u.CacheWrite, u.CacheWriteHour) < 0:
+		return errors.New(`"usage" holds a negative count`)
+	}
+	return nil
+}

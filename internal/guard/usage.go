@@ -1,0 +1,17 @@
+package guard
+
+// Usage is the tokens of one or more model requests, by class.
+type Usage struct {
+	Input      int64 `json:"input"`
+	Output     int64 `json:"output"`
+	CacheWrite int64 `json:"cache_write"`
+	CacheRead  int64 `json:"cache_read"`
+	// CacheWriteHour is the part of CacheWrite that was cached for an hour.
+	CacheWriteHour int64 `json:"cache_write_1h,omitempty"`
+}
+
+// Context is the size of the conversation that the request carried.
+func (u Usage) Context() int64 { return u.Input + u.CacheWrite + u.CacheRead }
+
+// Tokens is everything that the request processed.
+func (u Usage) Tokens() int64 { return u.Context() + u.Output }

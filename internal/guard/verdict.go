@@ -1,0 +1,89 @@
+package guard
+
+import (
+	"slices"
+	"time"
+)
+
+// Action is what a rule does.
+type Action string
+
+// The actions. An adapter never sees Note or WindDown: to it they are Allow with a note.
+const (
+	Allow    Action = "allow"
+	Note     Action = "note"
+	Wait     Action = "wait"
+	Ask      Action = "ask"
+	Compact  Action = "compact"
+	Refuse   Action = "refuse"
+	Drop     Action = "drop"
+	WindDown Action = "wind-down"
+	Stop     Action = "stop"
+)
+
+var byStrength = []Action{Allow, Note, Wait, Ask, Compact, Refuse, Drop, WindDown, Stop}
+
+func (a Action) strength() int { return slices.Index(byStrength, a) }
+
+// Verdict is the answer to an event.
+type Verdict struct {
+	Action Action `json:"action"`
+	// Text goes with the action: a refusal, the reason for a drop, the line that answers a stopped loop.
+	Text string `json:"text,omitempty"`
+	// Note is for the model, beside the prompt or the call's result.
+	Note string `json:"note,omitempty"`
+	// Notices are for the person alone. Only they say how to lift a limit.
+	Notices  []string  `json:"notices,omitempty"`
+	Question *Question `json:"question,omitempty"`
+	// RetryMS is how long to sleep, after Wait and Ask, before asking again with the same ticket.
+	RetryMS int64 `json:"retry_ms,omitempty"`
+	// Band is the line to show above the prompt, if any.
+	Band string `json:"band,omitempty"`
+	// Reasons is every rule that tripped, the strongest first.
+	Reasons []Reason `json:"reasons,omitempty"`
+
+	// Records are the journal's new rows.
+	Records []Record `json:"-"`
+	// Wake means that something that waits may now be able to go on.
+	Wake bool `json:"-"`
+}
+
+// Reason is one rule that tripped.
+type Reason struct {
+	Rule   string `json:"rule"`
+	Action Action `json:"action"`
+	// Fact gives the figures, as a clause.
+	Fact string `json:"fact"`
+
+	cover  cover
+	window Window
+	// wait is how long until a Wait is worth asking about again.
+	wait time.Duration
+}
+
+// Record is a row of the journal. It holds nothing that a person or a model wrote.
+type Record struct {
+	Time    time.Time `json:"time"`
+	Harness string    `json:"harness,omitempty"`
+	Session string    `json:"session,omitempty"`
+	// What is an action, or one of the What constants.
+	What string `json:"what"`
+	Rule string `json:"rule,omitempty"`
+	// Detail is the choice of an answer or the verb of an override.
+	Detail  string  `json:"detail,omitempty"`
+	Tool    string  `json:"tool,omitempty"`
+	Context string  `json:"context,omitempty"`
+	Window  string  `json:"window,omitempty"`
+	Percent float64 `json:"percent,omitempty"`
+	Refusal int     `json:"refusal,omitempty"`
+	// Observed marks a verdict that was not enforced.
+	Observed bool `json:"observed,omitempty"`
+}
+
+// What the journal records besides actions.
+const (
+	WhatAnswer   = "answer"
+	WhatOverride = "override"
+	WhatCrossing = "crossing"
+	WhatLockOut  = "lock-out"
+)
