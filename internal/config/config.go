@@ -1,0 +1,106 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/price"
+)
+
+// Config is the settings in force, with where each came from.
+type Config struct {
+	guard.Policy
+	Journal     bool
+	JournalDays int64
+	Prices      price.Overrides
+
+	// Values has an entry for each of Settings, in the same order.
+	Values []Value
+	// Problems says what was ignored, and why.
+	Problems []string
+}
+
+// Value is a setting as it was given.
+type Value struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+}
+
+// FromDefault is the source of a value that nobody set.
+const FromDefault = "default"
+
+// Layer is one source of settings.
+type Layer struct {
+	Source string
+	// Values is keyed by variable, or by a setting's name in any letter case.
+	Values map[string]string
+	Prices price.Overrides
+	// Tightens marks a repository's file, which cannot loosen anything.
+	Tightens bool
+	Problems []string
+}
+
+// Resolve lays the layers over the defaults, in order. A value that is not valid keeps the one beneath it.
+func Resolve(layers ...Layer) *Config {
+	c := &Config{Values: make([]Value, len(Settings)), Prices: price.Overrides{}}
+	for i := range Settings {
+		s := &Settings[i]
+		s.store(c, s.Default)
+		c.Values[i] = Value{s.Name, s.Default, FromDefault}
+	}
+	for _, layer := range layers {
+		c.Problems = append(c.Problems, layer.Problems...)
+		for _, key := range slices.Sorted(maps.Keys(layer.Values)) {
+			if problem := c.set(layer, key, strings.TrimSpace(layer.Values[key])); problem != "" {
+				c.Problems = append(c.Problems, fmt.Sprintf("%s: %.80s %s", layer.Source, key, problem))
+			}
+		}
+		if !layer.Tightens {
+			maps.Copy(c.Prices, layer.Prices)
+		} else if len(layer.Prices) > 0 {
+			c.Problems = append(c.Problems, layer.Source+": prices cannot be set by a repository")
+		}
+	}
+	return c
+}
+
+// Index returns the place in Settings of a setting in any spelling, or -1.
+func Index(key string) int {
+	key = strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(key), "-", "_"))
+	if key == Prefix {
+		key = "MODE"
+	}
+	key = strings.TrimPrefix(key, Prefix+"_")
+	return slices.IndexFunc(Settings, func(s Setting) bool { return s.Name == key })
+}
+
+// set applies one value, or says why not.
+func (c *Config) set(layer Layer, key, text string) (problem string) {
+	i := Index(key)
+	if i < 0 {
+		return "is not a setting; `agent-guard config` lists them"
+	}
+	s, value := &Settings[i], &c.Values[i]
+	if _, isList := s.field(c).(*[]string); text == "" && !isList {
+		return ""
+	}
+	switch {
+	case !s.store(&Config{}, text):
+		return fmt.Sprintf("is %.40q, but takes %s; %s holds", text, s.Accepts(), value.Value)
+	case layer.Tightens && s.tightens == never:
+		return "cannot be set by a repository"
+	case layer.Tightens && s.loosens(value.Value, text):
+		return fmt.Sprintf("is %s, but a repository can only tighten it; %s holds", text, value.Value)
+	}
+	s.store(c, text)
+	value.Value, value.Source = text, layer.Source
+	if !layer.Tightens {
+		c.DormantChosen = c.DormantChosen || s.Name == "DORMANT_SECONDS"
+		c.DailyChosen = c.DailyChosen || s.Name == "DAILY_USD"
+	}
+	return ""
+}

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agent-guard/internal/guard"
+)
+
+var (
+	onWords  = []string{"1", "true", "on", "yes"}
+	offWords = []string{"0", "false", "off", "no"}
+)
+
+// store reads a value into the configuration, and reports whether it was valid.
+func (s *Setting) store(c *Config, text string) bool {
+	text = strings.ToLower(text)
+	on, off := slices.Contains(onWords, text), slices.Contains(offWords, text)
+	switch field := s.field(c).(type) {
+	case *guard.Mode:
+		switch {
+		case on:
+			*field = guard.On
+		case off:
+			*field = guard.Off
+		case text == string(guard.Observe):
+			*field = guard.Observe
+		default:
+			return false
+		}
+	case *bool:
+		if !on && !off {
+			return false
+		}
+		*field = on
+	case *[]string:
+		*field = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+	default:
+		return s.storeNumber(field, text)
+	}
+	return true
+}
+
+func (s *Setting) storeNumber(field any, text string) bool {
+	n, err := strconv.ParseFloat(text, 64)
+	if inRange := s.least <= n && n <= s.most; err != nil || !inRange {
+		return false
+	}
+	switch field := field.(type) {
+	case *int64:
+		if n != math.Trunc(n) {
+			return false
+		}
+		*field = int64(n)
+	case *time.Duration:
+		*field = time.Duration(n * float64(time.Second))
+	case *float64:
+		*field = n
+	}
+	return true
+}
+
+// loosens reports whether a valid number would make the setting less strict.
+func (s *Setting) loosens(from, to string) bool {
+	before, _ := strconv.ParseFloat(from, 64)
+	after, _ := strconv.ParseFloat(to, 64)
+	switch s.tightens {
+	case lowerOrOn:
+		return before != 0 && (after == 0 || after > before)
+	case higher:
+		return after < before
+	}
+	return after > before
+}

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"agent-guard/internal/home"
+)
+
+// The bell is a file whose time changes whenever something that waits may be able to go on. It lets a wait
+// be long and still end promptly, with no daemon and no socket.
+
+func bellPath(dir string) string { return filepath.Join(dir, "bell") }
+
+// Bell returns the bell's present stamp. Read it before a decision, so that no ring after it is missed.
+func (e *Engine) Bell() int64 { return bellStamp(e.dir) }
+
+func bellStamp(dir string) int64 {
+	info, err := os.Stat(bellPath(dir))
+	if err != nil {
+		return 0
+	}
+	return info.ModTime().UnixNano()
+}
+
+// ring ignores errors: without the bell a sleeper only wakes later.
+func (e *Engine) ring() {
+	if os.Chtimes(bellPath(e.dir), time.Time{}, time.Now()) != nil {
+		_ = os.WriteFile(bellPath(e.dir), nil, home.FileMode)
+	}
+}
+
+// Sleep returns after a time, or sooner once the bell of the state folder no longer has the stamp.
+func Sleep(dir string, longest time.Duration, stamp int64) {
+	const firstLook, slowestLook = 10 * time.Millisecond, 100 * time.Millisecond
+	end := time.Now().Add(longest)
+	for nap := firstLook; ; nap = min(2*nap, slowestLook) {
+		time.Sleep(min(nap, time.Until(end)))
+		if !time.Now().Before(end) || bellStamp(dir) != stamp {
+			return
+		}
+	}
+}

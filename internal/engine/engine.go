@@ -1,0 +1,174 @@
+// Package engine gives the pure core its world: it loads the state, decides, saves and journals.
+package engine
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/home"
+	"agent-guard/internal/journal"
+	"agent-guard/internal/price"
+	"agent-guard/internal/store"
+)
+
+// Engine decides events against the state in one folder. It is not for concurrent use; processes are.
+type Engine struct {
+	Config *config.Config
+	Now    func() time.Time
+
+	dir   string
+	store store.Store
+	key   []byte
+}
+
+// Caller is the harness process on whose behalf events are decided.
+type Caller struct {
+	Harness string
+	// Folder is the harness's configuration folder, which stands for its account.
+	Folder  string
+	Process guard.Process
+	Keyed   bool
+	// Mark is the mark that the process inherited, if any.
+	Mark string
+}
+
+// New returns the engine of a state folder. It touches no file before it is used.
+func New(dir string, settings *config.Config) *Engine {
+	e := &Engine{Config: settings, Now: time.Now, dir: dir}
+	e.store = store.NewBolt(dir, func(err error) { e.NoteTrouble("damaged-state", err.Error()) })
+	return e
+}
+
+// Journal is the journal that the engine writes.
+func (e *Engine) Journal() journal.Journal {
+	return journal.Journal{Dir: filepath.Join(e.dir, "journal")}
+}
+
+// Handle decides one event. After an error the adapter must let the event through, and say that it is unguarded.
+func (e *Engine) Handle(caller Caller, event *guard.Event) (guard.Verdict, error) {
+	verdict := guard.Verdict{Action: guard.Allow}
+	if e.Config.Mode == guard.Off {
+		return verdict, nil
+	}
+	if err := e.loadKey(); err != nil {
+		return verdict, err
+	}
+	event.Source = guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed}
+	event.Source.Account = guard.Fingerprint(e.key, caller.Harness+" "+caller.Folder)
+	event.Price = Price(e.Config.Prices, event)
+	event.Digest(e.key, e.Now())
+
+	swept := false
+	err := e.update(func(docs *documents, now time.Time) (err error) {
+		state := docs.state(caller, event, now)
+		if event.Kind == guard.SessionStart {
+			swept = docs.sweep(&e.Config.Policy, now)
+		}
+		if event.Kind == guard.AgentGate || event.Kind == guard.Tick {
+			state.Pool.Reap(&e.Config.Policy, docs, now)
+		}
+		verdict, err = decide(&e.Config.Policy, state, event, now)
+		return err
+	})
+	if err != nil {
+		return guard.Verdict{Action: guard.Allow}, err
+	}
+	if swept {
+		e.noteJournalError(e.Journal().Prune(e.Now().AddDate(0, 0, -int(e.Config.JournalDays))))
+	}
+	e.record(verdict.Records...)
+	if verdict.Wake {
+		e.ring()
+	}
+	return verdict, nil
+}
+
+// decide keeps a fault in a rule from being taken for damage to the store.
+func decide(policy *guard.Policy, state guard.State, event *guard.Event, now time.Time) (verdict guard.Verdict, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in agent-guard, at the event %q: %v", event.Kind, cause)
+		}
+	}()
+	return guard.Decide(policy, state, event, now), nil
+}
+
+// Price is what the price list makes of an event.
+func Price(prices price.Overrides, event *guard.Event) guard.Price {
+	if event.Usage == nil {
+		return guard.Price{}
+	}
+	rate, known := prices.Rate(event.Model)
+	_, own := prices.Own(event.Model)
+	return guard.Price{USD: rate.Cost(*event.Usage), Known: known, Own: own}
+}
+
+// update runs a change on the documents, and saves all that it loaded.
+func (e *Engine) update(change func(*documents, time.Time) error) error {
+	return e.store.Update(func(tx store.Tx) error {
+		docs := &documents{tx: tx, sessions: map[string]*guard.Session{}}
+		if err := change(docs, e.Now().Round(time.Microsecond)); docs.err != nil || err != nil {
+			return errors.Join(docs.err, err)
+		}
+		return docs.save()
+	})
+}
+
+var errOnlyLooking = errors.New("only looking")
+
+// view runs a function on the documents, and saves nothing.
+func (e *Engine) view(look func(*documents, time.Time)) error {
+	err := e.update(func(docs *documents, now time.Time) error {
+		if look(docs, now); docs.err != nil {
+			return nil
+		}
+		return errOnlyLooking
+	})
+	if errors.Is(err, errOnlyLooking) {
+		return nil
+	}
+	return err
+}
+
+func (e *Engine) record(records ...guard.Record) {
+	if e.Config.Journal {
+		e.noteJournalError(e.Journal().Append(records))
+	}
+}
+
+func (e *Engine) noteJournalError(err error) {
+	if err != nil {
+		e.NoteTrouble("journal", "the journal could not be written: "+err.Error())
+	}
+}
+
+// loadKey reads the key of the fingerprints. Of several processes that make one at once, one wins.
+func (e *Engine) loadKey() (err error) {
+	if e.key != nil {
+		return nil
+	}
+	path := filepath.Join(e.dir, "key")
+	if e.key, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(e.dir, home.DirMode); err != nil {
+		return err
+	}
+	draft := path + "." + rand.Text()
+	defer func() { _ = os.Remove(draft) }()
+	if err := os.WriteFile(draft, []byte(rand.Text()), home.FileMode); err != nil {
+		return err
+	}
+	if err := os.Link(draft, path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	e.key, err = os.ReadFile(path)
+	return err
+}

@@ -1,0 +1,119 @@
+// Package journal keeps what the guard did: append-only JSON Lines, a file for each UTC day.
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/home"
+)
+
+const (
+	version = 1
+	suffix  = ".jsonl"
+)
+
+// Journal is a folder of daily files.
+type Journal struct{ Dir string }
+
+type row struct {
+	Version int `json:"v"`
+	guard.Record
+}
+
+// Append adds records to the file of the first one's day, in one write, so that writers never interleave.
+func (j Journal) Append(records []guard.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(j.Dir, home.DirMode); err != nil {
+		return err
+	}
+	name := records[0].Time.UTC().Format(time.DateOnly) + suffix
+	file, err := os.OpenFile(filepath.Join(j.Dir, name), os.O_RDWR|os.O_CREATE|os.O_APPEND, home.FileMode)
+	if err != nil {
+		return err
+	}
+	var lines bytes.Buffer
+	if torn(file) {
+		lines.WriteByte('\n')
+	}
+	encoder := json.NewEncoder(&lines)
+	for _, record := range records {
+		record.Time = record.Time.UTC().Truncate(time.Millisecond)
+		err = errors.Join(err, encoder.Encode(row{version, record}))
+	}
+	_, writeErr := file.Write(lines.Bytes())
+	return errors.Join(err, writeErr, file.Close())
+}
+
+// torn reports whether the file ends in half a line, with which the next one would fuse.
+func torn(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	last := []byte{0}
+	_, err = file.ReadAt(last, info.Size()-1)
+	return err == nil && last[0] != '\n'
+}
+
+// Read visits the records since a time, and returns where it skipped a line or a file that it could not read.
+func (j Journal) Read(since time.Time, visit func(guard.Record)) (skipped []string, err error) {
+	_, recent, err := j.split(since)
+	for _, path := range recent {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			skipped = append(skipped, err.Error())
+		}
+		number := 0
+		for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+			number++
+			var r row
+			switch {
+			case len(bytes.TrimSpace(line)) == 0:
+			case json.Unmarshal(line, &r) != nil || r.Version != version || r.What == "" || r.Time.IsZero():
+				skipped = append(skipped, fmt.Sprintf("%s:%d", path, number))
+			case !r.Time.Before(since):
+				visit(r.Record)
+			}
+		}
+	}
+	return skipped, err
+}
+
+// Prune deletes the days that ended before a time.
+func (j Journal) Prune(before time.Time) error {
+	old, _, err := j.split(before)
+	for _, path := range old {
+		err = errors.Join(err, os.Remove(path))
+	}
+	return err
+}
+
+// split lists the files of the days that ended before a time, and those of the others.
+func (j Journal) split(at time.Time) (old, recent []string, err error) {
+	entries, err := os.ReadDir(j.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
+	for _, entry := range entries {
+		name, ours := strings.CutSuffix(entry.Name(), suffix)
+		switch day, err := time.Parse(time.DateOnly, name); {
+		case err != nil || !ours:
+		case day.AddDate(0, 0, 1).After(at):
+			recent = append(recent, filepath.Join(j.Dir, entry.Name()))
+		default:
+			old = append(old, filepath.Join(j.Dir, entry.Name()))
+		}
+	}
+	return old, recent, err
+}
