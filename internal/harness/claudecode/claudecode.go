@@ -1,0 +1,53 @@
+// Package claudecode attaches the guard to Claude Code, through the mod in the folder of that name.
+package claudecode
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agent-guard/internal/harness"
+)
+
+// Harness is Claude Code.
+type Harness struct{}
+
+// Name implements harness.Harness.
+func (Harness) Name() string { return "claude-code" }
+
+// Found implements harness.Harness.
+func (Harness) Found() bool {
+	_, err := os.Stat(configDir())
+	return err == nil || Client() != ""
+}
+
+// Client returns the path of the installed client, or "".
+func Client() string {
+	user, _ := os.UserHomeDir()
+	for _, name := range []string{"claude", filepath.Join(user, ".local", "bin", "claude"), filepath.Join(user, ".claude", "local", "claude")} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+func configDir() string {
+	if dir := os.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
+		return filepath.Clean(dir)
+	}
+	user, _ := os.UserHomeDir()
+	return filepath.Join(user, ".claude")
+}
+
+// Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
+func (Harness) Process() harness.Process {
+	const key = "ANTHROPIC_API_KEY="
+	return harness.Process{
+		Folder:     configDir(),
+		Keyed:      slices.ContainsFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, key) && len(pair) > len(key) }),
+		FromDaemon: os.Getenv("CLAUDE_CODE_SESSION_KIND") != "",
+	}
+}

@@ -1,0 +1,72 @@
+package claudecode
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/textfile"
+)
+
+// settingsFile is what the guard reads of one of the client's settings files.
+type settingsFile struct {
+	Env             map[string]json.RawMessage `json:"env"`
+	EnabledPlugins  map[string]any             `json:"enabledPlugins"`
+	DisableAllHooks bool                       `json:"disableAllHooks"`
+
+	path string
+	err  error
+}
+
+// settingsFiles reads the user's settings and those of the current folder, the weakest first.
+func settingsFiles() []settingsFile {
+	project, _ := filepath.Abs(".claude")
+	paths := []string{filepath.Join(configDir(), "settings.json"), filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json")}
+	var files []settingsFile
+	for _, path := range slices.Compact(paths) {
+		file := settingsFile{path: path}
+		data, err := textfile.Read(path)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(string(data)) == "" {
+			continue
+		}
+		if err == nil {
+			data, err = hujson.Standardize(data)
+		}
+		if err == nil {
+			err = json.Unmarshal(data, &file)
+		}
+		if err != nil {
+			file.err = fmt.Errorf("%s cannot be read: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+// Settings implements harness.Harness. The client lays each file's env block over its own environment.
+func (Harness) Settings() []config.Layer {
+	var layers []config.Layer
+	for _, file := range settingsFiles() {
+		var pairs []string
+		for name, raw := range file.Env {
+			if strings.HasPrefix(name, config.Prefix) {
+				value := string(raw)
+				_ = json.Unmarshal(raw, &value)
+				pairs = append(pairs, name+"="+value)
+			}
+		}
+		layer := config.Variables(file.path, pairs)
+		if file.err != nil {
+			layer.Problems = []string{file.err.Error()}
+		}
+		layers = append(layers, layer)
+	}
+	return layers
+}

@@ -1,0 +1,49 @@
+// Package harness is what the rest of the program needs from a coding agent's host. Each one has a package below this.
+package harness
+
+import (
+	"context"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
+)
+
+// Harness is all that is particular to one host.
+type Harness interface {
+	// Name is how commands and the journal name it.
+	Name() string
+	// Found reports whether it is installed on this machine.
+	Found() bool
+
+	// Install hooks the binary in, and reports whether that changed anything.
+	Install(ctx context.Context, binary string) (changed bool, err error)
+	// Uninstall undoes Install, and reports whether that changed anything.
+	Uninstall() (changed bool, err error)
+	// Installed reports whether the guard has been hooked in, whether or not that works.
+	Installed() bool
+	// Check returns whatever keeps the harness from calling the guard.
+	Check(ctx context.Context) []Finding
+	// Settings returns the guard's settings that are given in the harness's own files.
+	Settings() []config.Layer
+
+	// Process describes the harness's process, from inside a child of it.
+	Process() Process
+	// Translate completes an event from the harness's adapter.
+	Translate(*guard.Event)
+}
+
+// Process is what a harness's process tells through its environment.
+type Process struct {
+	// Folder is its configuration folder, which stands for the account.
+	Folder string
+	// Keyed means that it is billed through an API key.
+	Keyed bool
+	// FromDaemon means that its environment is a daemon's, so that a mark in it means nothing.
+	FromDaemon bool
+}
+
+// Finding is a problem and its remedy.
+type Finding struct {
+	Problem string `json:"problem"`
+	Fix     string `json:"fix,omitempty"`
+}
