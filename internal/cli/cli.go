@@ -1,0 +1,154 @@
+// Package cli holds the commands and their output.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/engine"
+	"agent-guard/internal/home"
+	"agent-guard/internal/textfile"
+)
+
+// version is set by the build.
+var version = "dev"
+
+// Exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// exitError ends the program with a code of its own. Without a cause it prints nothing.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+// errReported is the failure of a command whose output has already said what is wrong.
+var errReported = exitError{code: exitFailure}
+
+func usageError(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// Main runs the program and returns its exit code.
+func Main(args []string) int {
+	var err error
+	// What harnesses call skips the cost of building the command tree.
+	if len(args) > 1 && harnessCommands[args[1]] != nil && !(len(args) > 2 && strings.HasPrefix(args[2], "-")) {
+		err = harnessCommands[args[1]](args[2:])
+	} else {
+		err = root().Run(context.Background(), args)
+	}
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{exitFailure, err}
+	}
+	if exit.cause != nil {
+		warn("%v", exit.cause)
+	}
+	return exit.code
+}
+
+func root() *cli.Command {
+	cmd := &cli.Command{
+		Name: "agent-guard", Usage: "stop a coding agent's runaway spend before it happens", Version: version,
+		Commands: []*cli.Command{
+			installCommand(), uninstallCommand(), statusCommand(),
+			orderCommand("allow", "[agents|context] [MINUTES]", "lift limits (default: all, for 10 minutes)"),
+			orderCommand("pause", "[MINUTES]", "lift all limits (default: 10 minutes)"),
+			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
+			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
+			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), bridgeCommand(),
+		},
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			if cmd.Args().Present() {
+				return usageError("%.40q is not a command; `agent-guard help` lists them", cmd.Args().First())
+			}
+			return cli.ShowRootCommandHelp(cmd)
+		},
+		EnableShellCompletion: true,
+		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
+	}
+	_ = cmd.Walk(func(c *cli.Command) error {
+		c.OnUsageError = func(_ context.Context, c *cli.Command, err error, _ bool) error {
+			return usageError("%w; see `%s --help`", err, c.FullName())
+		}
+		return nil
+	})
+	return cmd
+}
+
+// atMost refuses more arguments than a command takes.
+func atMost(n int) cli.BeforeFunc {
+	return func(ctx context.Context, cmd *cli.Command) (context.Context, error) {
+		if cmd.NArg() > n {
+			return ctx, usageError("%.40q is not expected here; see `%s --help`", cmd.Args().Get(n), cmd.FullName())
+		}
+		return ctx, nil
+	}
+}
+
+// warn writes a line for the person on standard error.
+func warn(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "agent-guard: "+textfile.Plain(fmt.Sprintf(format, args...)))
+}
+
+func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
+
+// show prints a report: as JSON if that was asked for, else as its text.
+func show(cmd *cli.Command, report any, text func(*page)) error {
+	if cmd.Bool("json") {
+		return printJSON(cmd.Root().Writer, report)
+	}
+	p := newPage(cmd.Root().Writer)
+	text(p)
+	_, err := io.WriteString(cmd.Root().Writer, p.String())
+	return err
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// shellSettings is the settings as a harness started from this shell would have them.
+func shellSettings() *config.Config {
+	var layers []config.Layer
+	for _, h := range harnesses {
+		layers = append(layers, h.Settings()...)
+	}
+	return config.Load(layers...)
+}
+
+func openEngine(settings *config.Config) (*engine.Engine, error) {
+	dir, err := home.State()
+	return engine.New(dir, settings), err
+}
+
+// withEngine is the action of a command that works on this machine's state.
+func withEngine(action func(context.Context, *cli.Command, *engine.Engine) error) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		e, err := openEngine(shellSettings())
+		if err != nil {
+			return err
+		}
+		return action(ctx, cmd, e)
+	}
+}

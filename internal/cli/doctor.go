@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/harness"
+)
+
+type doctorReport struct {
+	OK        bool              `json:"ok"`
+	Harnesses []harnessReport   `json:"harnesses"`
+	Problems  []harness.Finding `json:"problems"`
+	// Notes are faults of the last week that need nothing done now.
+	Notes []string `json:"notes"`
+}
+
+type harnessReport struct {
+	Name       string            `json:"name"`
+	LastCalled time.Time         `json:"last_called,omitzero"`
+	Problems   []harness.Finding `json:"problems"`
+}
+
+func doctorCommand() *cli.Command {
+	return &cli.Command{
+		Name: "doctor", Usage: "check that each harness is really calling the guard", Before: atMost(0),
+		Flags: []cli.Flag{jsonFlag()},
+		Action: withEngine(func(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
+			report := examine(ctx, e)
+			if err := show(cmd, report, func(p *page) { report.write(p, e.Now()) }); err != nil || report.OK {
+				return err
+			}
+			return errReported
+		}),
+	}
+}
+
+func examine(ctx context.Context, e *engine.Engine) doctorReport {
+	r := doctorReport{Harnesses: []harnessReport{}, Problems: []harness.Finding{}, Notes: []string{}}
+	add := func(problem, fix string) {
+		r.Problems = append(r.Problems, harness.Finding{Problem: problem, Fix: fix})
+	}
+	if err := e.Probe(); err != nil {
+		add("the state cannot be used, so sessions are unguarded: "+err.Error(), "make that path writable, or set XDG_STATE_HOME")
+	}
+	if e.Config.Mode == guard.Off {
+		add("the guard is turned off", "remove the setting that `agent-guard config` shows for AGENT_GUARD")
+	} else if e.Config.Mode == guard.Observe {
+		r.Notes = append(r.Notes, "The guard only observes, and enforces nothing.")
+	}
+	for _, problem := range e.Config.Problems {
+		add(problem, "")
+	}
+	for _, trouble := range e.Troubles() {
+		r.Notes = append(r.Notes, trouble.At.Format("2006-01-02 15:04: ")+trouble.Text)
+	}
+	healthy := true
+	for _, h := range harnesses {
+		if !h.Found() && !h.Installed() {
+			continue
+		}
+		last, _ := e.LastCalled(h.Name())
+		problems := append([]harness.Finding{}, h.Check(ctx)...)
+		healthy = healthy && len(problems) == 0
+		r.Harnesses = append(r.Harnesses, harnessReport{h.Name(), last, problems})
+	}
+	if len(r.Harnesses) == 0 {
+		add("no harness was found", "install one of: "+harnessNames())
+	}
+	r.OK = healthy && len(r.Problems) == 0
+	return r
+}
+
+func (r doctorReport) write(p *page, now time.Time) {
+	for _, h := range r.Harnesses {
+		p.heading("%s", h.Name)
+		if len(h.Problems) == 0 {
+			p.styled(green, "  ok: installed")
+		}
+		writeFindings(p, h.Problems)
+		if h.LastCalled.IsZero() {
+			p.line("  It has not called the guard yet. A session that was open before the install must be restarted.")
+		} else {
+			p.line("  It last called the guard %s ago.", guard.Duration(now.Sub(h.LastCalled).Round(time.Second)))
+		}
+	}
+	p.heading("State and settings")
+	if len(r.Problems) == 0 {
+		p.styled(green, "  ok")
+	}
+	writeFindings(p, r.Problems)
+	for _, note := range r.Notes {
+		p.styled(yellow, "  note: %s", note)
+	}
+}
+
+func writeFindings(p *page, findings []harness.Finding) {
+	for _, f := range findings {
+		p.styled(red, "  problem: %s", f.Problem)
+		if f.Fix != "" {
+			p.line("      fix: %s", f.Fix)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/urfave/cli/v3"
+
+	"agent-guard/internal/engine"
+	"agent-guard/internal/harness"
+)
+
+func installCommand() *cli.Command {
+	return &cli.Command{
+		Name: "install", ArgsUsage: "[HARNESS...]", Usage: "hook into the named harnesses, or all that are found (" + harnessNames() + ")",
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			chosen, err := chooseHarnesses(cmd.Args().Slice(), harness.Harness.Found)
+			if err != nil {
+				return err
+			} else if len(chosen) == 0 {
+				return fmt.Errorf("no harness was found; install one, or name it: %s", harnessNames())
+			}
+			binary, err := stablePath()
+			if err != nil {
+				return err
+			}
+			return eachHarness(cmd, chosen, func(p *page, h harness.Harness) error {
+				changed, err := h.Install(ctx, binary)
+				if err != nil {
+					return err
+				}
+				if changed {
+					p.line("%s: installed. Sessions that start from now on are guarded.", h.Name())
+				} else {
+					p.line("%s: already installed.", h.Name())
+				}
+				writeFindings(p, h.Check(ctx))
+				return nil
+			})
+		},
+	}
+}
+
+func uninstallCommand() *cli.Command {
+	return &cli.Command{
+		Name: "uninstall", ArgsUsage: "[HARNESS...]", Usage: "unhook from the named harnesses, or from all",
+		Action: withEngine(func(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
+			chosen, err := chooseHarnesses(cmd.Args().Slice(), func(harness.Harness) bool { return true })
+			if err == nil {
+				err = requirePerson(e)
+			}
+			if err != nil {
+				return err
+			}
+			return eachHarness(cmd, chosen, func(p *page, h harness.Harness) error {
+				changed, err := h.Uninstall()
+				if changed {
+					p.line("%s: uninstalled.", h.Name())
+				} else if err == nil {
+					p.line("%s: was not installed.", h.Name())
+				}
+				return err
+			})
+		}),
+	}
+}
+
+// eachHarness goes on to the next harness when one fails.
+func eachHarness(cmd *cli.Command, chosen []harness.Harness, do func(*page, harness.Harness) error) error {
+	var failed error
+	for _, h := range chosen {
+		var err error
+		if shown := show(cmd, nil, func(p *page) { err = do(p, h) }); errors.Join(err, shown) != nil {
+			warn("%s: %v", h.Name(), errors.Join(err, shown))
+			failed = errReported
+		}
+	}
+	return failed
+}
+
+// stablePath is this binary's name on the PATH, if it has one: that link survives a package manager's upgrade.
+func stablePath() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if onPath, err := exec.LookPath("agent-guard"); err == nil {
+		a, errA := os.Stat(onPath)
+		b, errB := os.Stat(self)
+		if errA == nil && errB == nil && os.SameFile(a, b) {
+			return filepath.Abs(onPath)
+		}
+	}
+	return self, nil
+}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+)
+
+// slash answers the commands of /agent-guard that only read. A model may come to read the text, so how to
+// lift a limit goes in the notices.
+func slash(e *engine.Engine, words []string, session string) (text string, notices []string, err error) {
+	command, argument := "status", ""
+	if len(words) > 0 {
+		command, argument = strings.ToLower(words[0]), strings.Join(words[1:], " ")
+	}
+	p := &page{}
+	switch command {
+	case "status":
+		var report statusReport
+		if report, err = newStatus(e, session); err == nil {
+			report.write(p, session)
+		}
+	case "report":
+		var report journalReport
+		if report, err = newJournalReport(e, argument); err == nil {
+			report.write(p)
+		}
+	case "explain":
+		if argument == "" {
+			listRules(p)
+			break
+		}
+		var report explanation
+		if report, err = newExplanation(e.Config, argument); err == nil {
+			report.write(p)
+			notices = []string{guard.RuleNamed(report.Rule).HowToLift(true)}
+		}
+	case "help":
+		p.heading("Commands")
+		p.table("  ", [][]string{
+			{"/agent-guard [status]", "plan windows, live loops, limits and holds"},
+			{"/agent-guard report [DAYS]", "what the guard did"},
+			{"/agent-guard explain [RULE]", "what a rule does"},
+			{"/agent-guard stop", "stop every loop of this session"},
+		})
+		notices = []string{
+			"`/agent-guard allow [agents|context] [MINUTES]` lifts limits in this session; `/agent-guard pause [MINUTES]` lifts them all.",
+			"`/agent-guard resume` puts them back, and clears fuses, stops and declined questions.",
+		}
+	default:
+		err = fmt.Errorf("%.40q is not a command; try /agent-guard help", command)
+	}
+	return strings.TrimSpace(p.String()), notices, err
+}

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+)
+
+func statusCommand() *cli.Command {
+	return &cli.Command{
+		Name: "status", Usage: "show plan windows, live loops, limits and holds", Before: atMost(0),
+		Flags: []cli.Flag{jsonFlag(), &cli.BoolFlag{Name: "watch", Usage: "keep it up to date until interrupted"}},
+		Action: withEngine(func(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
+			if cmd.Bool("watch") {
+				return watchStatus(ctx, cmd, e)
+			}
+			report, err := newStatus(e, "")
+			if err != nil {
+				return err
+			}
+			return show(cmd, report, func(p *page) { report.write(p, "") })
+		}),
+	}
+}
+
+// watchStatus redraws a terminal each second. Elsewhere it prints each status after the last, in JSON one a line.
+func watchStatus(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
+	const enterScreen, leaveScreen, top, clearLine, clearRest = "\x1b[?1049h", "\x1b[?1049l", "\x1b[H", "\x1b[K", "\x1b[J"
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	out := cmd.Root().Writer
+	redraws := newPage(out).terminal && !cmd.Bool("json")
+	if redraws {
+		_, _ = io.WriteString(out, enterScreen)
+		defer func() { _, _ = io.WriteString(out, leaveScreen) }()
+	}
+	for {
+		report, err := newStatus(e, "")
+		if err != nil {
+			return err
+		}
+		p := newPage(out)
+		report.write(p, "")
+		switch {
+		case cmd.Bool("json"):
+			err = json.NewEncoder(out).Encode(report)
+		case redraws:
+			_, err = io.WriteString(out, top+strings.ReplaceAll(p.String(), "\n", clearLine+"\n")+clearRest)
+		default:
+			_, err = io.WriteString(out, p.String()+"\n")
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+			e.Config = shellSettings()
+		}
+	}
+}
+
+type statusReport struct {
+	Time time.Time `json:"time"`
+	guard.Status
+	Ignored []string `json:"ignored_settings"`
+}
+
+func newStatus(e *engine.Engine, session string) (statusReport, error) {
+	status, err := e.Status(session)
+	return statusReport{e.Now(), status, append([]string{}, e.Config.Problems...)}, err
+}
+
+// write lays the status out. current is the session in which it is shown, if any.
+func (r statusReport) write(p *page, current string) {
+	p.styled(bold, "%s", map[guard.Mode]string{
+		guard.On:      "The guard is on.",
+		guard.Off:     "The guard is turned off in the settings.",
+		guard.Observe: "The guard only observes: it journals verdicts and enforces none.",
+	}[r.Mode])
+	for _, hold := range r.Holds {
+		p.styled(yellow, "On this machine: %s.", hold)
+	}
+	r.writeWindows(p)
+	p.heading("Limits")
+	var rows [][]string
+	for _, use := range r.Limits {
+		share := 0.0
+		if use.Limit > 0 {
+			share = use.Used / use.Limit
+		}
+		rows = append(rows, []string{use.Rule, p.bar(share) + use.Text})
+	}
+	p.table("  ", rows)
+	if len(r.Sessions) == 0 {
+		p.heading("No live sessions")
+	}
+	for _, s := range r.Sessions {
+		writeSession(p, s, s.ID == current)
+	}
+	writeIgnored(p, r.Ignored)
+}
+
+func (r statusReport) writeWindows(p *page) {
+	if len(r.Windows) == 0 {
+		return
+	}
+	p.heading("Plan windows")
+	var rows [][]string
+	for _, w := range r.Windows {
+		var forecast []string
+		if !w.FullAt.IsZero() {
+			forecast = append(forecast, "full at "+guard.Clock(w.FullAt, r.Time))
+		}
+		if !w.ResetsAt.IsZero() {
+			forecast = append(forecast, "resets "+guard.Clock(w.ResetsAt, r.Time))
+		}
+		rows = append(rows, []string{w.Harness + " " + guard.WindowName(w.Kind), p.bar(w.Percent/100) + guard.Number(w.Percent) + "%", strings.Join(forecast, ", ")})
+	}
+	p.table("  ", rows)
+}
+
+func writeSession(p *page, s guard.SessionStatus, current bool) {
+	about := []string{s.Harness, map[bool]string{true: "attended", false: "unattended"}[s.Attended]}
+	if s.Billing != "" {
+		about = append(about, string(s.Billing))
+	}
+	if s.Root != "" {
+		about = append(about, "started from "+guard.ShortID(s.Root))
+	}
+	p.heading("%s %s (%s)", map[bool]string{true: "This session", false: "Session"}[current], guard.ShortID(s.ID), strings.Join(about, ", "))
+	var rows [][]string
+	for i, loop := range s.Loops {
+		spend, pace := guard.Tokens(loop.Tokens)+" tokens", guard.Tokens(int64(loop.TokensPerMinute))+"/min"
+		if s.Billing != guard.OnPlan && loop.USD > 0 {
+			spend, pace = fmt.Sprintf("est. $%.2f", loop.USD), fmt.Sprintf("$%.2f/min", loop.USDPerMinute)
+		}
+		rows = append(rows, []string{
+			branch(s.Loops, i) + loop.Name, loop.State, loop.Model, guard.Tokens(loop.Context) + " context",
+			guard.Count(loop.Requests, "request", "requests"), spend, pace,
+		})
+	}
+	p.table("  ", rows)
+	if s.Budget.Text != "" {
+		p.line("  budget: %s%s", p.bar(s.Budget.Used), s.Budget.Text)
+	}
+	if len(s.Holds) > 0 {
+		p.styled(yellow, "  holds: %s", strings.Join(s.Holds, "; "))
+	}
+}
+
+// branch draws the lines that join loop i to the tree.
+func branch(loops []guard.LoopStatus, i int) string {
+	continues := func(depth int64) bool {
+		for _, later := range loops[i+1:] {
+			if later.Depth <= depth {
+				return later.Depth == depth
+			}
+		}
+		return false
+	}
+	var lines strings.Builder
+	for depth := int64(1); depth <= loops[i].Depth; depth++ {
+		shapes := map[bool]string{true: "│ ", false: "  "}
+		if depth == loops[i].Depth {
+			shapes = map[bool]string{true: "├ ", false: "└ "}
+		}
+		lines.WriteString(shapes[continues(depth)])
+	}
+	return lines.String()
+}
+
+func writeIgnored(p *page, problems []string) {
+	if len(problems) > 0 {
+		p.heading("Ignored settings")
+	}
+	for _, problem := range problems {
+		p.styled(yellow, "  %s", problem)
+	}
+}
