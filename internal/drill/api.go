@@ -50,7 +50,7 @@ func Serve(script Script) (*API, error) {
 	}
 	api := &API{
 		URL:     "http://" + listener.Addr().String(),
-		Side:    func(Request) Reply { return Reply{Usage: guard.Usage{Input: 100, Output: 10}} },
+		Side:    sideReply,
 		script:  script,
 		started: time.Now(),
 		steps:   map[[2]string]int{},
@@ -60,6 +60,11 @@ func Serve(script Script) (*API, error) {
 	api.server = &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	go func() { _ = api.server.Serve(listener) }()
 	return api, nil
+}
+
+// sideReply is small, and has the form that a compaction expects.
+func sideReply(Request) Reply {
+	return Reply{Text: "<summary>Work was done.</summary>", Usage: guard.Usage{Input: 100, Output: 10}}
 }
 
 // Close stops the API.

@@ -16,7 +16,7 @@ func fanOuts() []Case {
 			script: fixed(func(r Request) Reply {
 				switch {
 				case r.Agent != "":
-					return cold(Reply{}, 40_000)
+					return cold(Reply{}, 45_000).After(300 * time.Millisecond)
 				case r.Step < 8:
 					return Do(Agents(20, fmt.Sprintf("Survey area %d, part", r.Step+1))...)
 				}

@@ -99,9 +99,9 @@ func Survey(p *Policy, pool *Pool, sessions []*Session, now time.Time) Status {
 func (p *Pool) uses(policy *Policy, dailyLimit float64, now time.Time) []Use {
 	of := func(limit float64, words string) string {
 		if limit == 0 {
-			return ", no limit"
+			return " (no limit)"
 		}
-		return " of " + words
+		return " (limit " + words + ")"
 	}
 	running, starts := p.Running(), p.Starts.count(now, policy.Window)
 	tokens, daily := p.AgentTokens.sum(now, policy.Window), p.Daily.sum(now, day)
@@ -111,7 +111,7 @@ func (p *Pool) uses(policy *Policy, dailyLimit float64, now time.Time) []Use {
 		{ruleConcurrency, float64(running), float64(policy.AgentMax), fmt.Sprintf("%d of %d agents running, %d queued", running, policy.AgentMax, len(p.Queue))},
 		{ruleStarts, float64(starts), rolling, Count(starts, "start", "starts") + lately + of(rolling, Number(rolling))},
 		{ruleAgentTokens, tokens, tokensMax, Tokens(int64(tokens)) + " tokens" + lately + of(tokensMax, Tokens(policy.AgentTokensMax))},
-		{ruleDaily, daily, dailyLimit, Estimate(daily) + " unattended in 24 h" + of(dailyLimit, Dollars(dailyLimit))},
+		{ruleDaily, daily, dailyLimit, Estimate(daily) + " of unattended work in 24 h" + of(dailyLimit, Dollars(dailyLimit))},
 	}
 }
 

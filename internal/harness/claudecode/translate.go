@@ -3,6 +3,7 @@ package claudecode
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -51,7 +52,8 @@ func (Harness) Translate(e *guard.Event) {
 			e.TotalUSD = nil
 		}
 	case guard.TurnEnd:
-		e.LockedOut = e.Failed && lockOut().MatchString(e.Text)
+		full := slices.ContainsFunc(e.Windows, func(w guard.Window) bool { return w.Percent >= 100 })
+		e.LockedOut = e.Failed && (lockOut().MatchString(e.Text) || full && e.Text == "")
 	}
 }
 

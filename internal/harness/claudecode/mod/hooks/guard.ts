@@ -32,6 +32,8 @@ export class Guard {
   /** What the person typed into the last dialog. Only the gates that were waiting pass it on. */
   private typed: { text: string; tickets: Set<string> } | undefined
   private isTicking = false
+  private excusedUntil = 0
+  private excusedMs = 0
   private beats = 0
   private tickets = 0
   private readonly ticketPrefix = Math.random().toString(36).slice(2)
@@ -78,6 +80,7 @@ export class Guard {
       reply = await this.ask(event)
       for (let failures = 0; reply.sleep; ) {
         if (reply.question) this.openDialog(ticket, reply.question)
+        await this.excuse(Number(reply.sleep[1]))
         failures = (await sleep(reply.sleep, waiter)) ? 0 : failures + 1
         if (waiter.signal.aborted) return { action: 'refuse', text: 'Interrupted.' }
         if (failures === SLEEP_FAILURES) return this.show({ action: 'allow', silence: 'gone' })
@@ -94,11 +97,21 @@ export class Guard {
     }
   }
 
+  /** Counts a sleep that begins now. Sleeps that overlap count once. */
+  private async excuse(ms: number): Promise<void> {
+    const now = Date.now()
+    const more = now + ms - Math.max(now, this.excusedUntil)
+    if (more <= 0) return
+    this.excusedUntil = now + ms
+    this.excusedMs += more
+    await this.host.excuse(this.excusedMs)
+  }
+
   private stamped(event: Event): object {
     return { session: this.session, attended: this.attended, ...event }
   }
 
-  private show(reply: Reply): Reply {
+  private async show(reply: Reply): Promise<Reply> {
     const fellSilent = reply.silence && !this.silence
     this.silence = reply.silence
     this.person.warn(reply.silence ? NOT_ANSWERING : reply.unguarded && `${UNGUARDED}: ${reply.unguarded}`)
@@ -109,6 +122,7 @@ export class Guard {
       this.host.redraw()
     }
     if (fellSilent) this.host.detach(() => this.tick())
+    await this.person.flush('now')
     return reply
   }
 
@@ -119,7 +133,7 @@ export class Guard {
     const open = [...this.open, ...(this.question ? [this.question] : [])]
     const reply = await this.link.ask(this.stamped({ kind: 'tick', open }))
     this.isTicking = false
-    this.show(reply)
+    await this.show(reply)
   }
 
   /** The dialog outlives the hook that opened it, since a late answer counts. */

@@ -15,6 +15,8 @@ export type Child = {
 
 export type Host = {
   run: Run
+  /** Keeps this much time, all that the guard has made work wait, from counting against the client's time-outs. */
+  excuse(ms: number): Promise<void>
   /** Absent on clients that cannot hold a child. */
   open?: (argv: string[]) => Promise<Child>
   /** Runs work outside any hook, where an interrupt does not end it. */

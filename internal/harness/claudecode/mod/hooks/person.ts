@@ -7,11 +7,12 @@ import type { Host } from './host'
 const TO_STDERR = `
   to=/proc/$PPID/fd/2
   [ -e "$to" ] || to=/dev/tty
-  [ -f "$to" ] && [ "$2" != last ] && exit 1
+  [ -f "$to" ] && [ "$2" != last ] && exit 75
   printf %s "$1" >>"$to"; exit 0`
 
 export class Person {
   private unwritten = ''
+  private isDeferred = false
   private warning: string | undefined
 
   constructor(
@@ -21,9 +22,7 @@ export class Person {
 
   tell(line: string): void {
     this.host.log(line)
-    if (!this.isHeadless()) return
-    this.unwritten += `agent-guard: ${line}\n`
-    this.host.detach(() => this.flush('now'))
+    if (this.isHeadless()) this.unwritten += `agent-guard: ${line}\n`
   }
 
   /** Keeps a warning in view until it is called with none. */
@@ -34,11 +33,13 @@ export class Person {
     this.tell(warning ?? 'answering again: this session is guarded.')
   }
 
+  /** Await this: a headless client ends its children as it exits. */
   async flush(when: 'now' | 'last'): Promise<void> {
     const text = this.unwritten
-    if (!text) return
+    if (!text || (when === 'now' && this.isDeferred)) return
     this.unwritten = ''
     const ran = await this.host.run(['sh', '-c', TO_STDERR, 'sh', text, when], { timeoutMs: 1000 }).catch(() => undefined)
-    if (ran?.exitCode === 1) this.unwritten = text + this.unwritten
+    this.isDeferred = ran?.exitCode === 75
+    if (this.isDeferred) this.unwritten = text + this.unwritten
   }
 }

@@ -7,9 +7,12 @@ import type { Child, Host } from './host'
 import type { Event } from './protocol'
 
 const NAME = 'agent-guard'
+/** How long a headless client lets background work run after the last turn. */
+const DEFAULT_CEILING_MS = 600_000
 
 let guard: Guard | undefined
 let isInteractive = false
+let isInTurn = false
 /** Agents whose turn has ended, until their spawn has returned: the two can come in either order. */
 const endedEarly = new Set<string>()
 let spawning = 0
@@ -39,8 +42,12 @@ async function canHoldChild($: EngineInterface): Promise<boolean> {
 }
 
 async function hostOf($: EngineInterface): Promise<Host> {
+  const ceiling = Number((await $.env.get('CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS')) ?? DEFAULT_CEILING_MS)
   return {
     run: (argv, init) => $.process.run(argv, init),
+    excuse: async ms => {
+      if (ceiling > 0 && !isInteractive) await $.env.set('CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS', String(ceiling + ms))
+    },
     open: (await canHoldChild($)) ? argv => openChild($, argv) : undefined,
     detach: work => void $.clock.after(0, work),
     every: (ms, work) => $.clock.every(ms, work),
@@ -92,6 +99,12 @@ function response(loop: string | undefined, { usage }: TurnStepResult, session: 
     total_usd: session.cost?.usd,
     cache_seconds: ttl && { '5m': 300, '1h': 3600 }[ttl],
   }
+}
+
+/** The error that ended a turn is only in the conversation. */
+async function failure($: EngineInterface, loop: string | undefined): Promise<object> {
+  const messages = loop === undefined ? await $.session.messages() : []
+  return { failed: true, text: messages.at(-1)?.text, windows: windows(await $.session.usage()) }
 }
 
 /** A result's text leaves out its pictures, and two screenshots differ in nothing else. */
@@ -162,6 +175,11 @@ export const register: Register = on => {
     const reply = await current.ask({ kind: 'command', text: e.args, origin: e.origin.kind })
     const text = reply.text ?? reply.unguarded ?? 'the guard is not answering.'
     current.host.detach(() => current.tick())
+    // In mid-turn the client shows a command's output only when the turn has ended, and a log line at once.
+    if (isInTurn && current.attended) {
+      for (const line of text.split('\n').filter(Boolean)) $.ui.log(line)
+      return {}
+    }
     return { text, isTextDisplayOnly: true, ...(reply.action === 'refuse' || !reply.text ? { exitCode: 1 } : {}) }
   })
 
@@ -224,6 +242,7 @@ export const register: Register = on => {
     const current = await begun($)
     const loop = e.agentId
     if (loop) current.open.add(loop)
+    else isInTurn = true
     const passage = current.passage({ kind: 'request', ticket: current.newTicket(), loop, model: e.model }, waiter($, next.signal))
     let step = await passage.next()
     for (; !step.done; step = await passage.next()) {
@@ -254,9 +273,8 @@ export const register: Register = on => {
       guard?.open.delete(loop)
       stoppedAgents.delete(loop)
       if (spawning > 0) endedEarly.add(loop)
-    }
-    const failure = e.reason === 'error' ? { failed: true, text: e.answer, windows: windows(await $.session.usage()) } : {}
-    const reply = await guard?.ask({ kind: 'turn-end', loop, ...failure })
+    } else isInTurn = false
+    const reply = await guard?.ask({ kind: 'turn-end', loop, ...(e.reason === 'error' ? await failure($, loop) : {}) })
     if (reply?.action === 'compact') $.clock.after(100, () => compact($).catch((error: unknown) => $.ui.log(String(error))))
     return next(e)
   })

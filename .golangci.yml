@@ -1,0 +1,26 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, misspell, modernize, nilerr, revive, unconvert, unparam, usetesting]
+  settings:
+    depguard:
+      rules:
+        core-is-pure:
+          files: ["**/internal/guard/*.go", "!$test"]
+          list-mode: strict
+          allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, io$, maps$, math$, slices$, strconv$, strings$, time$]
+        harnesses-are-apart:
+          files: ["**/internal/harness/**", "!$test"]
+          deny:
+            - { pkg: agent-guard/internal/harness/, desc: no harness imports another }
+    forbidigo:
+      forbid:
+        - { pattern: '^time\.(Now|Since|Until|Sleep)$', msg: the core reads no clock }
+  exclusions:
+    rules:
+      - { linters: [forbidigo], path-except: internal/guard/ }
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,47 @@
+# Where `make install` puts the binary: a folder that is usually on the PATH and needs no sudo.
+BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+MOD := internal/harness/claudecode/mod
+
+export CGO_ENABLED := 0
+
+.PHONY: build install uninstall demo test lint bench docs
+
+build:
+	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
+
+# The binary is moved into place, so that a live session never finds half of one.
+install: build
+	mkdir -p '$(BINDIR)'
+	cp bin/agent-guard '$(BINDIR)/.agent-guard.new'
+	mv -f '$(BINDIR)/.agent-guard.new' '$(BINDIR)/agent-guard'
+	'$(BINDIR)/agent-guard' install claude-code
+	@command -v agent-guard >/dev/null || echo 'The guard works now. To run its commands, add $(BINDIR) to your PATH.'
+
+uninstall:
+	'$(BINDIR)/agent-guard' uninstall
+	rm '$(BINDIR)/agent-guard'
+
+demo: build
+	bin/agent-guard drill --client "$$(command -v claude || scripts/tool claude)"
+
+# The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
+test:
+	go test -count=1 ./cmd/... ./internal/...
+	go test -count=1 -parallel 4 -timeout 30m ./e2e
+
+lint:
+	"$$(scripts/tool golangci-lint)" run
+	ln -sf "$$(scripts/tool mod-types)" $(MOD)/claude-code.d.ts
+	"$$(scripts/tool tsc)" --project $(MOD)
+	"$$(scripts/tool oxlint)" --deny-warnings $(MOD)/hooks
+	"$$(scripts/tool shellcheck)" scripts/* .ci/run
+	GOOS=darwin go vet ./cmd/...
+	GOOS=windows go vet ./cmd/...
+
+bench:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e
+
+# Rewrites the tables in docs/ that come from the code.
+docs:
+	go test ./internal/cli -run TestReferenceTables -update
