@@ -138,9 +138,15 @@ func BenchmarkBridge(b *testing.B) {
 	}
 }
 
-// BenchmarkClientStep times a tool step in the real client: unguarded, guarded, and with an empty Node hook.
+// emptyMod is the floor of any mod that sees calls and requests.
+const emptyMod = `export const register = on => {
+	on('tool.call', ($, e, next) => next(e))
+	on('turn.step', async function* ($, e, next) { return yield* next(e) })
+}`
+
+// BenchmarkClientStep times a tool step in the real client: unguarded, guarded, under an empty mod and with an empty Node hook.
 func BenchmarkClientStep(b *testing.B) {
-	const steps, rounds = 100, 7
+	const steps, rounds = 80, 5
 	script := func(r drill.Request) drill.Reply {
 		if r.Step == steps {
 			return drill.Reply{}
@@ -151,12 +157,15 @@ func BenchmarkClientStep(b *testing.B) {
 		b.Run(client, func(b *testing.B) {
 			gaps := map[string][]time.Duration{}
 			for range rounds {
-				for _, side := range []string{"unguarded", "guarded", "node-hook"} {
+				for _, side := range []string{"unguarded", "guarded", "empty-mod", "node-hook"} {
 					box := newBoxFor(b, client, script)
-					if side != "guarded" {
+					switch side {
+					case "unguarded":
 						box.guard("uninstall")
-					}
-					if side == "node-hook" {
+					case "empty-mod":
+						must(b, box.WriteFile("home/.claude/skills/agent-guard/hooks/register.ts", emptyMod))
+					case "node-hook":
+						box.guard("uninstall")
 						box.hook("PreToolUse", `{"type": "command", "command": "node -e ''"}`)
 					}
 					box.headless("go")
@@ -167,8 +176,9 @@ func BenchmarkClientStep(b *testing.B) {
 				}
 			}
 			reportMS(b, "unguarded", median(gaps["unguarded"]))
-			reportMS(b, "guard-adds", median(gaps["guarded"])-median(gaps["unguarded"]))
-			reportMS(b, "node-hook-adds", median(gaps["node-hook"])-median(gaps["unguarded"]))
+			for _, side := range []string{"guarded", "empty-mod", "node-hook"} {
+				reportMS(b, side+"-adds", median(gaps[side])-median(gaps["unguarded"]))
+			}
 		})
 	}
 }

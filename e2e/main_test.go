@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds every wait. It is long because a busy machine is no failure.
-const patience = 25 * time.Second
+const patience = 60 * time.Second
 
 var binary string
 

@@ -25,6 +25,8 @@ const (
 	Version = 1
 	// EventLimit is the size of the longest line that is decided.
 	EventLimit = 64<<20 + 64<<10
+	// batchLimit bounds how long one transaction holds the lock.
+	batchLimit = 64
 	// settingsLife is how soon a changed configuration file takes effect.
 	settingsLife = 2 * time.Second
 )
@@ -41,6 +43,8 @@ type Bridge struct {
 	Report func(words []string, session string) (text string, notices []string, err error)
 
 	loaded time.Time
+	// told is the events that want no reply. They share a transaction with what has arrived behind them.
+	told []*guard.Event
 }
 
 type request struct {
@@ -80,6 +84,9 @@ func (b *Bridge) Serve(in io.Reader, out io.Writer) error {
 			if large {
 				debug.FreeOSMemory()
 			}
+		}
+		if reader.Buffered() == 0 || len(b.told) >= batchLimit {
+			b.settle()
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -125,6 +132,10 @@ func (b *Bridge) answer(line []byte, whole bool) Reply {
 		b.Engine.Config, b.loaded = b.Settings(), time.Now()
 	}
 	b.Translate(&r.Event)
+	if r.ID == nil {
+		b.told = append(b.told, &r.Event)
+		return Reply{}
+	}
 	reply := b.decide(&r.Event)
 	reply.ID = r.ID
 	return reply
@@ -149,7 +160,8 @@ func (b *Bridge) decide(event *guard.Event) (reply Reply) {
 		}
 	}
 	bell := b.Engine.Bell()
-	verdict, err := b.Engine.Handle(b.Caller, event)
+	verdict, err := b.Engine.Handle(b.Caller, append(b.told, event)...)
+	b.told = nil
 	reply.Verdict = verdict
 	if err != nil {
 		reply.Unguarded = err.Error()
@@ -166,7 +178,16 @@ func (b *Bridge) decide(event *guard.Event) (reply Reply) {
 	return reply
 }
 
+// settle decides the events that want no reply. An error shows in the next reply that meets it too.
+func (b *Bridge) settle() {
+	if len(b.told) > 0 {
+		_, _ = b.Engine.Handle(b.Caller, b.told...)
+		b.told = nil
+	}
+}
+
 func (b *Bridge) report(words []string, session string) Reply {
+	b.settle()
 	text, notices, err := b.Report(words, session)
 	if err != nil {
 		return Reply{Verdict: guard.Verdict{Action: guard.Refuse, Text: err.Error()}}

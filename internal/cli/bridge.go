@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -28,6 +29,8 @@ func bridgeCommand() *cli.Command {
 
 // serveBridge serves its parent process. A harness that is not built in sends events that need no translation.
 func serveBridge(args []string) error {
+	// The work is serial, and waking further threads for it takes longer than the work.
+	runtime.GOMAXPROCS(1)
 	settings := func() *config.Config { return config.Load() }
 	e, err := openEngine(settings())
 	if err != nil {

@@ -51,34 +51,44 @@ func (e *Engine) Journal() journal.Journal {
 	return journal.Journal{Dir: filepath.Join(e.dir, "journal")}
 }
 
-// Handle decides one event. After an error the adapter must let the event through, and say that it is unguarded.
-func (e *Engine) Handle(caller Caller, event *guard.Event) (guard.Verdict, error) {
-	verdict := guard.Verdict{Action: guard.Allow}
-	if e.Config.Mode == guard.Off {
-		return verdict, nil
+// Handle decides events in one transaction, and returns the last one's verdict. After an error the adapter
+// must let them through, and say that it is unguarded.
+func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, error) {
+	allow, policy := guard.Verdict{Action: guard.Allow}, &e.Config.Policy
+	if policy.Mode == guard.Off {
+		return allow, nil
 	}
 	if err := e.loadKey(); err != nil {
-		return verdict, err
+		return allow, err
 	}
-	event.Source = guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed}
-	event.Source.Account = guard.Fingerprint(e.key, caller.Harness+" "+caller.Folder)
-	event.Price = Price(e.Config.Prices, event)
-	event.Digest(e.key, e.Now())
+	source := guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed}
+	source.Account = guard.Fingerprint(e.key, caller.Harness+" "+caller.Folder)
+	for _, event := range events {
+		event.Source, event.Price = source, Price(e.Config.Prices, event)
+		event.Digest(e.key, e.Now())
+	}
 
+	var verdict guard.Verdict
 	swept := false
-	err := e.update(func(docs *documents, now time.Time) (err error) {
-		state := docs.state(caller, event, now)
-		if event.Kind == guard.SessionStart {
-			swept = docs.sweep(&e.Config.Policy, now)
+	err := e.update(func(docs *documents, now time.Time) error {
+		verdict = allow
+		for _, event := range events {
+			state := docs.state(caller, event, now)
+			swept = event.Kind == guard.SessionStart && docs.sweep(policy, now) || swept
+			if event.Kind == guard.AgentGate || event.Kind == guard.Tick {
+				state.Pool.Reap(policy, docs, now)
+			}
+			next, err := decide(policy, state, event, now)
+			if err != nil {
+				return err
+			}
+			next.Records, next.Wake = append(verdict.Records, next.Records...), verdict.Wake || next.Wake
+			verdict = next
 		}
-		if event.Kind == guard.AgentGate || event.Kind == guard.Tick {
-			state.Pool.Reap(&e.Config.Policy, docs, now)
-		}
-		verdict, err = decide(&e.Config.Policy, state, event, now)
-		return err
+		return nil
 	})
 	if err != nil {
-		return guard.Verdict{Action: guard.Allow}, err
+		return allow, err
 	}
 	if swept {
 		e.noteJournalError(e.Journal().Prune(e.Now().AddDate(0, 0, -int(e.Config.JournalDays))))

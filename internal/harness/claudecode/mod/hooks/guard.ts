@@ -52,7 +52,17 @@ export class Guard {
   }
 
   tell(event: Event): void {
-    if (this.session && !this.silence) this.link.tell(this.stamped(event))
+    if (!this.session || this.silence) return
+    this.link.tell(this.stamped(event))
+    // What waits may be waiting for this very event.
+    if (Date.now() < this.excusedUntil) this.link.flush()
+  }
+
+  /** The client may end the bridge before it answers, which is nothing to report. */
+  async end(): Promise<void> {
+    const ended = this.session && !this.silence && this.link.ask(this.stamped({ kind: 'end' }))
+    this.session = undefined
+    await Promise.all([ended, this.person.flush('last')])
   }
 
   /** Resolves to the verdict, or at once to `allow` while the guard is not answering. */
@@ -133,7 +143,7 @@ export class Guard {
     const open = [...this.open, ...(this.question ? [this.question] : [])]
     const reply = await this.link.ask(this.stamped({ kind: 'tick', open }))
     this.isTicking = false
-    await this.show(reply)
+    if (this.session) await this.show(reply)
   }
 
   /** The dialog outlives the hook that opened it, since a late answer counts. */

@@ -20,6 +20,7 @@ export class Link {
   private outbox: string[] = []
   private lastId = 0
   private child: Child | undefined
+  private expectReply = (): void => {}
   private isWriting = false
   /** Counts restarts, so that the work of a child that was given up ends quietly. */
   private life = 0
@@ -28,7 +29,7 @@ export class Link {
 
   constructor(private readonly host: Host) {}
 
-  /** Sends an event that wants no reply. */
+  /** Takes an event that wants no reply. It travels with the next that does, or at the next beat. */
   tell(event: object): void {
     this.post(JSON.stringify(event))
   }
@@ -40,6 +41,8 @@ export class Link {
     return new Promise(settle => {
       this.pending.set(id, { line, settle, resent: false })
       this.post(line)
+      this.flush()
+      this.expectReply()
     })
   }
 
@@ -47,12 +50,16 @@ export class Link {
   beat(): void {
     this.silentSeconds = this.pending.size > 0 ? this.silentSeconds + 1 : 0
     if (this.silentSeconds > PATIENCE + this.unanswered / PER_SECOND) this.giveUp('hung')
+    this.flush()
   }
 
   private post(line: string): void {
     this.outbox.push(line + '\n')
     this.unanswered += line.length
-    if (this.isWriting) return
+  }
+
+  flush(): void {
+    if (this.isWriting || this.outbox.length === 0) return
     this.isWriting = true
     if (this.child) void this.write(this.life)
     else this.host.detach(() => this.write(this.life))
@@ -90,7 +97,11 @@ export class Link {
   private async readFrom(child: Child, life: number): Promise<void> {
     let partial = ''
     try {
-      for (let piece = await child.read(); piece !== undefined && life === this.life; piece = await child.read()) {
+      for (;;) {
+        // A read that is begun just after a reply would compete with the hook that the reply lets go on.
+        if (this.pending.size === 0) await new Promise<void>(resolve => (this.expectReply = resolve))
+        const piece = await child.read()
+        if (piece === undefined || life !== this.life) break
         const lines = (partial + piece).split('\n')
         partial = lines.pop() ?? ''
         this.receive(lines)
@@ -140,5 +151,6 @@ export class Link {
         waiting.settle({ action: 'allow', silence })
       }
     }
+    this.flush()
   }
 }

@@ -164,9 +164,7 @@ export const register: Register = on => {
   })
 
   on('session.end', async ($, e, next) => {
-    const ended = guard?.ask({ kind: 'end' })
-    if (guard) guard.session = undefined
-    await Promise.all([ended, guard?.person.flush('last')])
+    await guard?.end()
     return next(e)
   })
 
