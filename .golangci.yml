@@ -18,6 +18,8 @@ linters:
         - { pattern: '^time\.(Now|Since|Until|Sleep)$', msg: the core reads no clock }
   exclusions:
     rules:
+      # The rule timelines read better without the package name.
+      - { linters: [revive], path: internal/guard/.*_test\.go, text: dot-imports }
       - { linters: [forbidigo], path-except: internal/guard/ }
 formatters:
   enable: [gofmt]

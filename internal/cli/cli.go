@@ -46,7 +46,7 @@ func usageError(format string, args ...any) error {
 func Main(args []string) int {
 	var err error
 	// What harnesses call skips the cost of building the command tree.
-	if len(args) > 1 && harnessCommands[args[1]] != nil && !(len(args) > 2 && strings.HasPrefix(args[2], "-")) {
+	if len(args) > 1 && harnessCommands[args[1]] != nil && (len(args) == 2 || !strings.HasPrefix(args[2], "-")) {
 		err = harnessCommands[args[1]](args[2:])
 	} else {
 		err = root().Run(context.Background(), args)

@@ -47,9 +47,10 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 	if err := e.Probe(); err != nil {
 		add("the state cannot be used, so sessions are unguarded: "+err.Error(), "make that path writable, or set XDG_STATE_HOME")
 	}
-	if e.Config.Mode == guard.Off {
+	switch e.Config.Mode {
+	case guard.Off:
 		add("the guard is turned off", "remove the setting that `agent-guard config` shows for AGENT_GUARD")
-	} else if e.Config.Mode == guard.Observe {
+	case guard.Observe:
 		r.Notes = append(r.Notes, "The guard only observes, and enforces nothing.")
 	}
 	for _, problem := range e.Config.Problems {

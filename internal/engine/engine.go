@@ -2,6 +2,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -125,7 +126,7 @@ func (e *Engine) update(change func(*documents, time.Time) error) error {
 	return e.store.Update(func(tx store.Tx) error {
 		docs := &documents{tx: tx, sessions: map[string]*guard.Session{}}
 		if err := change(docs, e.Now().Round(time.Microsecond)); docs.err != nil || err != nil {
-			return errors.Join(docs.err, err)
+			return cmp.Or(docs.err, err)
 		}
 		return docs.save()
 	})
@@ -136,9 +137,7 @@ var errOnlyLooking = errors.New("only looking")
 // view runs a function on the documents, and saves nothing.
 func (e *Engine) view(look func(*documents, time.Time)) error {
 	err := e.update(func(docs *documents, now time.Time) error {
-		if look(docs, now); docs.err != nil {
-			return nil
-		}
+		look(docs, now)
 		return errOnlyLooking
 	})
 	if errors.Is(err, errOnlyLooking) {

@@ -9,7 +9,7 @@ import (
 )
 
 // writeEssence writes text without what is cosmetic in it: timestamps, durations and process ids. Every
-// other digit stays. It is written by hand because it reads every tool output, at ten times a regexp's speed.
+// other digit stays. It is written by hand because it reads every tool output, for which a regexp is too slow.
 func writeEssence(w io.Writer, text []byte, now time.Time) {
 	kept := 0
 	for i := 0; i < len(text); {
@@ -41,8 +41,7 @@ func cosmeticAt(text []byte, i int, now time.Time) int {
 	if n := timestamp(rest); n > 0 {
 		return n
 	}
-	// A time of day that follows a colon is part of something else, such as file.go:12:34:56.
-	if n := timeOfDay(rest); n > 0 && (i < 2 || text[i-1] != ':' || !isDigit(text[i-2])) {
+	if n := timeOfDay(rest); n > 0 {
 		return n
 	}
 	if n := duration(rest); n > 0 {

@@ -69,11 +69,8 @@ func (p *Pool) canLend(key SlotKey) bool {
 
 // release frees the slots that match, and hands their borrowers on to their own lenders.
 func (p *Pool) release(matches func(Slot) bool) (freed bool) {
-	for i := len(p.Slots) - 1; i >= 0; i-- {
+	for i := slices.IndexFunc(p.Slots, matches); i >= 0; i = slices.IndexFunc(p.Slots, matches) {
 		gone := p.Slots[i]
-		if !matches(gone) {
-			continue
-		}
 		p.Slots, freed = slices.Delete(p.Slots, i, i+1), true
 		for j := range p.Slots {
 			if p.Slots[j].Lender == gone.SlotKey {

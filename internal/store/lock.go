@@ -20,10 +20,10 @@ type fileLock struct {
 	abandoned atomic.Int32
 }
 
-// acquire waits in the kernel's queue, since polling would starve some waiters under contention.
-func (l *fileLock) acquire() (unlock func(), err error) {
+// acquire returns the function that unlocks. It waits in the kernel's queue, since polling would starve some waiters under contention.
+func (l *fileLock) acquire() (func(), error) {
 	lock := flock.New(l.path, flock.SetPermissions(home.FileMode))
-	unlock = func() { _ = lock.Unlock() }
+	unlock := func() { _ = lock.Unlock() }
 	if locked, err := lock.TryLock(); locked || err != nil {
 		return unlock, err
 	}
@@ -39,8 +39,9 @@ func (l *fileLock) acquire() (unlock func(), err error) {
 	case <-time.After(lockPatience):
 		l.abandoned.Add(1)
 		go func() {
-			<-result
-			unlock()
+			if <-result == nil {
+				unlock()
+			}
 			l.abandoned.Add(-1)
 		}()
 		return nil, stuck

@@ -20,5 +20,5 @@ type Tx interface {
 	Keys(prefix string) []string
 }
 
-// ErrDamaged, returned by a change, makes the store set its content aside and run the change again on an empty one.
+// ErrDamaged from a change makes the store set its content aside, and run the change again on an empty one.
 var ErrDamaged = errors.New("the state is damaged")

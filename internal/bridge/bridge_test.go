@@ -1,0 +1,89 @@
+package bridge
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+)
+
+func serve(t *testing.T, input string) (replies []Reply, e *engine.Engine) {
+	t.Helper()
+	settings := func() *config.Config {
+		return config.Resolve(config.Layer{Values: map[string]string{"TOOL_FAILURE_MAX": "1"}})
+	}
+	e = engine.New(t.TempDir(), settings())
+	b := Bridge{
+		Engine: e, Settings: settings, Translate: func(*guard.Event) {},
+		Report: func([]string, string) (string, []string, error) { return "report", nil, nil },
+	}
+	var output strings.Builder
+	if err := b.Serve(strings.NewReader(input), &output); err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(output.String()) {
+		var reply Reply
+		if err := json.Unmarshal([]byte(line), &reply); err != nil {
+			t.Fatal(err)
+		}
+		replies = append(replies, reply)
+	}
+	return replies, e
+}
+
+// failTwice is a call that fails, and its repeat. Only the gates want replies.
+func failTwice(input string) string {
+	return fmt.Sprintf(`{"id":1,"kind":"tool","session":"s","ticket":"a","input":%[1]q}
+{"kind":"result","session":"s","ticket":"a","failed":true}
+{"id":"two","kind":"tool","session":"s","ticket":"b","input":%[1]q}`, input)
+}
+
+func TestMalformedEventIsNamedAndTheSessionGoesOn(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"id":7,"kind":"tool","session":"s"`:                           "unexpected end",
+		`{"id":7,"kind":"dance","session":"s"}`:                         `"dance" is unknown`,
+		`{"id":7,"kind":"tick"}`:                                        `"session" is missing`,
+		`{"id":7,"kind":"tool","session":"s"}`:                          `"ticket" is missing`,
+		`{"id":7,"kind":"tick","session":5}`:                            "session",
+		`{"id":7,"kind":"response","session":"s","usage":{"input":-1}}`: "negative",
+		`{"id":7,"input":` + strings.Repeat("[", 20_000):                "max depth",
+	} {
+		replies, _ := serve(t, "\ufeff"+line+"\r\n\n"+failTwice("x"))
+		if r := replies[0]; string(r.ID) != "7" || r.Action != guard.Allow || !strings.Contains(r.Error, want) {
+			t.Errorf("%.60s: %+v", line, r)
+		}
+		if len(replies) != 3 || replies[2].Action != guard.Refuse || string(replies[2].ID) != `"two"` {
+			t.Errorf("after %.60s: %+v", line, replies)
+		}
+	}
+}
+
+func TestEventsUpTo64MiBAreDecidedAndLargerOnesLetThrough(t *testing.T) {
+	replies, e := serve(t, failTwice(strings.Repeat("x", 64<<20)))
+	if replies[1].Action != guard.Refuse || len(e.Troubles()) != 0 {
+		t.Errorf("%+v", replies)
+	}
+	replies, e = serve(t, failTwice(strings.Repeat("x", 65<<20))+"\n"+failTwice("x"))
+	if r := replies[1]; r.Action != guard.Allow || string(r.ID) != `"two"` || replies[3].Action != guard.Refuse {
+		t.Errorf("%+v", replies)
+	}
+	if troubles := e.Troubles(); len(troubles) != 1 || !strings.Contains(troubles[0].Text, "over 64 MiB") {
+		t.Errorf("%+v", troubles)
+	}
+}
+
+func FuzzServe(f *testing.F) {
+	for _, seed := range []string{failTwice("x"), "null", "[]", `{"id":}`, "\x00", `{"id":1,"kind":"command","session":"s","text":"allow 1"}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, input string) {
+		replies, _ := serve(t, input+"\n"+`{"id":"last","kind":"tick","session":"fresh"}`)
+		if last := replies[len(replies)-1]; string(last.ID) != `"last"` || last.Unguarded != "" {
+			t.Errorf("%+v", last)
+		}
+	})
+}

@@ -1,0 +1,70 @@
+package guard_test
+
+import (
+	"testing"
+
+	. "agent-guard/internal/guard"
+)
+
+func fingerprint(text string) uint32 {
+	e := Event{Kind: ToolResult, Text: text}
+	e.Digest([]byte("key"), start)
+	return e.Print
+}
+
+func TestCosmeticDifferencesAreNotNew(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"2027-01-04T09:00:00.123Z pending", "2027-01-05T23:59:01.9Z pending"},
+		{"[2027-01-04 09:00:00,120] up", "[2027-01-04 09:10:07,001] up"},
+		{"Mon Jan  4 09:00:00 UTC 2027", "Mon Jan  4 10:15:42 UTC 2027"},
+		{"ok  pkg 0.012s", "ok  pkg 12.5s"},
+		{"done in 950ms", "done in 1m2.5s"},
+		{"Up 3 minutes", "Up 45 seconds"},
+		{"job   9s  running", "job 110s  running"},
+		{"took 12µs", "took 7µs"},
+		{"Process Group PGID: 15667", "Process Group PGID: 902"},
+		{`{"pid":1234}`, `{"pid":99}`},
+		{"now 1799053200", "now 1799053260"},
+		{"at 1799053200123", "at 1799053260999"},
+	} {
+		if fingerprint(pair[0]) != fingerprint(pair[1]) {
+			t.Errorf("%q and %q differ", pair[0], pair[1])
+		}
+	}
+}
+
+func TestEveryOtherDigitIsNew(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"3 of 10 done", "4 of 10 done"},
+		{"main.c:12", "main.c:13"},
+		{"main.go:12:34: error", "main.go:12:35: error"},
+		{"copied 40%", "copied 41%"},
+		{"report for 2027-01-04", "report for 2027-01-05"},
+		{"downloaded 12M", "downloaded 13M"},
+		{"5 messages", "6 messages"},
+		{"commit a3s", "commit a4s"},
+		{"pod web-5m7xk", "pod web-6m7xk"},
+		{"order 4000000001", "order 4000000002"},
+		{"rapid 1", "rapid 2"},
+	} {
+		if fingerprint(pair[0]) == fingerprint(pair[1]) {
+			t.Errorf("%q and %q are taken for the same", pair[0], pair[1])
+		}
+	}
+}
+
+func TestTheOrderOfArgumentsIsNotNew(t *testing.T) {
+	a, b := Event{Kind: ToolGate, Input: []byte(`{"a":1,"b":2}`)}, Event{Kind: ToolGate, Input: []byte(`{"b": 2, "a": 1}`)}
+	a.Digest(nil, start)
+	b.Digest(nil, start)
+	equal(t, "fingerprint", a.Print, b.Print)
+}
+
+func FuzzDigest(f *testing.F) {
+	for _, seed := range []string{"", "1", "9999-99-99T", "12:34:5", "1m2", "pid 1.", "1 \xc2", `\n12:00:00`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		equal(t, "a timestamp after any text", fingerprint(text+"\n- 09:00:00"), fingerprint(text+"\n- 10:11:12"))
+	})
+}

@@ -1,0 +1,43 @@
+package claudecode
+
+import (
+	"testing"
+	"time"
+
+	"agent-guard/internal/guard"
+)
+
+func translated(e guard.Event) guard.Event {
+	Harness{}.Translate(&e)
+	e.Digest(nil, time.Time{})
+	return e
+}
+
+func TestLabelsAndSavedOutputNamesAreCosmetic(t *testing.T) {
+	call := func(tool, input string) uint32 {
+		return translated(guard.Event{Kind: guard.ToolGate, Tool: tool, Input: []byte(input)}).Print
+	}
+	if call("Bash", `{"command":"ls","description":"List"}`) != call("Bash", `{"description":"List again","command":"ls"}`) {
+		t.Error("a shell call's label counts")
+	}
+	if call("mcp__issues__create", `{"description":"a"}`) == call("mcp__issues__create", `{"description":"b"}`) {
+		t.Error("another tool's argument is taken for a label")
+	}
+	result := func(name string) uint32 {
+		return translated(guard.Event{Kind: guard.ToolResult, Text: "<persisted-output>\nSaved to: /s/tool-results/" + name + ".txt\n"}).Print
+	}
+	if result("abc") != result("xyz") {
+		t.Error("the name of a saved output counts")
+	}
+}
+
+func TestAnSDKPromptIsAPersonsOnlyWithASurface(t *testing.T) {
+	for attended, want := range map[bool]guard.Origin{true: guard.FromPerson, false: guard.FromHeadless} {
+		if got := translated(guard.Event{Kind: guard.PromptGate, Origin: "sdk", Attended: attended}).Origin; got != want {
+			t.Errorf("attended %v: %s", attended, got)
+		}
+	}
+	if got := translated(guard.Event{Kind: guard.Command, Origin: "person"}).Origin; got != guard.FromElsewhere {
+		t.Errorf("an origin that the client does not have: %s", got)
+	}
+}
