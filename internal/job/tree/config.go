@@ -1,0 +1,88 @@
+package tree
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// config is git's configuration from every scope and included file.
+type config struct {
+	values map[string]string
+	// local holds the keys that the repository sets.
+	local map[string]bool
+	// digest stands in for the values in a snapshot, since they can hold secrets.
+	digest string
+}
+
+func readConfig(g git) (config, error) {
+	out, err := g.run("", "config", "--list", "--show-scope", "-z")
+	c := config{values: map[string]string{}, local: map[string]bool{}}
+	digest := sha256.New()
+	for fields := split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		scope := fields[0]
+		key, value, hasValue := strings.Cut(fields[1], "\n")
+		if !hasValue {
+			value = "true"
+		}
+		c.values[key] = value
+		c.local[key] = c.local[key] || scope == "local" || scope == "worktree"
+		// The command scope comes from the environment, which may differ between start and end.
+		if scope != "command" {
+			digest.Write([]byte(fields[1] + "\x00"))
+		}
+	}
+	c.digest = string(digest.Sum(nil))
+	return c, err
+}
+
+func (c config) enabled(key string, byDefault bool) bool {
+	value, ok := c.values[key]
+	if !ok {
+		return byDefault
+	}
+	switch strings.ToLower(value) {
+	case "", "0", "false", "no", "off":
+		return false
+	}
+	return true
+}
+
+// path returns the file that a key names, or the fallback if the key is not set.
+func (c config) path(key, root, fallback string) string {
+	value, ok := c.values[key]
+	if !ok {
+		return fallback
+	}
+	if rest, ok := strings.CutPrefix(value, "~/"); ok {
+		return follow(userHome(), rest)
+	}
+	return follow(root, value)
+}
+
+func (c config) excludesFile(root string) string {
+	base := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(userHome(), ".config"))
+	return c.path("core.excludesfile", root, filepath.Join(base, "git", "ignore"))
+}
+
+// hooksDigest covers the hooks that git would run, through links and core.hooksPath.
+func (c config) hooksDigest(place Place) string {
+	dir := c.path("core.hookspath", place.Root, filepath.Join(place.CommonDir, "hooks"))
+	digest := sha256.New()
+	hooks, _ := os.ReadDir(dir) // Without the folder there are no hooks.
+	for _, hook := range hooks {
+		path := filepath.Join(dir, hook.Name())
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			_, _ = fmt.Fprintf(digest, "%q %d %d %x\n", hook.Name(), info.Mode(), info.Size(), sha256.Sum256(readSmall(path)))
+		}
+	}
+	return string(digest.Sum(nil))
+}
+
+func userHome() string {
+	dir, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("HOME"), dir)
+}

@@ -1,0 +1,80 @@
+package tree
+
+import (
+	"errors"
+	"slices"
+)
+
+// explain sets the flags of the changes. Without the ignore rules nothing is called committable or lost.
+func (c *comparison) explain(changes []Change) error {
+	var untracked []string
+	for _, change := range changes {
+		if _, tracked := c.start.Repo.Index[change.Path]; !tracked && c.isOurs(change.Path) {
+			untracked = append(untracked, change.Path)
+		}
+	}
+	ignoredAtStart, startErr := c.start.Repo.Ignore.match(untracked)
+	ignoredAtEnd, endErr := c.end.Repo.Ignore.match(untracked)
+	if err := errors.Join(startErr, endErr); err != nil {
+		return err
+	}
+	for i := range changes {
+		change, path := &changes[i], changes[i].Path
+		if c.isOurs(path) && !ignoredAtStart[path] {
+			change.LostWork = c.lostFile(path) || c.lostStaged(path)
+			change.Committable = !ignoredAtEnd[path] && c.committable(path)
+		}
+		change.PulledIn = !change.LostWork && c.pulledIn(path)
+	}
+	return nil
+}
+
+// isOurs reports whether this repository could track a path as a file.
+func (c *comparison) isOurs(path string) bool {
+	return !isControl(path) && !c.start.isNested(path) && !c.end.isNested(path) &&
+		!c.start.isUnreadable(path) && !c.end.isUnreadable(path) &&
+		c.start.Files[path].Kind != special && c.end.Files[path].Kind != special
+}
+
+func (c *comparison) fileChanged(path string) bool {
+	return c.start.Files[path].changeTo(c.end.Files[path]) != ""
+}
+
+func (c *comparison) committable(path string) bool {
+	return c.fileChanged(path) && !c.start.isDirty(path) && !c.end.onDisk(path, c.end.Repo.committed(path))
+}
+
+// lostFile reports whether an uncommitted file is gone, or is back at a version that git had.
+func (c *comparison) lostFile(path string) bool {
+	committed, staged := c.start.Repo.committed(path), c.start.Repo.Index[path].Version
+	if !c.fileChanged(path) || c.start.onDisk(path, committed) {
+		return false
+	}
+	// The work is safe if the run committed it.
+	if slices.ContainsFunc(c.history.kept[path], c.start.Files[path].holds) {
+		return false
+	}
+	reverted := c.end.onDisk(path, committed) || c.end.onDisk(path, staged) && !c.start.onDisk(path, staged)
+	// A reset to another commit discards the work as well.
+	overwritten := !c.history.authored[path] && c.end.onDisk(path, c.end.Repo.committed(path))
+	return c.end.Files[path].Kind == absent || reverted || overwritten
+}
+
+// lostStaged reports whether a version that only the index held is gone.
+func (c *comparison) lostStaged(path string) bool {
+	committed, staged := c.start.Repo.committed(path), c.start.Repo.Index[path].Version
+	return staged != committed && staged != (version{}) && c.end.Repo.Index[path].Version == committed &&
+		!c.start.onDisk(path, staged) && !c.end.onDisk(path, staged)
+}
+
+// pulledIn reports whether somebody else's commits account for all that changed at a path.
+func (c *comparison) pulledIn(path string) bool {
+	pulled, staged := c.history.pulled[path], c.end.Repo.Index[path].Version
+	if len(pulled) == 0 || c.history.authored[path] {
+		return false
+	}
+	if staged != c.start.Repo.Index[path].Version && !slices.Contains(pulled, staged) {
+		return false
+	}
+	return !c.fileChanged(path) || slices.ContainsFunc(pulled, func(v version) bool { return c.end.onDisk(path, v) })
+}

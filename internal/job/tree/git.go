@@ -1,0 +1,136 @@
+package tree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	lookPatience = time.Minute
+	// commitPatience leaves room for hooks that run tests.
+	commitPatience = 10 * time.Minute
+	// complaintLimit bounds how much of git's standard error goes into an error.
+	complaintLimit = 2000
+)
+
+// git runs commands in one work tree.
+type git struct {
+	root     string
+	options  []string
+	env      []string
+	patience time.Duration
+	runHooks bool
+}
+
+func gitAt(root string) git { return git{root: root, patience: lookPatience} }
+
+func (g git) withOptions(options ...string) git {
+	g.options = slices.Concat(g.options, options)
+	return g
+}
+
+func (g git) withEnv(env ...string) git {
+	g.env = slices.Concat(g.env, env)
+	return g
+}
+
+// run returns a command's output. Its error holds git's own words.
+func (g git) run(input string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), g.patience)
+	defer cancel()
+	options := []string{"--no-pager", "--work-tree=" + g.root, "-c", "core.fsmonitor=false"}
+	if !g.runHooks {
+		options = append(options, "-c", "core.hooksPath="+os.DevNull)
+	}
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, g.options, args)...)
+	var stdout, stderr bytes.Buffer
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.root, strings.NewReader(input), &stdout, &stderr
+	cmd.Env = g.environment()
+	// Git removes its own locks on TERM. The kill follows after the delay.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 2 * time.Second
+	switch err := cmd.Run(); {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("git %s did not finish in %s", args[0], g.patience)
+	default:
+		complaint := bytes.TrimSpace(stderr.Bytes()[max(0, stderr.Len()-complaintLimit):])
+		if len(complaint) == 0 {
+			return "", fmt.Errorf("git %s: %w", args[0], err)
+		}
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], complaint, err)
+	}
+}
+
+// ask is run for the commands that answer "none" with exit code 1.
+func (g git) ask(input string, args ...string) (string, error) {
+	out, err := g.run(input, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", nil
+	}
+	return out, err
+}
+
+// head returns the current commit, and "" before the first one.
+func (g git) head() (string, error) {
+	out, err := g.ask("", "rev-parse", "--quiet", "--verify", "HEAD")
+	return strings.TrimSpace(out), err
+}
+
+func (g git) environment() []string {
+	env := append(slices.DeleteFunc(os.Environ(), redirectsGit), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")
+	if !g.runHooks {
+		env = append(env,
+			// A removed git folder must not make git turn to a repository further up.
+			"GIT_CEILING_DIRECTORIES="+filepath.Dir(g.root),
+			// A partial clone would fetch missing objects, through a transport that the repository configures.
+			"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
+			"GIT_NO_REPLACE_OBJECTS=1")
+	}
+	return append(env, g.env...)
+}
+
+func redirectsGit(variable string) bool {
+	switch name, _, _ := strings.Cut(variable, "="); name {
+	case "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_CONFIG", "GIT_GRAFT_FILE",
+		"GIT_SHALLOW_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_QUARANTINE_PATH", "GIT_REFLOG_ACTION",
+		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS":
+		return true
+	}
+	return false
+}
+
+// split returns the records of an output in which each ends with the terminator.
+func split(out, terminator string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, terminator), terminator)
+}
+
+// join wraps each item in a prefix and a terminator.
+func join(prefix string, items []string, terminator string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return prefix + strings.Join(items, terminator+prefix) + terminator
+}
+
+func setOf(items []string) map[string]bool {
+	set := make(map[string]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}

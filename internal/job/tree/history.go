@@ -1,0 +1,140 @@
+package tree
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// history is what happened to the commits during a run.
+type history struct {
+	// authored holds the paths at which a commit of the run's own differs from its parents and from the starting HEAD.
+	authored map[string]bool
+	// kept holds the versions that the run's own commits added to HEAD.
+	kept map[string][]version
+	// pulled holds the versions that other people's commits brought.
+	pulled  map[string][]version
+	dropped []string
+}
+
+// commit is a commit's id, and the facts that tell who made it and what it is a copy of.
+type commit struct {
+	id, committer string
+	// origin is the author, the author's date and the subject, all of which a rebase keeps.
+	origin string
+}
+
+// commits lists the commits that the tips reach and the bases do not. The options may add to either.
+func (g git) commits(tips, bases []string, options ...string) ([]commit, error) {
+	isEmpty := func(id string) bool { return id == "" }
+	input := join("", slices.DeleteFunc(slices.Clone(tips), isEmpty), "\n") + join("^", slices.DeleteFunc(slices.Clone(bases), isEmpty), "\n")
+	args := []string{"rev-list", "--no-commit-header", "--format=%H%x00%ce%x00%ae %at %s", "--ignore-missing", "--stdin"}
+	out, err := g.run(input, append(args, options...)...)
+	var commits []commit
+	for _, line := range split(out, "\n") {
+		if fields := strings.SplitN(line, "\x00", 3); len(fields) == 3 {
+			commits = append(commits, commit{fields[0], fields[1], fields[2]})
+		}
+	}
+	return commits, err
+}
+
+func idsOf(commits []commit) []string {
+	var ids []string
+	for _, c := range commits {
+		ids = append(ids, c.id)
+	}
+	return ids
+}
+
+func readHistory(start, end *state) (h history, err error) {
+	before, now := start.Repo, end.Repo
+	if before.Head == now.Head && slices.Equal(before.Refs.Tips, now.Refs.Tips) && slices.Equal(before.Refs.Branches, now.Refs.Branches) {
+		return h, nil
+	}
+	g := gitAt(end.Place.Root)
+	// The paths in a commit of notes are no files.
+	created, err := g.commits(now.Refs.Tips, before.Refs.Tips, "--not", "--glob=refs/notes")
+	if err != nil {
+		return h, err
+	}
+	// A pull can also bring commits that were fetched before the run.
+	gained, err := g.commits([]string{now.Head}, []string{before.Head})
+	if err != nil {
+		return h, err
+	}
+	moves, err := readReflogs(g, "HEAD", "--glob=refs/remotes")
+	if err != nil {
+		return h, err
+	}
+	foreign, err := foreignCommits(g, before, now, moves)
+	if err != nil {
+		return h, err
+	}
+	own := slices.DeleteFunc(idsOf(created), func(id string) bool { return foreign[id] })
+	theirs := slices.DeleteFunc(idsOf(slices.Concat(created, gained)), func(id string) bool { return !foreign[id] })
+	authored, err := g.versionsIn(own)
+	if err != nil {
+		return h, err
+	}
+	h.authored = map[string]bool{}
+	for path, versions := range authored {
+		if slices.ContainsFunc(versions, func(v version) bool { return v != before.committed(path) }) {
+			h.authored[path] = true
+		}
+	}
+	if h.kept, err = g.versionsIn(slices.DeleteFunc(idsOf(gained), func(id string) bool { return foreign[id] })); err != nil {
+		return h, err
+	}
+	if h.pulled, err = g.versionsIn(theirs); err != nil {
+		return h, err
+	}
+	h.dropped, err = droppedCommits(g, before, now, moves)
+	return h, err
+}
+
+// versionsIn returns the versions that commits gave to each path.
+func (g git) versionsIn(ids []string) (map[string][]version, error) {
+	differences, err := g.diffCommits(slices.Collect(maps.Keys(setOf(ids))))
+	versions := map[string][]version{}
+	for _, d := range differences {
+		versions[d.path] = append(versions[d.path], d.after)
+	}
+	return versions, err
+}
+
+// droppedCommits lists the commits that the local branches have lost, and that no amend or rebase has replaced.
+func droppedCommits(g git, before, now *repo, moves []move) ([]string, error) {
+	tips, holders := append([]string{before.Head}, before.Refs.Branches...), []string{"--not", "--branches"}
+	if before.Refs.Detached {
+		holders = append(holders, "--tags", "--remotes")
+	}
+	lost, err := g.commits(tips, []string{now.Head}, holders...)
+	if err != nil {
+		return nil, err
+	}
+	added, err := g.commits([]string{now.Head}, before.Refs.Tips, "--branches")
+	if err != nil {
+		return nil, err
+	}
+	replaced, origins := setOf(idsOf(added)), map[string]bool{}
+	for _, c := range added {
+		origins[c.origin] = true
+	}
+	moves = slices.DeleteFunc(slices.Clone(moves), func(m move) bool { return m.ref != "HEAD" })
+	for i := 0; i+1 < len(moves); i++ {
+		if replaced[moves[i].id] && strings.HasPrefix(moves[i].message, "commit (amend)") {
+			replaced[moves[i+1].id] = true
+		}
+	}
+	dropped := idsOf(slices.DeleteFunc(lost, func(c commit) bool { return replaced[c.id] || origins[c.origin] }))
+	if before.Head == "" {
+		return dropped, nil
+	}
+	// A commit that has been pruned as well is in no list.
+	exists, err := g.ask("", "rev-parse", "--quiet", "--verify", before.Head+"^{commit}")
+	if err == nil && exists == "" {
+		dropped = append(dropped, before.Head)
+	}
+	return dropped, err
+}

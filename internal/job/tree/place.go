@@ -1,0 +1,106 @@
+// Package tree finds everything that changed in a work tree during a run, and commits a run's changes.
+// It reports facts and judges none. Looking neither writes to the repository nor runs code that it configures.
+package tree
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Place is where a run works.
+type Place struct {
+	// Root is the work tree's top level with links resolved, or the given folder outside a repository.
+	Root string
+	// CommonDir is the absolute git folder that all work trees share, and empty outside a repository.
+	CommonDir string
+	// Unknown says why git will not or cannot read the repository. Only files are compared then.
+	Unknown string
+}
+
+// Locate finds the place that a folder belongs to.
+func Locate(dir string) (Place, error) {
+	dir, err := resolve(dir)
+	if err != nil {
+		return Place{}, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return Place{}, fmt.Errorf("%s is not a folder", dir)
+	}
+	for root := dir; ; root = filepath.Dir(root) {
+		if gitDir := gitDirOf(root); gitDir != "" {
+			place := Place{Root: root, CommonDir: commonDirOf(gitDir)}
+			if _, err := gitAt(root).run("", "rev-parse", "--git-dir"); err != nil {
+				place.Unknown = err.Error()
+			}
+			return place, nil
+		}
+		if root == filepath.Dir(root) {
+			return Place{Root: dir}, nil
+		}
+	}
+}
+
+func (p Place) usesGit() bool { return p.CommonDir != "" && p.Unknown == "" }
+
+// locate returns the file that a reported path names.
+func (p Place) locate(path string) string {
+	if rest, ok := strings.CutPrefix(path, ".git/"); ok && p.CommonDir != "" {
+		return filepath.Join(p.CommonDir, rest)
+	}
+	return filepath.Join(p.Root, path)
+}
+
+// gitDirOf returns the git folder of a top level, and "" for any other folder.
+// Git is not asked, so that the answer is the same when git is missing or refuses.
+func gitDirOf(root string) string {
+	dotGit := filepath.Join(root, ".git")
+	if target, ok := strings.CutPrefix(string(readSmall(dotGit)), "gitdir: "); ok {
+		return follow(root, target)
+	}
+	if _, err := os.Lstat(filepath.Join(dotGit, "HEAD")); err == nil || os.IsPermission(err) {
+		return follow(root, ".git")
+	}
+	return ""
+}
+
+func commonDirOf(gitDir string) string {
+	return follow(gitDir, string(readSmall(filepath.Join(gitDir, "commondir"))))
+}
+
+// follow resolves a line that names a path from dir, as far as the path exists.
+func follow(dir, line string) string {
+	path := strings.TrimRight(line, "\r\n")
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if resolved, err := resolve(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
+
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// atOrBelow reports whether a slash path, or a folder above it, matches.
+func atOrBelow(path string, match func(string) bool) bool {
+	for ; path != ""; path = parent(path) {
+		if match(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// parent returns the folder of a slash path, and "" at the top level.
+func parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
+
+// isControl reports whether a path is in the git folder of this repository or of a nested one.
+func isControl(path string) bool { return strings.Contains("/"+path+"/", "/.git/") }

@@ -1,0 +1,118 @@
+package tree
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// manyIgnored is the number of files in ignored folders above which their stamps stand in for their content.
+const manyIgnored = 2000
+
+// Snapshot is a place at the start of a run. Of the files' content it keeps only the ignore rules.
+type Snapshot struct {
+	// Head is empty outside a repository and before the first commit.
+	Head string
+	// OutwardLinks lists the links that lead out of the tree, except those under ignored folders.
+	// A write through one of them goes unseen.
+	OutwardLinks []string
+
+	start *state
+}
+
+// Take records a place. A failure of git is no error here: Compare reports it as Unknown.
+//
+// skip reports the root-relative slash paths that are exempt, a folder with all below it. It may be nil,
+// must be safe for concurrent use, and has no say over control files.
+func Take(place Place, skip func(path string) bool) (*Snapshot, error) {
+	if _, err := os.Stat(place.Root); err != nil {
+		return nil, fmt.Errorf("read the work tree: %w", err)
+	}
+	s := readState(place, orNothing(skip), 0)
+	unread := s.borrowIDs()
+	inIgnoredFolder, err := s.inIgnoredFolders(unread)
+	if err != nil {
+		s.Unknown = err.Error()
+	}
+	snapshot := &Snapshot{start: s, OutwardLinks: s.outwardLinks(inIgnoredFolder)}
+	if s.Repo != nil {
+		snapshot.Head = s.Repo.Head
+	}
+	if len(inIgnoredFolder) > manyIgnored {
+		unread = slices.DeleteFunc(unread, func(path string) bool {
+			f := s.Files[path]
+			return inIgnoredFolder[path] && f.Kind == regular && f.Stamp.settled(s.At)
+		})
+	}
+	s.identify(unread, s.usesSHA1())
+	return snapshot, nil
+}
+
+func orNothing(skip func(string) bool) func(string) bool {
+	if skip == nil {
+		return func(string) bool { return false }
+	}
+	return skip
+}
+
+// borrowIDs takes from the index the ids that it can vouch for, and returns the other paths.
+func (s *state) borrowIDs() (unread []string) {
+	if s.Repo == nil {
+		return slices.Collect(maps.Keys(s.Files))
+	}
+	for path, f := range s.Files {
+		if f.ID = s.Repo.cachedID(path, f); f.ID == "" {
+			unread = append(unread, path)
+			continue
+		}
+		f.Borrowed = true
+		s.Files[path] = f
+	}
+	return unread
+}
+
+// inIgnoredFolders returns those of the paths that are untracked and lie under an ignored folder.
+func (s *state) inIgnoredFolders(paths []string) (map[string]bool, error) {
+	if s.Repo == nil {
+		return nil, nil
+	}
+	byFolder := map[string][]string{}
+	for _, path := range paths {
+		if _, tracked := s.Repo.Index[path]; !tracked && parent(path) != "" && !isControl(path) {
+			dir := path[:len(parent(path))+1]
+			byFolder[dir] = append(byFolder[dir], path)
+		}
+	}
+	ignored, err := s.Repo.Ignore.match(slices.Collect(maps.Keys(byFolder)))
+	var found []string
+	for dir := range ignored {
+		found = append(found, byFolder[dir]...)
+	}
+	return setOf(found), err
+}
+
+func (s *state) outwardLinks(except map[string]bool) []string {
+	var links []string
+	for path, f := range s.Files {
+		if f.Kind == link && !except[path] && !isControl(path) && s.leadsOut(path) {
+			links = append(links, path)
+		}
+	}
+	slices.Sort(links)
+	return links
+}
+
+func (s *state) leadsOut(path string) bool {
+	path = s.Place.locate(path)
+	target, err := resolve(path)
+	if err != nil {
+		// A write through a dangling link creates its target.
+		written, _ := os.Readlink(path)
+		target = follow(filepath.Dir(path), written)
+		target = filepath.Join(follow("", filepath.Dir(target)), filepath.Base(target))
+	}
+	relative, err := filepath.Rel(s.Place.Root, target)
+	return err != nil || !filepath.IsLocal(relative)
+}
