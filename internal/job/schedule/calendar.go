@@ -64,7 +64,9 @@ func (c calendar) slotsOn(date time.Time) []slot {
 		case c.fixedTime && oldHolds && newHolds:
 			slots = append(slots, slot{at: byOld, again: byNew})
 		case c.fixedTime && !oldHolds && !newHolds:
-			slots = append(slots, slot{at: change.at, again: byOld, optional: true})
+			if !c.names(change.at) {
+				slots = append(slots, slot{at: change.at, again: byOld, optional: true})
+			}
 		default:
 			if oldHolds {
 				slots = append(slots, slot{at: byOld, again: byOld})
@@ -74,14 +76,14 @@ func (c calendar) slotsOn(date time.Time) []slot {
 			}
 		}
 	}
-	// Of two slots at one moment only the first is used, so the required one goes first.
-	slices.SortStableFunc(slots, func(a, b slot) int {
-		if a.at.Equal(b.at) {
-			return a.again.Compare(b.again)
-		}
-		return a.at.Compare(b.at)
-	})
+	slices.SortStableFunc(slots, func(a, b slot) int { return a.at.Compare(b.at) })
 	return slots
+}
+
+// names reports whether the expression names the time that the clock shows at a moment.
+func (c calendar) names(t time.Time) bool {
+	date := c.dateOf(t)
+	return c.matches(date) && slices.Contains(c.times, t.Add(offset(t, c.zone)).Sub(date))
 }
 
 // clockChange is a step from one offset to another. With no step, the offsets are equal and the time is zero.

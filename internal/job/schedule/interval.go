@@ -12,7 +12,7 @@ func (j *judge) intervals(period Period, end time.Time) {
 	l := period.Schedule.leeway(every)
 	j.dropBefore(period.From)
 	for due := period.From.Add(every); ; {
-		deadline := due.Add(l.grace)
+		deadline, nextOpens := due.Add(l.grace), due.Add(every-l.early)
 		inTime := j.before(earlier(deadline.Add(time.Nanosecond), end))
 		if slices.ContainsFunc(inTime, func(a Attempt) bool { return a.State == Ran }) {
 			run := j.take(len(inTime))
@@ -27,12 +27,12 @@ func (j *judge) intervals(period Period, end time.Time) {
 		switch waiting := j.before(end); {
 		case len(inTime) > 0:
 			// Under a grace longer than the interval, the later attempts are left to the later slots.
-			own := j.before(earlier(deadline, due.Add(every-l.early)))
-			state = j.take(max(1, min(len(own), len(inTime)))).State
-			j.dropBefore(earlier(deadline, due.Add(every-l.early)))
+			ownEnd := earlier(earlier(deadline, end), nextOpens)
+			state = j.take(max(1, len(j.before(ownEnd)))).State
+			j.dropBefore(ownEnd)
 		case len(waiting) == 0:
 			count = slotsUntil(due, earlier(j.now.Add(-l.grace), end.Add(-time.Nanosecond)), every)
-		case waiting[0].At.Before(due.Add(every - l.early)):
+		case waiting[0].At.Before(nextOpens):
 			attempt := j.take(1)
 			j.recordEvery(attempt.stateBy(deadline), due, 1, every)
 			due = attempt.At.Add(every)
