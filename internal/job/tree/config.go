@@ -25,6 +25,9 @@ func readConfig(g git) (config, error) {
 	for fields := split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		scope := fields[0]
 		key, value, hasValue := strings.Cut(fields[1], "\n")
+		if scope == "command" && key == "core.hookspath" {
+			continue // Our own option, which turns hooks off.
+		}
 		if !hasValue {
 			value = "true"
 		}
