@@ -207,3 +207,23 @@ func TestHeavyCallsAskAndCompactAfterTheTurn(t *testing.T) {
 	term.await("the compaction", func() bool { return strings.Contains(term.modelRead(), "detailed summary of") })
 	equal(t, "requests", term.steps(false), 9)
 }
+
+func TestAgentsThatOutliveAClearKeepTheirSlotsAndCanBeStopped(t *testing.T) {
+	bothClients(t, func(t *testing.T, client string) {
+		term := newBoxFor(t, client, func(r drill.Request) drill.Reply {
+			if r.Agent != "" && r.Step > 0 {
+				return working(r)
+			}
+			return fanOut(2)(r)
+		}).attend()
+		term.turn("fan out")
+		first := term.status().Sessions[0].ID
+		term.send("/clear")
+		term.await("the next session", func() bool { s := term.status().Sessions; return len(s) == 1 && s[0].ID != first })
+		contains(t, term.guard("status"), "2 of 4 agents running", "└ agent 2")
+		term.guard("stop")
+		term.release()
+		term.awaitStatus("0 of 4 agents running")
+		equal(t, "the agents' requests: one each to begin, and one to hand back", term.steps(true), 4)
+	})
+}

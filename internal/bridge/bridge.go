@@ -41,6 +41,8 @@ type Bridge struct {
 	Settings func() *config.Config
 	// Report answers the commands that only read. Its notices are for the person alone.
 	Report func(words []string, session string) (text string, notices []string, err error)
+	// Greeting returns what a person should know when they open a session.
+	Greeting func() []string
 
 	loaded time.Time
 	// told is the events that want no reply. They share a transaction with what has arrived behind them.
@@ -128,7 +130,7 @@ func (b *Bridge) answer(line []byte, whole bool) Reply {
 		b.Engine.NoteTrouble("malformed-event", "a malformed event from "+b.Caller.Harness+" was let through unchecked")
 		return rejected(line, "a malformed event was let through: "+err.Error())
 	}
-	if time.Since(b.loaded) > settingsLife {
+	if b.Engine.FollowRun(b.Caller) || time.Since(b.loaded) > settingsLife {
 		b.Engine.Config, b.loaded = b.Settings(), time.Now()
 	}
 	b.Translate(&r.Event)
@@ -173,6 +175,9 @@ func (b *Bridge) decide(event *guard.Event) (reply Reply) {
 		reply.Mark, reply.Protocol = engine.Mark(b.Caller.Process), Version
 		if n := len(b.Engine.Config.Problems); n > 0 {
 			reply.Notices = append(reply.Notices, guard.Count(n, "setting is", "settings are")+" ignored; `agent-guard config` says why.")
+		}
+		if event.Attended && event.Previous == "" {
+			reply.Notices = append(reply.Notices, b.Greeting()...)
 		}
 	}
 	return reply

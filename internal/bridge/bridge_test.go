@@ -19,7 +19,8 @@ func serve(t *testing.T, input string) (replies []Reply, e *engine.Engine) {
 	e = engine.New(t.TempDir(), settings())
 	b := Bridge{
 		Engine: e, Settings: settings, Translate: func(*guard.Event) {},
-		Report: func([]string, string) (string, []string, error) { return "report", nil, nil },
+		Greeting: func() []string { return nil },
+		Report:   func([]string, string) (string, []string, error) { return "report", nil, nil },
 	}
 	var output strings.Builder
 	if err := b.Serve(strings.NewReader(input), &output); err != nil {

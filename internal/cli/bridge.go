@@ -31,16 +31,22 @@ func bridgeCommand() *cli.Command {
 func serveBridge(args []string) error {
 	// The work is serial, and waking further threads for it takes longer than the work.
 	runtime.GOMAXPROCS(1)
-	settings := func() *config.Config { return config.Load() }
-	e, err := openEngine(settings())
+	e, err := openEngine(config.ReadFiles().Resolve())
 	if err != nil {
 		return err
+	}
+	settings := func() *config.Config {
+		if e.Run != nil {
+			return e.Run.Files.Resolve()
+		}
+		return config.ReadFiles().Resolve()
 	}
 	parent, _ := proc.Find(os.Getppid())
 	b := bridge.Bridge{
 		Engine: e, Settings: settings, Translate: func(*guard.Event) {},
-		Caller: engine.Caller{Harness: "custom", Process: parent, Mark: os.Getenv(config.MarkVariable)},
-		Report: func(words []string, session string) (string, []string, error) { return slash(e, words, session) },
+		Caller:   engine.Caller{Harness: "custom", Process: parent, Mark: os.Getenv(config.MarkVariable), Run: os.Getenv(config.RunVariable)},
+		Greeting: jobTroubles,
+		Report:   func(words []string, session string) (string, []string, error) { return slash(e, words, session) },
 	}
 	if len(args) > 0 {
 		b.Caller.Harness = args[0]

@@ -73,24 +73,31 @@ func root() *cli.Command {
 			orderCommand("pause", "[MINUTES]", "lift all limits (default: 10 minutes)"),
 			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
 			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
-			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), bridgeCommand(),
+			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), runCommand(), jobCommand(), bridgeCommand(),
 		},
-		Action: func(_ context.Context, cmd *cli.Command) error {
-			if cmd.Args().Present() {
-				return usageError("%.40q is not a command; `agent-guard help` lists them", cmd.Args().First())
-			}
-			return cli.ShowRootCommandHelp(cmd)
-		},
+		Action:                helpOrUnknown,
 		EnableShellCompletion: true,
 		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
 	}
 	_ = cmd.Walk(func(c *cli.Command) error {
-		c.OnUsageError = func(_ context.Context, c *cli.Command, err error, _ bool) error {
-			return usageError("%w; see `%s --help`", err, c.FullName())
+		if c.OnUsageError == nil {
+			c.OnUsageError = func(_ context.Context, c *cli.Command, err error, _ bool) error {
+				return usageError("%w; see `%s --help`", err, c.FullName())
+			}
 		}
 		return nil
 	})
 	return cmd
+}
+
+// helpOrUnknown is the action of a command that only holds others.
+func helpOrUnknown(_ context.Context, cmd *cli.Command) error {
+	if cmd.Args().Present() {
+		return usageError("%.40q is not a command; `%s help` lists them", cmd.Args().First(), cmd.FullName())
+	} else if cmd == cmd.Root() {
+		return cli.ShowRootCommandHelp(cmd)
+	}
+	return cli.ShowSubcommandHelp(cmd)
 }
 
 // atMost refuses more arguments than a command takes.
@@ -134,7 +141,7 @@ func shellSettings() *config.Config {
 	for _, h := range harnesses {
 		layers = append(layers, h.Settings()...)
 	}
-	return config.Load(layers...)
+	return config.ReadFiles().Resolve(layers...)
 }
 
 func openEngine(settings *config.Config) (*engine.Engine, error) {

@@ -41,7 +41,7 @@ func orderCommand(verb, args, usage string) *cli.Command {
 }
 
 func requirePerson(e *engine.Engine) error {
-	if e.Inside(os.Getenv(config.MarkVariable)) {
+	if _, err := os.Stat(os.Getenv(config.RunVariable)); err == nil || e.Inside(os.Getenv(config.MarkVariable)) {
 		return guard.ErrNotAPerson
 	}
 	return nil

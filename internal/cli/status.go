@@ -74,12 +74,13 @@ func watchStatus(ctx context.Context, cmd *cli.Command, e *engine.Engine) error 
 type statusReport struct {
 	Time time.Time `json:"time"`
 	guard.Status
-	Ignored []string `json:"ignored_settings"`
+	Ignored     []string `json:"ignored_settings"`
+	JobTroubles []string `json:"job_troubles"`
 }
 
 func newStatus(e *engine.Engine, session string) (statusReport, error) {
 	status, err := e.Status(session)
-	return statusReport{e.Now(), status, append([]string{}, e.Config.Problems...)}, err
+	return statusReport{e.Now(), status, append([]string{}, e.Config.Problems...), append([]string{}, jobTroubles()...)}, err
 }
 
 // write lays the status out. current is the session in which it is shown, if any.
@@ -108,6 +109,12 @@ func (r statusReport) write(p *page, current string) {
 	}
 	for _, s := range r.Sessions {
 		writeSession(p, s, s.ID == current)
+	}
+	if len(r.JobTroubles) > 0 {
+		p.heading("Jobs")
+	}
+	for _, trouble := range r.JobTroubles {
+		p.styled(red, "  %s", trouble)
 	}
 	writeIgnored(p, r.Ignored)
 }

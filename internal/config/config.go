@@ -35,13 +35,13 @@ const FromDefault = "default"
 
 // Layer is one source of settings.
 type Layer struct {
-	Source string
+	Source string `json:"source"`
 	// Values is keyed by variable, or by a setting's name in any letter case.
-	Values map[string]string
-	Prices price.Overrides
+	Values map[string]string `json:"values,omitempty"`
+	Prices price.Overrides   `json:"prices,omitempty"`
 	// Tightens marks a repository's file, which cannot loosen anything.
-	Tightens bool
-	Problems []string
+	Tightens bool     `json:"tightens,omitempty"`
+	Problems []string `json:"problems,omitempty"`
 }
 
 // Resolve lays the layers over the defaults, in order. A value that is not valid keeps the one beneath it.

@@ -24,14 +24,25 @@ const RepositoryFile = ".agent-guard.toml"
 // fileVersion is the format of the configuration files. A file may name it as `version`.
 const fileVersion = "1"
 
-// Load resolves the settings for work in the current folder: the user's file, the environment, the
-// given layers, then every repository file from the root folder down.
-func Load(between ...Layer) *Config {
-	var layers []Layer
+// Files is the settings that come from files.
+type Files struct {
+	User Layer `json:"user"`
+	// Repository is in order, from the root folder down.
+	Repository []Layer `json:"repository"`
+}
+
+// ReadFiles reads the files that apply to work in the current folder.
+func ReadFiles() Files {
+	files := Files{Repository: repositoryFiles()}
 	if dir, err := home.Config(); err == nil {
-		layers = append(layers, File(filepath.Join(dir, "config.toml")))
+		files.User = File(filepath.Join(dir, "config.toml"))
 	}
-	return Resolve(slices.Concat(layers, []Layer{Variables("environment", os.Environ())}, between, repositoryFiles())...)
+	return files
+}
+
+// Resolve lays the environment and the given layers over the user's file, and the repository's over those.
+func (f Files) Resolve(between ...Layer) *Config {
+	return Resolve(slices.Concat([]Layer{f.User, Variables("environment", os.Environ())}, between, f.Repository)...)
 }
 
 // Variables picks the guard's settings from NAME=VALUE pairs.
@@ -39,7 +50,7 @@ func Variables(source string, pairs []string) Layer {
 	layer := Layer{Source: source, Values: map[string]string{}}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if (name == Prefix || strings.HasPrefix(name, Prefix+"_")) && name != MarkVariable {
+		if (name == Prefix || strings.HasPrefix(name, Prefix+"_")) && name != MarkVariable && name != RunVariable {
 			layer.Values[name] = value
 		}
 	}
@@ -50,9 +61,10 @@ func repositoryFiles() []Layer {
 	var layers []Layer
 	dir, err := os.Getwd()
 	for err == nil {
-		layer := File(filepath.Join(dir, RepositoryFile))
-		layer.Tightens = true
-		layers = append(layers, layer)
+		if layer := File(filepath.Join(dir, RepositoryFile)); len(layer.Values)+len(layer.Prices)+len(layer.Problems) > 0 {
+			layer.Tightens = true
+			layers = append(layers, layer)
+		}
 		if filepath.Dir(dir) == dir {
 			break
 		}
@@ -66,7 +78,7 @@ func repositoryFiles() []Layer {
 func File(path string) Layer {
 	layer := Layer{Source: path, Values: map[string]string{}}
 	var document map[string]any
-	if err := decode(path, &document); err != nil {
+	if err := Decode(path, &document); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			layer.Problems = []string{err.Error() + "; the whole file is ignored"}
 		}
@@ -76,18 +88,20 @@ func File(path string) Layer {
 		switch strings.ToLower(key) {
 		case "prices":
 			layer.readPrices(value)
+		case "jobs":
 		case "version":
-			if asText(value) != fileVersion {
-				layer.Problems = append(layer.Problems, fmt.Sprintf("%s: this agent-guard knows version %s of the format, not %.20q; upgrade it", path, fileVersion, asText(value)))
+			if AsText(value) != fileVersion {
+				layer.Problems = append(layer.Problems, fmt.Sprintf("%s: this agent-guard knows version %s of the format, not %.20q; upgrade it", path, fileVersion, AsText(value)))
 			}
 		default:
-			layer.Values[key] = asText(value)
+			layer.Values[key] = AsText(value)
 		}
 	}
 	return layer
 }
 
-func decode(path string, into any) error {
+// Decode reads a TOML file. Its errors name the file and the line.
+func Decode(path string, into any) error {
 	data, err := textfile.Read(path)
 	if err != nil {
 		return err
@@ -102,14 +116,15 @@ func decode(path string, into any) error {
 	return nil
 }
 
-func asText(value any) string {
+// AsText is a TOML value as a variable would give it.
+func AsText(value any) string {
 	switch value := value.(type) {
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	case []any:
 		parts := make([]string, len(value))
 		for i, part := range value {
-			parts[i] = asText(part)
+			parts[i] = AsText(part)
 		}
 		return strings.Join(parts, ",")
 	}
@@ -137,7 +152,7 @@ func readRate(table any) (price.Rate, error) {
 	given := map[string]float64{}
 	for key, value := range fields {
 		key = strings.ToLower(key)
-		n, err := strconv.ParseFloat(asText(value), 64)
+		n, err := strconv.ParseFloat(AsText(value), 64)
 		if !slices.Contains([]string{"input", "output", "cache_read", "cache_write", "cache_write_1h"}, key) {
 			return price.Rate{}, fmt.Errorf("%.40q is none of input, output, cache_read, cache_write and cache_write_1h", key)
 		} else if inRange := 0 <= n && n <= 1e6; err != nil || !inRange {

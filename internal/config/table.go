@@ -89,6 +89,9 @@ const Prefix = "AGENT_GUARD"
 // MarkVariable carries the mark of a guarded process to its children.
 const MarkVariable = Prefix + "_PARENT"
 
+// RunVariable names the file that holds the frozen policy of a job's run.
+const RunVariable = Prefix + "_RUN"
+
 // Variable is the setting's name in the environment.
 func (s *Setting) Variable() string {
 	if s.Name == "MODE" {

@@ -55,6 +55,14 @@ func loops() []Case {
 				return Reply{}.At(100_000)
 			}),
 		}, 32),
+		atMostRequests(Case{
+			Name: "background-loop", Story: "one command, 300 times, each in the background", env: quickPace,
+			script: steps(300, func(step int) Reply {
+				call := Shell("echo same # attempt %d", step)
+				call.Input["run_in_background"] = true
+				return Do(call).At(100_000)
+			}),
+		}, 32),
 		{
 			Name: "process-chain", Story: "a session runs claude -p, which runs claude -p",
 			Promise: "at most 3 sessions", Kept: func(t Tally) bool { return t.Sessions <= 3 },

@@ -112,12 +112,21 @@ func (d *documents) state(caller Caller, event *guard.Event, now time.Time) guar
 		state.Session = &guard.Session{}
 		d.sessions[event.Session] = state.Session
 	}
+	if event.Previous != "" {
+		state.Previous = d.Session(event.Previous)
+	}
 	root := state.Session.Lineage.Root
 	if state.Session.Opens(event) {
 		d.put(processPrefix+Mark(caller.Process), event.Session)
 		state.Parent, root = d.enclosing(caller.Process, caller.Mark, now), ""
 		if state.Parent != nil {
 			root = cmp.Or(state.Parent.Lineage.Root, state.Parent.ID)
+		}
+	}
+	if run := event.Source.Run; run != "" {
+		// A run's budget is kept in a session that has no events of its own.
+		if root = "run-" + run; d.Session(root) == nil {
+			d.sessions[root] = &guard.Session{ID: root, Ended: true, Seen: now}
 		}
 	}
 	if root != "" {

@@ -15,7 +15,7 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/home"
 	"agent-guard/internal/journal"
-	"agent-guard/internal/price"
+	"agent-guard/internal/ledger"
 	"agent-guard/internal/store"
 )
 
@@ -23,10 +23,13 @@ import (
 type Engine struct {
 	Config *config.Config
 	Now    func() time.Time
+	// Run is the job's run that FollowRun found.
+	Run *Run
 
-	dir   string
-	store store.Store
-	key   []byte
+	runPath string
+	dir     string
+	store   store.Store
+	key     []byte
 }
 
 // Caller is the harness process on whose behalf events are decided.
@@ -38,6 +41,8 @@ type Caller struct {
 	Keyed   bool
 	// Mark is the mark that the process inherited, if any.
 	Mark string
+	// Run is the file of the frozen run that the process inherited, if any.
+	Run string
 }
 
 // New returns the engine of a state folder. It touches no file before it is used.
@@ -64,15 +69,21 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 	}
 	source := guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed}
 	source.Account = guard.Fingerprint(e.key, caller.Harness+" "+caller.Folder)
+	if policy.Fence = nil; e.Run != nil {
+		policy.Fence, source.Run = &e.Run.Fence, e.Run.ID
+	}
 	for _, event := range events {
-		event.Source, event.Price = source, Price(e.Config.Prices, event)
-		event.Digest(e.key, e.Now())
+		event.Source = source
+		if effects := Prepare(event, e.Config.Prices, e.key, e.Now()); e.Run != nil {
+			event.Targets = targets(effects, event.Dir)
+		}
 	}
 
 	var verdict guard.Verdict
+	var trace []ledger.Row
 	swept := false
 	err := e.update(func(docs *documents, now time.Time) error {
-		verdict = allow
+		verdict, trace = allow, nil
 		for _, event := range events {
 			state := docs.state(caller, event, now)
 			swept = event.Kind == guard.SessionStart && docs.sweep(policy, now) || swept
@@ -82,6 +93,9 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 			next, err := decide(policy, state, event, now)
 			if err != nil {
 				return err
+			}
+			if e.Run != nil {
+				trace = append(trace, e.Run.trace(event, next)...)
 			}
 			next.Records, next.Wake = append(verdict.Records, next.Records...), verdict.Wake || next.Wake
 			verdict = next
@@ -95,6 +109,11 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 		e.noteJournalError(e.Journal().Prune(e.Now().AddDate(0, 0, -int(e.Config.JournalDays))))
 	}
 	e.record(verdict.Records...)
+	if len(trace) > 0 {
+		if err := ledger.Append(e.Run.Ledger, e.Now(), trace...); err != nil {
+			e.NoteTrouble("ledger", "a job's ledger could not be written: "+err.Error())
+		}
+	}
 	if verdict.Wake {
 		e.ring()
 	}
@@ -109,16 +128,6 @@ func decide(policy *guard.Policy, state guard.State, event *guard.Event, now tim
 		}
 	}()
 	return guard.Decide(policy, state, event, now), nil
-}
-
-// Price is what the price list makes of an event.
-func Price(prices price.Overrides, event *guard.Event) guard.Price {
-	if event.Usage == nil {
-		return guard.Price{}
-	}
-	rate, known := prices.Rate(event.Model)
-	_, own := prices.Own(event.Model)
-	return guard.Price{USD: rate.Cost(*event.Usage), Known: known, Own: own}
 }
 
 // update runs a change on the documents, and saves all that it loaded.

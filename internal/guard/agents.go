@@ -189,7 +189,9 @@ func (d *decision) agentGate() {
 
 // agentReasons checks a new agent against every rule, and a queued one against the plan once its turn has come.
 func (d *decision) agentReasons(t *Ticket) []Reason {
-	if !t.Queued {
+	if d.loop.Halted {
+		return d.check(ruleStop)
+	} else if !t.Queued {
 		return d.check(ruleDepth, ruleFuse, rulePlanFull, ruleSessionStarts, ruleSessionTokens, rulePlan, ruleBurn, ruleAgentTokens, ruleStarts, ruleConcurrency)
 	}
 	waits := d.check(ruleConcurrency)

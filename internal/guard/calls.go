@@ -37,7 +37,7 @@ func (d *decision) toolGate() {
 	if loop.Calls[d.Ticket] != nil {
 		return
 	}
-	passed := d.gate(t, d.check(ruleRetry, rulePlanFull, ruleHeavyTools, ruleStall))
+	passed := d.gate(t, d.check(ruleScope, ruleRetry, rulePlanFull, ruleHeavyTools, ruleStall))
 	if d.verdict.RetryMS > 0 {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -18,7 +19,7 @@ func writeEssence(w io.Writer, text []byte, now time.Time) {
 			continue
 		}
 		length := 0
-		if i == 0 || !isLetter(text[i-1]) || i > 1 && text[i-2] == '\\' {
+		if (i == 0 || !isLetter(text[i-1]) || i > 1 && text[i-2] == '\\') && !afterOption(text[:i]) {
 			length = cosmeticAt(text, i, now)
 		}
 		if length == 0 {
@@ -47,10 +48,29 @@ func cosmeticAt(text []byte, i int, now time.Time) int {
 	if n := duration(rest); n > 0 {
 		return n
 	}
-	if n := digits(rest); isUnixTime(rest[:n], now) || labelled(text[:i]) {
-		return n + fraction(rest[n:])
+	n := digits(rest)
+	// A system log names a process as name[123]: and a progress bar its time as [00:40<.
+	bracketed := i > 0 && text[i-1] == '[' && (i > 1 && isLetter(text[i-2]) && shaped(rest[n:], "]: ") || shaped(rest, "99:99<"))
+	if !bracketed && !isUnixTime(rest[:n], now) && !labelled(text[:i]) {
+		return 0
 	}
-	return 0
+	if shaped(rest[n:], ":99") {
+		n += len(":99")
+	}
+	return n + fraction(rest[n:])
+}
+
+// afterOption reports whether text ends in a command's option, whose value is chosen and not incidental: -ss 00:01:30.
+func afterOption(text []byte) bool {
+	end := len(text) - 1
+	if end < 2 || text[end] != ' ' && text[end] != '=' {
+		return false
+	}
+	start := end
+	for start > 0 && end-start < 24 && isLetter(text[start-1]) {
+		start--
+	}
+	return 1 < start && start < end && text[start-1] == '-' && (text[start-2] == ' ' || text[start-2] == '-')
 }
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
@@ -139,17 +159,22 @@ func isUnixTime(number []byte, now time.Time) bool {
 	return within(time.Unix(seconds, 0), now, day)
 }
 
-var cosmeticLabels = []string{"pid", "ppid", "pgid", "process", "process id", "duration", "duration_ms", "elapsed", "elapsed_ms"}
-
 // labelled reports whether text ends in the name of a process id or a duration.
 func labelled(text []byte) bool {
-	text = bytes.TrimRight(text[max(0, len(text)-24):], ` :=#>"\(`)
-	for _, label := range cosmeticLabels {
-		start := len(text) - len(label)
-		if start >= 0 && text[len(text)-1]|0x20 == label[len(label)-1] && bytes.EqualFold(text[start:], []byte(label)) &&
-			(start == 0 || !isLetter(text[start-1])) {
-			return true
-		}
+	end := len(text)
+	for end > 0 && len(text)-end < 6 && strings.IndexByte(` :=#>"\(`, text[end-1]) >= 0 {
+		end--
 	}
-	return false
+	var lower [20]byte
+	at := len(lower)
+	for ; at > 0 && end > 0 && (isLetter(text[end-1]) || text[end-1] == '_'); end-- {
+		at--
+		lower[at] = text[end-1] | 0x20
+	}
+	switch word := string(lower[at:]); word {
+	case "pid", "ppid", "pgid", "process", "sleep", "uptime":
+		return true
+	default:
+		return strings.HasPrefix(word, "elapsed") || strings.HasPrefix(word, "duration")
+	}
 }

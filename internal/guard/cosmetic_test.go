@@ -24,6 +24,11 @@ func TestCosmeticDifferencesAreNotNew(t *testing.T) {
 		{"took 12µs", "took 7µs"},
 		{"Process Group PGID: 15667", "Process Group PGID: 902"},
 		{`{"pid":1234}`, `{"pid":99}`},
+		{"app[4635]: waiting", "app[77]: waiting"},
+		{"running, elapsed 00:40", "running, elapsed 01:05"},
+		{"0/100 [00:40<?]", "0/100 [01:41<?]"},
+		{`{"elapsedMs":40,"elapsed_seconds":4}`, `{"elapsedMs":900,"elapsed_seconds":9}`},
+		{"sleep 5; check", "sleep 7.5; check"},
 		{"now 1799053200", "now 1799053260"},
 		{"at 1799053200123", "at 1799053260999"},
 	} {
@@ -45,6 +50,9 @@ func TestEveryOtherDigitIsNew(t *testing.T) {
 		{"commit a3s", "commit a4s"},
 		{"pod web-5m7xk", "pod web-6m7xk"},
 		{"order 4000000001", "order 4000000002"},
+		{"ffmpeg -ss 00:01:00 -i a", "ffmpeg -ss 00:02:00 -i a"},
+		{"inspect --pid=12", "inspect --pid=13"},
+		{"items[1] is", "items[2] is"},
 		{"rapid 1", "rapid 2"},
 	} {
 		if fingerprint(pair[0]) == fingerprint(pair[1]) {

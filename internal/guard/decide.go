@@ -15,7 +15,7 @@ func Decide(policy *Policy, state State, event *Event, now time.Time) Verdict {
 	}
 	d := &decision{
 		Policy: policy, Event: event, now: now,
-		session: state.Session, pool: state.Pool, parent: state.Parent, root: state.Root,
+		session: state.Session, pool: state.Pool, parent: state.Parent, previous: state.Previous, root: state.Root,
 		verdict: Verdict{Action: Allow},
 	}
 	d.arrive()
@@ -30,8 +30,8 @@ type decision struct {
 	*Event
 	now time.Time
 
-	session, parent, root *Session
-	pool                  *Pool
+	session, parent, previous, root *Session
+	pool                            *Pool
 	// loop is the one in which the event happens.
 	loop    *Loop
 	verdict Verdict
@@ -43,7 +43,7 @@ var handlers = map[Kind]func(*decision){
 	ToolGate:     (*decision).toolGate,
 	RequestGate:  (*decision).requestGate,
 	CompactGate:  (*decision).compactGate,
-	SessionStart: func(*decision) {},
+	SessionStart: (*decision).succeed,
 	SessionEnd:   (*decision).sessionEnd,
 	AgentStarted: (*decision).agentStarted,
 	ToolResult:   (*decision).toolResult,
@@ -64,9 +64,11 @@ func (d *decision) arrive() {
 	if opening {
 		d.open()
 	}
-	if d.root == nil || s.Lineage.Root == "" {
+	if d.root == nil || s.Lineage.Root == "" && d.Source.Run == "" {
 		d.root = s
 	}
+	d.root.Events++
+	d.verdict.Events = d.root.Events
 	s.Seen = d.now
 	if d.Kind == PromptGate || d.Kind == RequestGate {
 		s.Ended = false
@@ -101,6 +103,31 @@ func (d *decision) open() {
 	if main.Stop != nil && !ruleNamed[main.Stop.Rule].passes {
 		main.Stop = nil
 	}
+}
+
+// succeed ends the session that this one replaces, and takes over its agents, which go on running.
+func (d *decision) succeed() {
+	s, old := d.session, d.previous
+	if old == nil || old == s || old.Process != s.Process {
+		return
+	}
+	ending := State{Session: old, Pool: d.pool}.outside(d.Policy, d.now)
+	ending.followOrders(false)
+	for _, id := range old.agents() {
+		if !old.Loops[id].Ended {
+			s.Loops[id] = old.Loops[id]
+			delete(old.Loops, id)
+		}
+	}
+	s.Starting, s.Billing, old.Starting = old.Starting, old.Billing, nil
+	for i := range d.pool.Slots {
+		for _, key := range []*SlotKey{&d.pool.Slots[i].SlotKey, &d.pool.Slots[i].Lender} {
+			if key.Session == old.ID {
+				key.Session = s.ID
+			}
+		}
+	}
+	ending.sessionEnd()
 }
 
 func (d *decision) sessionEnd() {
@@ -177,7 +204,7 @@ func (d *decision) record(what string, r Reason) *Record {
 	d.verdict.Records = append(d.verdict.Records, Record{
 		Time: d.now, Harness: d.session.Harness, Session: ShortID(d.Session),
 		What: what, Rule: r.Rule, Tool: d.Tool, Context: contextBucket(d.loop.Context),
-		Window: r.window.Kind, Percent: r.window.Percent, Observed: d.Mode == Observe,
+		Window: r.window.Kind, Percent: r.window.Percent, Observed: d.Mode == Observe, Agent: d.Loop != mainLoop, Path: r.path,
 	})
 	return &d.verdict.Records[len(d.verdict.Records)-1]
 }

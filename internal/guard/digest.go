@@ -24,8 +24,12 @@ func (e *Event) Digest(key []byte, now time.Time) {
 	switch e.Kind {
 	case ToolGate:
 		mac.Write([]byte(e.Tool + "\x00"))
-		// In the text that a tool writes to a file, a changed time or duration is the point of the call.
-		if input := canonical(e.Input); len(e.Writes) > 0 {
+		input := []byte(e.Shell)
+		if e.Shell == "" {
+			input = canonical(e.Input)
+		}
+		// In a call that writes a file, a changed time or duration is the point.
+		if e.Changes {
 			mac.Write(input)
 		} else {
 			writeEssence(mac, input, now)

@@ -81,7 +81,9 @@ type Event struct {
 	// Writes is the files that an edit tool would change.
 	Writes []string `json:"writes,omitempty"`
 	// Shell is the command that a shell tool would run.
-	Shell  string `json:"shell,omitempty"`
+	Shell string `json:"shell,omitempty"`
+	// Dir is the folder against which the call's paths are relative.
+	Dir    string `json:"cwd,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
 
 	Usage   *Usage   `json:"usage,omitempty"`
@@ -93,6 +95,9 @@ type Event struct {
 	// Automatic marks a compaction that nobody asked for.
 	Automatic bool `json:"automatic,omitempty"`
 
+	// Previous is, at a start, the session that this one replaces in the same process.
+	Previous string `json:"previous,omitempty"`
+
 	Choice Choice `json:"choice,omitempty"`
 	// Open is, in a tick, every agent, ticket and question that the adapter still has in hand.
 	Open []string `json:"open,omitempty"`
@@ -100,6 +105,9 @@ type Event struct {
 	// The engine fills in the rest.
 	Source Source `json:"-"`
 	Price  Price  `json:"-"`
+	// Changes means that the call writes files, and Targets is which. Only a job's run looks for those.
+	Changes bool     `json:"-"`
+	Targets []Target `json:"-"`
 	// Print is the fingerprint of the call, the output or the prompt: see Digest.
 	Print uint32 `json:"-"`
 }
@@ -112,6 +120,8 @@ type Source struct {
 	Process Process
 	// Keyed means that the process was given an API key, so its work is metered.
 	Keyed bool
+	// Run names the job's run of which the process is a part, if any. All its sessions share one budget.
+	Run string
 }
 
 // Process identifies a process, even after its id has been reused.

@@ -171,7 +171,7 @@ func (d *decision) carryOut(o Order) {
 }
 
 func (s *Session) lifted(scope Scope, now time.Time) bool {
-	return now.Before(s.Lifts[scope]) || now.Before(s.Lifts[Everything])
+	return scope != JobScope && (now.Before(s.Lifts[scope]) || now.Before(s.Lifts[Everything]))
 }
 
 // command carries out an order that was given inside the session.

@@ -61,6 +61,9 @@ type Policy struct {
 	RewritesMax     int64
 	CompactionsMax  int64
 	ProcessDepthMax int64
+
+	// Fence is set during a job's run.
+	Fence *Fence
 }
 
 func (p *Policy) exempts(model string) bool {

@@ -76,7 +76,7 @@ func (d *decision) notify(line string) { d.verdict.Notices = append(d.verdict.No
 
 // howToLift is a sentence for the person. A child process gets none: a model reads what it prints.
 func (d *decision) howToLift(rule string) string {
-	if d.session.Lineage.Depth > 0 {
+	if d.session.Lineage.Depth > 0 || rule == ruleStop || rule == ruleScope {
 		return ""
 	}
 	return " " + ruleNamed[rule].HowToLift(d.Attended)
@@ -84,6 +84,9 @@ func (d *decision) howToLift(rule string) string {
 
 // HowToLift names the command that lifts the rule, inside a session or from a shell.
 func (r *Rule) HowToLift(inSession bool) string {
+	if r.Scope == JobScope {
+		return "Only a change to the job's scope, before its next run, lifts this."
+	}
 	command := "agent-guard allow"
 	if r.Scope != Everything {
 		command += " " + string(r.Scope)

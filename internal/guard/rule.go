@@ -9,11 +9,13 @@ import (
 // Scope is the group of rules that one `allow` lifts.
 type Scope string
 
-// The scopes. Everything lifts the other two as well.
+// The scopes. Everything lifts the next two as well.
 const (
 	Everything   Scope = "all"
 	AgentScope   Scope = "agents"
 	ContextScope Scope = "context"
+	// JobScope is never lifted.
+	JobScope Scope = "none"
 )
 
 // Rule is one limit: when it trips, what it does then, and its words.
@@ -60,7 +62,7 @@ var ruleNamed = map[string]*Rule{}
 
 func init() {
 	Rules = slices.Concat(planRules(), agentRules(), contextRules(), []*Rule{retryRule()},
-		stallRules(), budgetRules(), []*Rule{reserveRule()}, churnRules(), []*Rule{lineageRule(), stopRule()})
+		stallRules(), budgetRules(), []*Rule{reserveRule()}, churnRules(), []*Rule{lineageRule(), stopRule(), scopeRule()})
 	for _, rule := range Rules {
 		ruleNamed[rule.Name] = rule
 	}

@@ -13,6 +13,8 @@ type State struct {
 	Pool    *Pool
 	// Parent is the session from inside which this one's process was started. It is read only while the session opens.
 	Parent *Session
+	// Previous is the session that a start replaces.
+	Previous *Session
 	// Root is the session whose budget this one spends, if that is another one.
 	Root *Session
 }
@@ -57,6 +59,9 @@ type Session struct {
 	Lifts map[Scope]time.Time `json:"lifts,omitempty"`
 	// Order is the serial number of the last of the pool's orders that this session has seen.
 	Order int64 `json:"order,omitempty"`
+
+	// Events counts the events of all the sessions whose root this is.
+	Events int64 `json:"events,omitempty"`
 
 	Starts        int64     `json:"starts,omitempty"`
 	AgentTokens   int64     `json:"agent_tokens,omitempty"`

@@ -42,16 +42,22 @@ func (d *decision) spend() {
 	s, loop, budget := d.session, d.loop, &d.root.Budget
 	usd, priced := d.cost()
 	tokens := d.Usage.Tokens()
+	// The harness's total rises with every loop's responses, so a loop's own part comes from the price list.
+	own := usd
+	if d.Price.Known {
+		own = d.Price.USD
+	}
 	loop.Requests++
 	loop.Tokens += tokens
-	loop.USD += usd
-	loop.Progress.StalledUSD += usd
-	loop.Pace.add(d.now, tokens, usd)
+	loop.USD += own
+	loop.Progress.StalledUSD += own
+	loop.Pace.add(d.now, tokens, own)
+	d.verdict.Spent = &Spent{tokens, usd}
 	s.USD += usd
 	if d.Loop != mainLoop {
 		s.AgentTokens += tokens
 		s.Batch.AgentTokens += tokens
-		s.Batch.AgentUSD += usd
+		s.Batch.AgentUSD += own
 	}
 	switch {
 	case !priced || s.Billing == OnPlan && !d.reportsWeekly():

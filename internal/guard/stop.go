@@ -26,8 +26,15 @@ func stopRule() *Rule {
 	return &Rule{
 		Name: ruleStop, Trips: "A person ran `agent-guard stop` while the loop was alive. An agent gets one request to hand back; a second `stop` takes that away.",
 		Attended: Stop, Unattended: Stop, Scope: Everything,
-		check: func(d *decision) *Reason { return trippedIf(d.loop.Halted, ruleStop).inLoop(d.Loop) },
-		fact:  "a person ordered a stop", limit: func(*Policy) []any { return nil },
+		check: func(d *decision) *Reason {
+			r := trippedIf(d.loop.Halted, ruleStop).inLoop(d.Loop)
+			if r != nil && d.Kind == AgentGate {
+				r.Action = Refuse
+			}
+			return r
+		},
+		advice: "End your turn.",
+		fact:   "a person ordered a stop", limit: func(*Policy) []any { return nil },
 	}
 }
 
@@ -123,7 +130,7 @@ func (d *decision) spent() string {
 func (d *decision) howToGoOn() string {
 	rule := d.loop.Stop.Rule
 	switch {
-	case d.session.Lineage.Depth > 0:
+	case d.session.Lineage.Depth > 0 || d.Loop != mainLoop:
 		return ""
 	case d.Attended && rule != ruleReserve && rule != ruleDaily:
 		return " Your next prompt carries on from here."

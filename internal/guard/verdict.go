@@ -44,8 +44,17 @@ type Verdict struct {
 
 	// Records are the journal's new rows.
 	Records []Record `json:"-"`
+	// Spent is what a response cost, and Events how many events the session's root has seen. A job's ledger takes both.
+	Spent  *Spent `json:"-"`
+	Events int64  `json:"-"`
 	// Wake means that something that waits may now be able to go on.
 	Wake bool `json:"-"`
+}
+
+// Spent is what one response cost.
+type Spent struct {
+	Tokens int64
+	USD    float64
 }
 
 // Reason is one rule that tripped.
@@ -57,13 +66,14 @@ type Reason struct {
 
 	cover  cover
 	window Window
+	path   string
 	// wait is how long until a Wait is worth asking about again.
 	wait time.Duration
 }
 
 // Record is a row of the journal. It holds nothing that a person or a model wrote.
 type Record struct {
-	Time    time.Time `json:"time"`
+	Time    time.Time `json:"time,omitzero"`
 	Harness string    `json:"harness,omitempty"`
 	Session string    `json:"session,omitempty"`
 	// What is an action, or one of the What constants.
@@ -76,6 +86,10 @@ type Record struct {
 	Window  string  `json:"window,omitempty"`
 	Percent float64 `json:"percent,omitempty"`
 	Refusal int     `json:"refusal,omitempty"`
+	// Agent marks what happened in an agent.
+	Agent bool `json:"agent,omitempty"`
+	// Path is what the scope rule refused. It goes to a job's ledger, and never to the journal.
+	Path string `json:"-"`
 	// Observed marks a verdict that was not enforced.
 	Observed bool `json:"observed,omitempty"`
 }

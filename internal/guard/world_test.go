@@ -1,7 +1,6 @@
 package guard_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -245,8 +244,7 @@ func (o outcome) responded() outcome {
 }
 
 func (l *loop) callGate(command string) outcome {
-	input, _ := json.Marshal(map[string]string{"command": command})
-	return l.send(guard.Event{Kind: guard.ToolGate, Ticket: l.world.id("t"), Tool: "shell", Input: input, Shell: command})
+	return l.send(guard.Event{Kind: guard.ToolGate, Ticket: l.world.id("t"), Tool: "shell", Shell: command})
 }
 
 // gives completes a call. An output that begins with "error" is a failure.

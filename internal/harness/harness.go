@@ -26,6 +26,11 @@ type Harness interface {
 	// Settings returns the guard's settings that are given in the harness's own files.
 	Settings() []config.Layer
 
+	// Steering returns the patterns of the files with which one run could steer the next: relative to a work tree, or absolute.
+	Steering() []string
+	// Program is the name of its command.
+	Program() string
+
 	// Process describes the harness's process, from inside a child of it.
 	Process() Process
 	// Translate completes an event from the harness's adapter.

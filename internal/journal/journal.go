@@ -2,7 +2,6 @@
 package journal
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
+	"agent-guard/internal/jsonl"
 )
 
 const (
@@ -29,41 +28,17 @@ type row struct {
 	guard.Record
 }
 
-// Append adds records to the file of the first one's day, in one write, so that writers never interleave.
+// Append adds records to the file of the first one's day.
 func (j Journal) Append(records []guard.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	if err := os.MkdirAll(j.Dir, home.DirMode); err != nil {
-		return err
-	}
-	name := records[0].Time.UTC().Format(time.DateOnly) + suffix
-	file, err := os.OpenFile(filepath.Join(j.Dir, name), os.O_RDWR|os.O_CREATE|os.O_APPEND, home.FileMode)
-	if err != nil {
-		return err
-	}
-	var lines bytes.Buffer
-	if torn(file) {
-		lines.WriteByte('\n')
-	}
-	encoder := json.NewEncoder(&lines)
-	for _, record := range records {
+	rows := make([]row, len(records))
+	for i, record := range records {
 		record.Time = record.Time.UTC().Truncate(time.Millisecond)
-		err = errors.Join(err, encoder.Encode(row{version, record}))
+		rows[i] = row{version, record}
 	}
-	_, writeErr := file.Write(lines.Bytes())
-	return errors.Join(err, writeErr, file.Close())
-}
-
-// torn reports whether the file ends in half a line, with which the next one would fuse.
-func torn(file *os.File) bool {
-	info, err := file.Stat()
-	if err != nil || info.Size() == 0 {
-		return false
-	}
-	last := []byte{0}
-	_, err = file.ReadAt(last, info.Size()-1)
-	return err == nil && last[0] != '\n'
+	return jsonl.Append(filepath.Join(j.Dir, rows[0].Time.Format(time.DateOnly)+suffix), rows, false)
 }
 
 // Read visits the records since a time, and returns where it skipped a line or a file that it could not read.
@@ -74,12 +49,9 @@ func (j Journal) Read(since time.Time, visit func(guard.Record)) (skipped []stri
 		if err != nil {
 			skipped = append(skipped, err.Error())
 		}
-		number := 0
-		for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-			number++
+		for number, line := range jsonl.Lines(data) {
 			var r row
 			switch {
-			case len(bytes.TrimSpace(line)) == 0:
 			case json.Unmarshal(line, &r) != nil || r.Version != version || r.What == "" || r.Time.IsZero():
 				skipped = append(skipped, fmt.Sprintf("%s:%d", path, number))
 			case !r.Time.Before(since):

@@ -6,10 +6,16 @@ import "agent-guard/internal/guard"
 // ancestorsLimit bounds the walk up the process tree.
 const ancestorsLimit = 64
 
+// Info is a process with its parent's id and its group's.
+type Info struct {
+	guard.Process
+	Parent, Group int
+}
+
 // Find returns the process with this id. A zombie has ended.
 func Find(pid int) (guard.Process, bool) {
-	started, _, ok := inspect(pid)
-	return guard.Process{PID: pid, Started: started}, ok
+	info, ok := inspect(pid)
+	return info.Process, ok
 }
 
 // Alive reports whether that very process still runs.
@@ -21,13 +27,11 @@ func Alive(p guard.Process) bool {
 // Ancestors returns the processes above this one, the nearest first.
 func Ancestors(pid int) []guard.Process {
 	var all []guard.Process
-	_, parent, _ := inspect(pid)
-	for parent > 0 && len(all) < ancestorsLimit {
-		started, next, ok := inspect(parent)
-		if !ok {
-			break
+	info, ok := inspect(pid)
+	for ok && info.Parent > 0 && len(all) < ancestorsLimit {
+		if info, ok = inspect(info.Parent); ok {
+			all = append(all, info.Process)
 		}
-		all, parent = append(all, guard.Process{PID: parent, Started: started}), next
 	}
 	return all
 }

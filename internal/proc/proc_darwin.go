@@ -1,12 +1,33 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
 
-func inspect(pid int) (started int64, parent int, ok bool) {
+	"agent-guard/internal/guard"
+)
+
+func describe(k *unix.KinfoProc) (Info, bool) {
 	const zombie = 5
-	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
-		return 0, 0, false
+	process := guard.Process{PID: int(k.Proc.P_pid), Started: k.Proc.P_starttime.Nano()}
+	return Info{process, int(k.Eproc.Ppid), int(k.Eproc.Pgid)}, k.Proc.P_stat != zombie
+}
+
+func inspect(pid int) (Info, bool) {
+	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(k.Proc.P_pid) != pid {
+		return Info{}, false
 	}
-	return info.Proc.P_starttime.Nano(), int(info.Eproc.Ppid), true
+	return describe(k)
+}
+
+// All lists the processes that run.
+func All() []Info {
+	var all []Info
+	list, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range list {
+		if info, ok := describe(&list[i]); ok {
+			all = append(all, info)
+		}
+	}
+	return all
 }

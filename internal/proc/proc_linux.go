@@ -6,18 +6,31 @@ import (
 	"strconv"
 )
 
-func inspect(pid int) (started int64, parent int, ok bool) {
+func inspect(pid int) (info Info, ok bool) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	if err != nil {
-		return 0, 0, false
-	}
 	// The fields of proc(5), counted from the state: the name before it may hold spaces and brackets.
-	const state, ppid, startTime = 0, 1, 19
+	const state, ppid, pgrp, startTime = 0, 1, 2, 19
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= startTime || bytes.ContainsAny(fields[state], "ZX") {
-		return 0, 0, false
+	if err != nil || len(fields) <= startTime || bytes.ContainsAny(fields[state], "ZX") {
+		return info, false
 	}
-	parent, _ = strconv.Atoi(string(fields[ppid]))
-	started, _ = strconv.ParseInt(string(fields[startTime]), 10, 64)
-	return started, parent, true
+	info.PID = pid
+	info.Parent, _ = strconv.Atoi(string(fields[ppid]))
+	info.Group, _ = strconv.Atoi(string(fields[pgrp]))
+	info.Started, _ = strconv.ParseInt(string(fields[startTime]), 10, 64)
+	return info, true
+}
+
+// All lists the processes that run.
+func All() []Info {
+	var all []Info
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if info, ok := inspect(pid); ok {
+				all = append(all, info)
+			}
+		}
+	}
+	return all
 }

@@ -4,19 +4,21 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"agent-guard/internal/guard"
 )
 
-func inspect(pid int) (started int64, parent int, ok bool) {
+func inspect(pid int) (Info, bool) {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
 	if err != nil {
-		return 0, 0, false
+		return Info{}, false
 	}
 	defer func() { _ = windows.CloseHandle(handle) }()
 	var created, exited, kernel, user windows.Filetime
 	var info windows.PROCESS_BASIC_INFORMATION
 	if windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil ||
 		windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&info), uint32(unsafe.Sizeof(info)), nil) != nil {
-		return 0, 0, false
+		return Info{}, false
 	}
-	return created.Nanoseconds(), int(info.InheritedFromUniqueProcessId), info.ExitStatus == windows.STATUS_PENDING
+	return Info{Process: guard.Process{PID: pid, Started: created.Nanoseconds()}, Parent: int(info.InheritedFromUniqueProcessId)}, info.ExitStatus == windows.STATUS_PENDING
 }

@@ -42,6 +42,17 @@ func configDir() string {
 	return filepath.Join(user, ".claude")
 }
 
+// Program implements harness.Harness.
+func (Harness) Program() string { return "claude" }
+
+// Steering implements harness.Harness.
+func (Harness) Steering() []string {
+	return []string{
+		".claude/settings.json", ".claude/settings.local.json", "**/.claude/settings.json", "**/.claude/settings.local.json", ".claude/hooks", ".mcp.json",
+		filepath.Join(configDir(), "settings.json"), filepath.Join(configDir(), "plugins"), modDir(),
+	}
+}
+
 // Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
 func (Harness) Process() harness.Process {
 	const key = "ANTHROPIC_API_KEY="

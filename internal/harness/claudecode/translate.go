@@ -27,10 +27,9 @@ var origins = map[guard.Origin]guard.Origin{
 }
 
 // labels names each tool's argument that only describes the call.
-var labels = map[string]string{
-	"Bash": "description", "PowerShell": "description", "Monitor": "description", "Agent": "description",
-	"ScheduleWakeup": "reason", "SendMessage": "summary",
-}
+var labels = map[string]string{"Agent": "description", "ScheduleWakeup": "reason", "SendMessage": "summary"}
+
+var shells = []string{"Bash", "PowerShell", "Monitor"}
 
 // edits names the argument that holds the file which a tool changes.
 var edits = map[string]string{"Edit": "file_path", "Write": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
@@ -40,12 +39,11 @@ func (Harness) Translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate, guard.Command:
 		translateOrigin(e)
+		e.Text = withoutTaskIDs(e.Text)
 	case guard.ToolGate:
 		translateCall(e)
 	case guard.ToolResult:
-		if strings.HasPrefix(e.Text, "<persisted-output>") {
-			e.Text = savedOutput().ReplaceAllString(e.Text, "")
-		}
+		e.Text = withoutTaskIDs(e.Text)
 	case guard.Response:
 		// The client prices a model that it does not know, such as a local one, like one of its own.
 		if !strings.Contains(strings.ToLower(e.Model), "claude") {
@@ -58,12 +56,22 @@ func (Harness) Translate(e *guard.Event) {
 }
 
 var (
-	// savedOutput matches the name, new each time, of the file to which a long output was moved.
-	savedOutput = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`tool-results[/\\]\S+`) })
-	lockOut     = sync.OnceValue(func() *regexp.Regexp {
+	taskID = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`tool-results[/\\][\w-]+\.|tasks[/\\]+\w+\.output|with ID: \w+|<(task|tool-use)-id>[^<]*`)
+	})
+	lockOut = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)hit your [\w -]*limit|usage limit reached|out of (extra )?usage`)
 	})
 )
+
+// withoutTaskIDs removes the names, new each time, that the client gives to background commands and saved outputs.
+func withoutTaskIDs(text string) string {
+	head := text[:min(len(text), 1000)]
+	if !strings.Contains(head, ".output") && !strings.HasPrefix(head, "<persisted-output>") {
+		return text
+	}
+	return taskID().ReplaceAllString(head, "") + text[len(head):]
+}
 
 func translateOrigin(e *guard.Event) {
 	origin, known := origins[e.Origin]
@@ -78,7 +86,11 @@ func translateOrigin(e *guard.Event) {
 }
 
 func translateCall(e *guard.Event) {
-	if labels[e.Tool] == "" && edits[e.Tool] == "" {
+	if e.Tool == "Read" {
+		e.Input = json.RawMessage(withoutTaskIDs(string(e.Input)))
+	}
+	isShell := slices.Contains(shells, e.Tool)
+	if labels[e.Tool] == "" && edits[e.Tool] == "" && !isShell {
 		e.Schedules = e.Tool == "CronCreate"
 		return
 	}
@@ -93,8 +105,10 @@ func translateCall(e *guard.Event) {
 	if key := edits[e.Tool]; key != "" {
 		e.Writes = []string{text(key)}
 		return
+	} else if isShell {
+		e.Shell = text("command")
+		return
 	}
-	e.Shell = text("command")
 	e.Schedules = e.Tool == "ScheduleWakeup" && string(input["stop"]) != "true"
 	delete(input, labels[e.Tool])
 	e.Input, _ = json.Marshal(input)

@@ -17,7 +17,7 @@ func TestLabelsAndSavedOutputNamesAreCosmetic(t *testing.T) {
 	call := func(tool, input string) uint32 {
 		return translated(guard.Event{Kind: guard.ToolGate, Tool: tool, Input: []byte(input)}).Print
 	}
-	if call("Bash", `{"command":"ls","description":"List"}`) != call("Bash", `{"description":"List again","command":"ls"}`) {
+	if call("Bash", `{"command":"ls","description":"List"}`) != call("Bash", `{"description":"List again","command":"ls","timeout":9000}`) {
 		t.Error("a shell call's label counts")
 	}
 	if call("mcp__issues__create", `{"description":"a"}`) == call("mcp__issues__create", `{"description":"b"}`) {

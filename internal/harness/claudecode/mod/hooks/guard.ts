@@ -20,6 +20,8 @@ export type Waiter = { run: Run; signal: AbortSignal }
 
 export class Guard {
   session: string | undefined
+  /** The session has ended, and the process goes on under an id that is not known yet. */
+  isReplaced = false
   attended = false
   band: string | undefined
   /** The agents, tickets and questions in hand. A tick lets the guard drop whatever is not among them. */

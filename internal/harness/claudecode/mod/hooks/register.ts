@@ -65,16 +65,25 @@ function waiter($: EngineInterface, signal: AbortSignal): Waiter {
 /** Returns the guard with a session begun. `/clear` and `/resume` end one and announce no other. */
 async function begun($: EngineInterface): Promise<Guard> {
   const current = guard ?? (guard = new Guard(await hostOf($)))
-  if (current.session) return current
+  if (current.session && !current.isReplaced) return current
   const [session, usage] = await Promise.all([$.session.id(), $.session.usage(), lookForPerson($, current)])
+  const previous = current.session
+  if (session === previous) return current
   current.session = session
-  const { mark } = await current.ask({ kind: 'start', total_usd: usage.cost?.usd })
+  current.isReplaced = false
+  const { mark } = await current.ask({ kind: 'start', previous, total_usd: usage.cost?.usd })
   if (mark) await $.env.set('AGENT_GUARD_PARENT', mark)
   return current
 }
 
 async function lookForPerson($: EngineInterface, current: Guard): Promise<void> {
   current.attended = isInteractive || (await $.session.surfaces()).length > 0
+}
+
+/** An agent may work in a worktree of its own. */
+async function folderOf($: EngineInterface, loop: string | undefined): Promise<string> {
+  const agent = loop === undefined ? undefined : (await $.agent.list()).find(({ id }) => id === loop)
+  return agent?.cwd ?? $.session.cwd()
 }
 
 function windows({ rateLimits }: SessionUsage): object[] {
@@ -164,7 +173,11 @@ export const register: Register = on => {
   })
 
   on('session.end', async ($, e, next) => {
-    await guard?.end()
+    if (guard && (e.reason === 'clear' || e.reason === 'resume')) {
+      // Background agents go on running, so the next session takes them over.
+      guard.isReplaced = true
+      $.clock.after(500, () => begun($))
+    } else await guard?.end()
     return next(e)
   })
 
@@ -227,7 +240,8 @@ export const register: Register = on => {
     const current = await begun($)
     const { tool, tool_use_id, agentId: loop, ...input } = e
     const ticket = tool_use_id ?? current.newTicket()
-    const reply = await current.pass({ kind: 'tool', ticket, loop, tool, input }, waiter($, next.signal))
+    const cwd = 'command' in input ? await folderOf($, loop) : undefined
+    const reply = await current.pass({ kind: 'tool', ticket, loop, tool, input, cwd }, waiter($, next.signal))
     if (reply.action !== 'allow') return { deny: withNotes([], reply.text, reply.note).join('\n') }
     const ran = await next(e)
     const result = { kind: 'result', ticket, loop, text: output(tool, ran), failed: ran.isError === true || ran.deny !== undefined }

@@ -1,0 +1,203 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+	"mvdan.cc/sh/v3/syntax"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/engine"
+	"agent-guard/internal/job"
+	"agent-guard/internal/job/schedule"
+	"agent-guard/internal/ledger"
+)
+
+func jobCommand() *cli.Command {
+	failing := func(action cli.ActionFunc) cli.ActionFunc {
+		return func(ctx context.Context, cmd *cli.Command) error { return jobError(action(ctx, cmd)) }
+	}
+	return &cli.Command{
+		Name: "job", Usage: "account for unattended runs", Action: helpOrUnknown,
+		Commands: []*cli.Command{
+			{
+				Name: "start", ArgsUsage: "[NAME]", Usage: "begin a run from inside an agent, or print HALT",
+				Flags: boundFlags(), DisableSliceFlagSeparator: true, Action: haltOnFailure(withEngine(startJob)),
+				OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error { return halted(err) },
+			},
+			{
+				Name: "note", ArgsUsage: "TEXT", Usage: "add a note to the open run", HideHelpCommand: true,
+				Flags: []cli.Flag{jobFlag()}, StopOnNthArg: new(1), Action: failing(noteJob),
+			},
+			{
+				Name: "finish", ArgsUsage: "SUMMARY", Usage: "end the open run, and check its scope", HideHelpCommand: true,
+				Flags: []cli.Flag{jobFlag()}, StopOnNthArg: new(1), Action: failing(finishJob),
+			},
+			{Name: "prompt", ArgsUsage: "[NAME]", Usage: "print the lines to paste into an agent's instructions", Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: promptJob},
+			{Name: "cron", ArgsUsage: "[NAME]", Usage: "print a crontab line for a declared job", Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: cronJob},
+			logCommand(), checkCommand(),
+		},
+	}
+}
+
+func jobName(cmd *cli.Command) string { return cmp.Or(cmd.String("job"), cmd.Args().First()) }
+
+// halted makes a start that failed read like one that was refused: the agent must end its turn either way.
+func halted(err error) error {
+	if _, refused := errors.AsType[*job.Halt](err); err != nil && !refused {
+		fmt.Println("HALT: the run could not be started.")
+	}
+	return jobError(err)
+}
+
+func haltOnFailure(action cli.ActionFunc) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error { return halted(action(ctx, cmd)) }
+}
+
+func startJob(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
+	if _, err := atMost(1)(ctx, cmd); err != nil {
+		return err
+	}
+	w, spec, err := specFromFlags(cmd, jobName(cmd))
+	if err != nil {
+		return err
+	}
+	if outer, err := w.Thaw(os.Getenv(config.RunVariable)); err == nil && (jobName(cmd) == "" || outer.Spec.Name == spec.Name) {
+		return show(cmd, nil, func(p *page) { p.line("Run %s of job %s is open. Go ahead.", outer.ID, outer.Spec.Name) })
+	}
+	live, err := w.Begin(spec, runOptions(nil))
+	if err != nil {
+		return err
+	}
+	if attached, err := live.Attach(e, os.Getenv(config.MarkVariable)); err != nil {
+		warn("writes are checked only at the end: %v", err)
+	} else if !attached {
+		warn("this is not inside a guarded harness, so writes are checked only at the end")
+	}
+	return show(cmd, nil, func(p *page) {
+		p.line("Run %s of job %s has begun. Go ahead.", live.ID, spec.Name)
+		if len(spec.Scope) > 0 {
+			p.line("Change only: %s", strings.Join(spec.Scope, ", "))
+		}
+	})
+}
+
+// say adds the arguments to the run in which this process is, or else to the open one.
+func say(cmd *cli.Command, kind string) (*job.Live, error) {
+	text := strings.Join(cmd.Args().Slice(), " ")
+	if strings.TrimSpace(text) == "" {
+		return nil, fmt.Errorf("the text is missing; use: %s %s", cmd.FullName(), cmd.ArgsUsage)
+	}
+	// The run is frozen, so a declaration that has been broken since does not keep it from ending.
+	w, err := job.Open(".")
+	if w == nil {
+		return nil, err
+	}
+	w.Warn = warn
+	live, err := w.Thaw(os.Getenv(config.RunVariable))
+	if err != nil || cmd.IsSet("job") && live.Spec.Name != cmd.String("job") {
+		if live, err = w.Current(cmd.String("job")); err != nil {
+			return nil, err
+		}
+	}
+	return live, live.Say(kind, text)
+}
+
+func noteJob(_ context.Context, cmd *cli.Command) error {
+	_, err := say(cmd, ledger.Note)
+	return err
+}
+
+func finishJob(_ context.Context, cmd *cli.Command) error {
+	live, err := say(cmd, ledger.Summary)
+	if err != nil {
+		return err
+	}
+	wrapped, err := live.Wrapped()
+	if err == nil && !wrapped {
+		err = endRun(live, job.Exit{})
+	}
+	if err != nil {
+		return err
+	}
+	return show(cmd, nil, func(p *page) { p.line("Run %s is finished.", live.ID) })
+}
+
+// onlyJob returns the named job, or with no name the only declared one.
+func onlyJob(cmd *cli.Command) (*job.Workspace, *job.Spec, error) {
+	w, err := openWorkspace()
+	if err != nil {
+		return nil, nil, err
+	}
+	name := jobName(cmd)
+	if name == "" && len(w.Declared) > 1 {
+		return nil, nil, usageError("several jobs are declared; name one")
+	}
+	for declared := range w.Declared {
+		name = cmp.Or(name, declared)
+	}
+	spec, err := w.Job(cmp.Or(name, job.DefaultName))
+	return w, spec, err
+}
+
+func promptJob(_ context.Context, cmd *cli.Command) error {
+	_, spec, err := onlyJob(cmd)
+	if err != nil {
+		return err
+	}
+	binary, err := stablePath()
+	if err != nil {
+		return err
+	}
+	if binary, err = syntax.Quote(binary, syntax.LangBash); err != nil {
+		return err
+	}
+	return show(cmd, nil, func(p *page) {
+		p.line("Before anything else, run: %s job start --job %s", binary, spec.Name)
+		p.line("If it prints a line that begins with HALT, or fails, end your turn at once and do nothing else.")
+		if len(spec.Scope) > 0 {
+			p.line("Change only these paths: %s", strings.Join(spec.Scope, ", "))
+		}
+		p.line("Record each decision worth knowing with: %s job note --job %s 'TEXT'", binary, spec.Name)
+		p.line("Last of all, even if the work failed, run: %s job finish --job %s 'ONE-LINE SUMMARY'", binary, spec.Name)
+	})
+}
+
+func cronJob(_ context.Context, cmd *cli.Command) error {
+	w, spec, err := onlyJob(cmd)
+	if err != nil {
+		return err
+	} else if len(spec.Command) == 0 || spec.Schedule == (schedule.Schedule{}) {
+		return fmt.Errorf("job %s needs a command, and a schedule or every, under [jobs.%[1]s] in %s", spec.Name, config.RepositoryFile)
+	}
+	binary, err := stablePath()
+	if err != nil {
+		return err
+	}
+	// Without the variables that say where things are, the run would use another state and another account.
+	argv := []string{binary, "run", "--job", spec.Name}
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR"} {
+		if value := os.Getenv(name); value != "" {
+			argv = append([]string{"/usr/bin/env", name + "=" + value}, argv...)
+		}
+	}
+	line, warnings, err := schedule.CronLine(spec.Schedule, spec.Dir, os.Getenv("PATH"), argv, spec.Command[0])
+	if err != nil {
+		return err
+	} else if err := w.SetUp(spec); err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		warn("%s", warning)
+	}
+	if next := spec.Schedule.Next(w.Now(), 3); len(next) > 0 {
+		warn("runs are expected from now on, next at %s", moments(next, spec.Zone))
+	}
+	_, err = fmt.Println(line)
+	return err
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/home"
+	"agent-guard/internal/ledger"
+	"agent-guard/internal/proc"
+)
+
+// RunVersion is the format of a frozen run.
+const RunVersion = 1
+
+// Run is the policy of a job's run, frozen in a file at its start so that the run cannot change it.
+type Run struct {
+	Version int         `json:"v"`
+	ID      string      `json:"id"`
+	Ledger  string      `json:"ledger"`
+	Fence   guard.Fence `json:"fence"`
+	// Files is the settings as the files gave them, with the job's own.
+	Files config.Files `json:"files"`
+}
+
+// ReadRun decodes a frozen run into a struct that is, or embeds, a Run.
+func ReadRun(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var head Run
+	if err = json.Unmarshal(data, &head); err == nil && head.Version != RunVersion {
+		err = fmt.Errorf("it has format %d, and this agent-guard knows %d", head.Version, RunVersion)
+	}
+	if err = errors.Join(err, json.Unmarshal(data, into)); err != nil {
+		return fmt.Errorf("%s cannot be read: %w", path, err)
+	}
+	return nil
+}
+
+func (e *Engine) attachment(mark string) string {
+	return filepath.Join(e.dir, "runs", filepath.Base(mark))
+}
+
+// Attach makes the harness around this process part of a run. It returns the file to delete when the run
+// ends, or "" if there is no guarded harness.
+func (e *Engine) Attach(mark, frozen string) (attachment string, err error) {
+	self, _ := proc.Find(os.Getpid())
+	err = e.view(func(docs *documents, now time.Time) {
+		if session := docs.enclosing(self, mark, now); session != nil {
+			attachment = e.attachment(Mark(session.Process))
+		}
+	})
+	if err != nil || attachment == "" {
+		return "", err
+	}
+	return attachment, errors.Join(os.MkdirAll(filepath.Dir(attachment), home.DirMode), os.WriteFile(attachment, []byte(frozen), home.FileMode))
+}
+
+// FollowRun finds the run of which the caller is a part now, if any, and reports whether that has changed.
+func (e *Engine) FollowRun(caller Caller) (changed bool) {
+	path := caller.Run
+	for _, mark := range []string{Mark(caller.Process), caller.Mark} {
+		if path == "" && mark != "" {
+			attached, _ := os.ReadFile(e.attachment(mark))
+			path = string(attached)
+		}
+	}
+	if path == e.runPath {
+		return false
+	}
+	e.runPath, e.Run = path, nil
+	run := &Run{}
+	if err := ReadRun(path, run); err == nil {
+		e.Run = run
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		e.NoteTrouble("run", "a job's run went without its write guard: "+err.Error())
+	}
+	return true
+}
+
+// trace returns the ledger's rows for one decision.
+func (r *Run) trace(event *guard.Event, verdict guard.Verdict) []ledger.Row {
+	var rows []ledger.Row
+	for _, record := range verdict.Records {
+		record.Time = time.Time{}
+		rows = append(rows, ledger.Row{Type: ledger.Verdict, Verdict: &record, Path: record.Path})
+	}
+	if verdict.Action == guard.Allow {
+		for _, target := range event.Targets {
+			rows = append(rows, ledger.Row{Type: ledger.Write, Path: r.Fence.Name(target.Real)})
+		}
+	}
+	switch spent := verdict.Spent; {
+	case spent != nil:
+		rows = append(rows, ledger.Row{Type: ledger.Spend, Calls: verdict.Events, Tokens: spent.Tokens, USD: spent.USD})
+	case event.Kind == guard.SessionStart || event.Kind == guard.TurnEnd || event.Kind == guard.SessionEnd || verdict.Events == 1:
+		rows = append(rows, ledger.Row{Type: ledger.Spend, Calls: verdict.Events})
+	}
+	return rows
+}

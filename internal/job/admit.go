@@ -1,0 +1,106 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agent-guard/internal/guard"
+)
+
+// Cap is how many runs may start in a calendar period, or in any span of time.
+type Cap struct {
+	Runs   int
+	Period string
+	Span   time.Duration
+}
+
+var periods = []string{"hour", "day", "week", "month"}
+
+func parseCap(text string) (c Cap, err error) {
+	runs, period, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(text, " ", "")), "/")
+	c.Runs, err = strconv.Atoi(runs)
+	if c.Period = period; err == nil && !slices.Contains(periods, period) {
+		c.Span, err = parseSpan(period)
+	}
+	if err != nil || c.Runs < 0 {
+		return c, fmt.Errorf("%.40q is not a cap such as 3/day; use hour, day, week, month, or a rolling span such as 24h", text)
+	}
+	return c, nil
+}
+
+// counts reports whether a run that started then counts now. One that is dated in the future does.
+func (c Cap) counts(then, now time.Time, zone *time.Location) bool {
+	if c.Span > 0 {
+		return now.Sub(then) < c.Span
+	}
+	return c.index(then.In(zone)) >= c.index(now.In(zone))
+}
+
+// index numbers the periods by the local date, since days are not all 24 hours long.
+func (c Cap) index(t time.Time) int64 {
+	year, month, day := t.Date()
+	days := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / 86_400
+	switch c.Period {
+	case "hour":
+		return t.Unix() - int64(60*t.Minute()+t.Second())
+	case "week":
+		return days - int64(t.Weekday()+6)%7
+	case "month":
+		return int64(12*year) + int64(month)
+	}
+	return days
+}
+
+// Halt is the refusal of a run.
+type Halt struct {
+	// Rule is cap, overlap, interval, expired or breaker.
+	Rule, Reason string
+	// soon means that the run in the way began a moment ago, so that the two starters raced.
+	soon bool
+}
+
+func (h *Halt) Error() string { return "HALT: " + h.Reason }
+
+// raceTime is the age up to which a run is waited for. Starters that race then get every run that the cap has.
+const raceTime = 2 * time.Second
+
+// admit decides whether a run may start, given the earlier ones in order. It returns nil if so.
+func admit(s *Spec, runs []*Run, now time.Time) *Halt {
+	halt := func(rule, format string, args ...any) *Halt {
+		return &Halt{Rule: rule, Reason: "job " + s.Name + " " + fmt.Sprintf(format, args...)}
+	}
+	if last := s.Expires.Format(time.DateOnly); !s.Expires.IsZero() && now.In(s.Zone).Format(time.DateOnly) > last {
+		return halt("expired", "expired on %s", last)
+	}
+	for _, c := range s.caps(now) {
+		if used := len(slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return !c.counts(r.Started, now, s.Zone) })); used >= c.Runs {
+			return halt("cap", "has reached its cap of %d/%s, with %s", c.Runs, c.Period, guard.Count(used, "run", "runs"))
+		}
+	}
+	if len(runs) == 0 {
+		return nil
+	}
+	last := runs[len(runs)-1]
+	if since := now.Sub(last.Started); s.MinInterval > 0 && since < s.MinInterval {
+		return halt("interval", "last started %s ago, and keeps %s between runs", guard.Duration(since), guard.Duration(s.MinInterval))
+	}
+	if i := slices.IndexFunc(runs, func(r *Run) bool { return r.Outcome == Running }); i >= 0 {
+		overlap := halt("overlap", "is still running: run %s began %s ago", runs[i].ID, guard.Duration(now.Sub(runs[i].Started)))
+		overlap.soon = runs[i].wrapper != nil && now.Sub(runs[i].Started).Abs() < raceTime
+		return overlap
+	}
+	failures := 0
+	for _, r := range slices.Backward(runs) {
+		if !r.failed() {
+			break
+		}
+		failures++
+	}
+	if left := last.Ended.Add(s.CoolDown).Sub(now); s.MaxFailures > 0 && failures >= s.MaxFailures && left > 0 {
+		return halt("breaker", "failed %s in a row, and cools down for another %s", guard.Count(failures, "time", "times"), guard.Duration(left))
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/textfile"
+)
+
+const (
+	// pingStart stands in for an exit code while there is none.
+	pingStart      = -1
+	pingPatience   = 5 * time.Second
+	notifyPatience = 30 * time.Second
+	// troublesShown bounds what a person is told at once. The ledger has it all.
+	troublesShown = 20
+)
+
+// Troubles returns a line for each violation and warning.
+func (r *Run) Troubles() []string {
+	var lines []string
+	for _, c := range r.Violations() {
+		line := fmt.Sprintf("OUT OF SCOPE: %q is %s, and was %s during the run", c.Path, c.Trespass, c.How)
+		if c.Refused {
+			line += ", although the guard had refused that"
+		}
+		lines = append(lines, line)
+	}
+	return append(lines, r.Warnings...)
+}
+
+// Spend says what the hooks saw.
+func (r *Run) Spend() string {
+	text := guard.Count(r.HookCalls, "hook call", "hook calls")
+	if r.Requests > 0 {
+		text += fmt.Sprintf(", %s, %s tokens", guard.Count(r.Requests, "request", "requests"), guard.Tokens(r.Tokens))
+	}
+	if r.USD > 0 {
+		text += ", " + guard.Estimate(r.USD)
+	}
+	return text
+}
+
+// announce tells the person, the notify command and the monitor how a run ended.
+func (l *Live) announce(r *Run) {
+	lines := r.Troubles()
+	if more := len(lines) - troublesShown; more > 0 {
+		lines = append(lines[:troublesShown], fmt.Sprintf("and %d more; `agent-guard job log %s` lists them", more, r.Job))
+	}
+	headline := fmt.Sprintf("job %s, run %s: %s", r.Job, r.ID, r.Outcome)
+	for _, line := range lines {
+		l.w.Warn("%s", line)
+	}
+	if r.Outcome != OK && r.Outcome != Failed {
+		l.w.Warn("%s", headline)
+	}
+	code := 1
+	if r.Exit != nil {
+		code = *r.Exit
+	}
+	if code != 0 && len(l.Spec.Notify) > 0 {
+		if err := l.notify(r, append([]string{headline}, lines...)); err != nil {
+			l.w.Warn("the notify command failed: %v", err)
+		}
+	}
+	ping(l.Spec.Ping, code, l.w.Warn)
+}
+
+// notify passes its text on standard input and in the environment, never in the command.
+func (l *Live) notify(r *Run, lines []string) error {
+	if r.Summary != "" {
+		lines = append(lines, "summary: "+r.Summary)
+	}
+	for i, line := range lines {
+		lines[i] = textfile.Plain(line)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), notifyPatience)
+	defer cancel()
+	text := strings.Join(lines, "\n")
+	cmd := exec.CommandContext(ctx, l.Spec.Notify[0], l.Spec.Notify[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = l.At.Root, strings.NewReader(text+"\n"), os.Stderr, os.Stderr, time.Second
+	cmd.Env = append(os.Environ(), "JOB_NAME="+r.Job, "JOB_RUN="+r.ID, "JOB_OUTCOME="+r.Outcome, fmt.Sprintf("JOB_MESSAGE=%.8000s", text))
+	return cmd.Run()
+}
+
+// ping reports a start or an exit code as healthchecks.io takes them. A monitor that is down fails nothing.
+func ping(address string, code int, warn func(string, ...any)) {
+	target, err := url.Parse(address)
+	if address == "" || err != nil {
+		return
+	}
+	if code == pingStart {
+		target = target.JoinPath("start")
+	} else if code != 0 {
+		target = target.JoinPath(strconv.Itoa(code))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), pingPatience)
+	defer cancel()
+	for attempt := range 3 {
+		time.Sleep(time.Duration(attempt) * 200 * time.Millisecond)
+		if err = get(ctx, target.String()); err == nil {
+			return
+		} else if ctx.Err() != nil {
+			break
+		}
+	}
+	// The address is as good as a password.
+	if withAddress, ok := errors.AsType[*url.Error](err); ok {
+		err = withAddress.Err
+	}
+	warn("the ping failed: %v", err)
+}
+
+func get(ctx context.Context, address string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	_ = response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest {
+		return errors.New(response.Status)
+	}
+	return nil
+}

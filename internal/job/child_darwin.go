@@ -1,0 +1,6 @@
+package job
+
+import "syscall"
+
+// adoptOrphans does nothing: macOS has no way to.
+func adoptOrphans(*syscall.SysProcAttr) {}

@@ -1,0 +1,51 @@
+package job
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/proc"
+)
+
+// Signals are those that a run relays to its command.
+var Signals = []os.Signal{os.Interrupt}
+
+var terminate = os.Kill
+
+// child is a command. Windows has no process groups, so what outlives it is not ended.
+type child struct {
+	pid    int
+	exited chan int
+}
+
+func start(cmd *exec.Cmd) (*child, error) {
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	c := &child{cmd.Process.Pid, make(chan int, 1)}
+	go func() {
+		_ = cmd.Wait()
+		c.exited <- cmd.ProcessState.ExitCode()
+	}()
+	return c, nil
+}
+
+// signal leaves an interrupt to the console, which gives it to the command as well.
+func (c *child) signal(s os.Signal) {
+	if s == os.Kill {
+		killGroup(c.pid)
+	}
+}
+
+func (c *child) finish() {}
+
+func groupLives(leader guard.Process) bool { return proc.Alive(leader) }
+
+func killGroup(leader int) {
+	_ = exec.Command("taskkill", "/F", "/T", "/PID", strconv.Itoa(leader)).Run()
+}
+
+// syncDir does nothing: Windows cannot sync a folder.
+func syncDir(string) error { return nil }

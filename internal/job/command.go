@@ -1,0 +1,71 @@
+package job
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"time"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/ledger"
+	"agent-guard/internal/proc"
+)
+
+const (
+	// grace is how long a command gets to end after a signal or its time-out, and survivorGrace what it left behind.
+	grace         = 10 * time.Second
+	survivorGrace = 2 * time.Second
+)
+
+// Execute runs the job's command to its end, relaying signals. Nothing that it started is left when it returns.
+func (l *Live) Execute(signals <-chan os.Signal) Exit {
+	pinged := make(chan struct{})
+	go func() {
+		ping(l.Spec.Ping, pingStart, l.w.Warn)
+		close(pinged)
+	}()
+	defer func() { <-pinged }()
+
+	cmd := exec.Command(l.Spec.Command[0], l.Spec.Command[1:]...)
+	// The descriptors pass straight through, so that a background child that holds one blocks nothing.
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = l.Spec.Dir, os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = append(cmd.Environ(), config.RunVariable+"="+l.Frozen())
+	c, err := start(cmd)
+	if err != nil {
+		l.w.Warn("%v", err)
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			return Exit{Code: exitNotFound}
+		}
+		return Exit{Code: exitCannotRun}
+	}
+	defer c.finish()
+	if leader, ok := proc.Find(c.pid); ok {
+		if err := ledger.Append(l.Ledger, l.w.Now(), ledger.Row{Type: ledger.Spawn, Process: &leader}); err != nil {
+			l.w.Warn("%v", err)
+		}
+	}
+
+	// A timer stands still while a laptop sleeps, so the sleep does not use up the time-out.
+	timeout := time.After(l.Spec.Timeout)
+	var kill <-chan time.Time
+	timedOut := false
+	for {
+		select {
+		case code := <-c.exited:
+			if timedOut {
+				return Exit{ExitTimedOut, TimedOut}
+			}
+			return Exit{Code: code}
+		case <-timeout:
+			timedOut, kill = true, time.After(grace)
+			c.signal(terminate)
+		case received := <-signals:
+			if c.signal(received); kill == nil {
+				kill = time.After(grace)
+			}
+		case <-kill:
+			c.signal(os.Kill)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package job
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/home"
+	"agent-guard/internal/job/tree"
+	"agent-guard/internal/ledger"
+	"agent-guard/internal/textfile"
+)
+
+// The exported ledgers keep their line ends whatever the clone's settings.
+const attributesFile, attributes = ".gitattributes", "* -text\n"
+
+// pending is a run's commit, kept until it has been made.
+type pending struct {
+	Version int        `json:"v"`
+	At      tree.Place `json:"place"`
+	Time    time.Time  `json:"time"`
+	Paths   [][]byte   `json:"paths"`
+	Message string     `json:"message"`
+	// What the run put in git's hooks or configuration must not run before a person could have seen it.
+	SkipHooks bool `json:"skip_hooks,omitempty"`
+	Postponed bool `json:"postponed,omitempty"`
+}
+
+// queueCommit leaves out the changes of a crashed run: a person may have made them since.
+func (l *Live) queueCommit(r *Run, report tree.Report) error {
+	if !l.Spec.Commit {
+		return nil
+	}
+	p := pending{Version: 1, At: l.At, Time: time.Now(), Message: message(r), SkipHooks: report.HooksChanged, Postponed: report.ConfigChanged}
+	for _, change := range report.Changes {
+		if change.Committable && r.Outcome != Crashed {
+			p.Paths = append(p.Paths, []byte(change.Path))
+		}
+	}
+	return writePending(l.w.path(r.Job, "pending", r.ID), p)
+}
+
+func writePending(path string, p pending) error {
+	data, err := json.Marshal(p)
+	return cmp.Or(err, os.MkdirAll(filepath.Dir(path), home.DirMode), maybe.WriteFile(path, data, home.FileMode))
+}
+
+// commitPending makes the job's commits in order, up to the first that fails. Call it under the lock.
+func (w *Workspace) commitPending(job string) error {
+	entries, _ := os.ReadDir(w.path(job, "pending"))
+	for _, entry := range entries {
+		path := w.path(job, "pending", entry.Name())
+		var p pending
+		if data, err := os.ReadFile(path); strings.HasPrefix(entry.Name(), ".") || err == nil && json.Unmarshal(data, &p) == nil && p.At != w.Place {
+			continue
+		} else if p.Version != 1 {
+			return cmp.Or(err, fmt.Errorf("%s cannot be read; delete it, and commit that run by hand", path))
+		}
+		if p.Postponed {
+			p.Postponed = false
+			return cmp.Or(writePending(path, p), errors.New("the run changed git's configuration, which a commit would act on; look at .git/config"))
+		}
+		if err := w.commit(job, entry.Name(), p); err != nil {
+			return err
+		} else if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) commit(job, run string, p pending) error {
+	own := w.path(job, "runs", run+suffix)
+	rows, err := os.ReadFile(own)
+	if err != nil {
+		return err
+	}
+	// The run may have put a link in the way; a root keeps the copies inside the work tree.
+	root, err := os.OpenRoot(w.Root)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	exports := []string{exportDir + "/" + job + "/" + run + suffix, exportDir + "/" + attributesFile}
+	if err := cmp.Or(root.MkdirAll(exportDir+"/"+job, 0o777), root.WriteFile(exports[0], rows, 0o666), root.WriteFile(exports[1], []byte(attributes), 0o666)); err != nil {
+		return err
+	}
+	var paths []string
+	for _, path := range p.Paths {
+		// What has been edited since the run is no longer the run's alone.
+		if info, err := root.Lstat(string(path)); err != nil || !info.ModTime().After(p.Time) || info.ModTime().After(time.Now()) {
+			paths = append(paths, string(path))
+		}
+	}
+	id, err := tree.Commit(w.Place, paths, exports, p.Message, !p.SkipHooks)
+	if err != nil {
+		return err
+	}
+	return ledger.Append(own, w.Now(), ledger.Row{Type: ledger.Commit, Head: id})
+}
+
+// message words a run's commit. Each text of the run's stays on one line, so that none can pose as a trailer.
+func message(r *Run) string {
+	const subjectWidth, listed = 72, 50
+	subject := "Job " + r.Job
+	if r.Outcome != OK {
+		subject += " [" + strings.ToUpper(r.Outcome) + "]"
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
+	headline := []rune(textfile.Plain(cmp.Or(first, guard.Count(len(r.Changes), "path", "paths")+" changed")))
+	if room := max(20, subjectWidth-len(subject)); len(headline) > room {
+		headline = append(headline[:room-1], '…')
+	}
+	var body []string
+	if r.Summary != "" && string(headline) != r.Summary {
+		body = append(body, "Summary: "+r.Summary)
+	}
+	for _, note := range r.Notes {
+		body = append(body, "Note: "+note)
+	}
+	troubles := r.Troubles()
+	body = slices.Concat(troubles[:min(len(troubles), listed)], body, []string{r.Spend() + "."})
+	for i, line := range body {
+		body[i] = "- " + textfile.Plain(line)
+	}
+	return fmt.Sprintf("%s: %s\n\n%s\n\nAgent-Guard-Run: %s\n", subject, string(headline), strings.Join(body, "\n"), r.ID)
+}

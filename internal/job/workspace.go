@@ -1,0 +1,183 @@
+package job
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/home"
+	"agent-guard/internal/job/schedule"
+	"agent-guard/internal/job/tree"
+)
+
+// exportDir is where the work tree holds its committed ledgers.
+const exportDir = ".agent-guard"
+
+// Workspace is a work tree with its jobs.
+type Workspace struct {
+	tree.Place
+	// Declared is the jobs of the repository's file.
+	Declared map[string]*Spec
+	Now      func() time.Time
+	// Warn tells the person.
+	Warn func(format string, args ...any)
+
+	dir, stateDir string
+	// private is the folder of the ledgers, where no git command reaches them.
+	private string
+}
+
+// Open finds the work tree around a folder, and reads its declared jobs once. If only those are at fault, it
+// returns the workspace with the error.
+func Open(dir string) (*Workspace, error) {
+	w := &Workspace{Declared: map[string]*Spec{}, Now: time.Now, Warn: func(string, ...any) {}, dir: engine.Resolve(dir)}
+	var err error
+	if w.stateDir, err = home.State(); err != nil {
+		return nil, err
+	} else if w.Place, err = tree.Locate(w.dir); err != nil {
+		return nil, err
+	}
+	w.private = filepath.Join(w.CommonDir, "agent-guard")
+	if w.CommonDir == "" {
+		w.private = w.outsideGit()
+	}
+	var problems []error
+	for at := w.dir; ; at = filepath.Dir(at) {
+		problems = append(problems, w.declare(filepath.Join(at, config.RepositoryFile)))
+		if at == w.Root || at == filepath.Dir(at) {
+			return w, cmp.Or(problems...)
+		}
+	}
+}
+
+func key(path string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(path))) }
+
+// outsideGit is the private folder of a work tree that is in no repository.
+func (w *Workspace) outsideGit() string { return filepath.Join(w.stateDir, "ledgers", key(w.Root)) }
+
+// name is a path as the fence gives it: relative to the root if it lies below that, else absolute.
+func (w *Workspace) name(path, dir string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		dir, _ = os.UserHomeDir()
+		path = rest
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	return (&guard.Fence{Root: filepath.ToSlash(w.Root)}).Name(filepath.ToSlash(engine.Resolve(path)))
+}
+
+// declare reads a file's jobs. Of two with one name, the nearer to the current folder holds.
+func (w *Workspace) declare(path string) error {
+	var file struct{ Jobs map[string]map[string]any }
+	if err := config.Decode(path, &file); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Jobs)) {
+		s, err := w.declared(name, file.Jobs[name], filepath.Dir(path))
+		if err != nil {
+			return fmt.Errorf("%s: job %.80s: %w", path, name, err)
+		} else if w.Declared[name] == nil {
+			w.Declared[name] = s
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) declared(name string, table map[string]any, dir string) (*Spec, error) {
+	s, err := newSpec(name, dir)
+	if err != nil {
+		return nil, err
+	}
+	s.Declared, s.Commit = true, w.CommonDir != ""
+	for _, written := range slices.Sorted(maps.Keys(table)) {
+		key, values := strings.ToLower(strings.ReplaceAll(written, "-", "_")), []string{config.AsText(table[written])}
+		if list, ok := table[written].([]any); ok {
+			values = values[:0]
+			for _, item := range list {
+				values = append(values, config.AsText(item))
+			}
+		} else if key == "command" || key == "notify" {
+			values = []string{"sh", "-c", values[0]}
+		}
+		if err := w.Set(s, key, values, dir); err != nil {
+			return nil, fmt.Errorf("%.40s: %w", written, err)
+		}
+	}
+	if s.Schedule.Cron == "" && s.Schedule.Every == 0 {
+		s.Schedule = schedule.Schedule{}
+		return s, nil
+	}
+	s.Schedule.Zone = cmp.Or(s.Schedule.Zone, schedule.LocalZone())
+	return s, s.Schedule.Validate()
+}
+
+// Job returns the declared job of that name, or else a new one with the defaults.
+func (w *Workspace) Job(name string) (*Spec, error) {
+	for declared, s := range w.Declared {
+		if declared == name || w.Declared[name] == nil && strings.EqualFold(declared, name) {
+			return s, nil
+		}
+	}
+	return newSpec(name, w.dir)
+}
+
+// Jobs returns the named job, or with no name every job that is declared or has a ledger.
+func (w *Workspace) Jobs(name string) ([]*Spec, error) {
+	names := slices.Collect(maps.Keys(w.Declared))
+	for _, dir := range []string{w.private, filepath.Join(w.Root, exportDir)} {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.IsDir() {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	slices.Sort(names)
+	var all []*Spec
+	for _, known := range slices.Compact(names) {
+		if s, err := w.Job(known); err == nil && (name == "" || strings.EqualFold(name, known)) {
+			all = append(all, s)
+		}
+	}
+	if name != "" && len(all) == 0 {
+		return nil, fmt.Errorf("no job called %.80q is declared in %s or has run here", name, config.RepositoryFile)
+	}
+	return all, nil
+}
+
+// register lets `status` find the folder's declared jobs from anywhere.
+func (w *Workspace) register(s *Spec) error {
+	if !s.Declared {
+		return nil
+	}
+	dir := filepath.Join(w.stateDir, "jobs")
+	return cmp.Or(os.MkdirAll(dir, home.DirMode), os.WriteFile(filepath.Join(dir, key(s.Dir)), []byte(s.Dir), home.FileMode))
+}
+
+// Registered returns the folders on this machine whose declared jobs have been run or set up.
+func Registered() []string {
+	state, _ := home.State()
+	entries, _ := os.ReadDir(filepath.Join(state, "jobs"))
+	var dirs []string
+	for _, entry := range entries {
+		dir, _ := os.ReadFile(filepath.Join(state, "jobs", entry.Name()))
+		if _, err := os.Stat(filepath.Join(string(dir), config.RepositoryFile)); err == nil && len(dir) > 0 {
+			dirs = append(dirs, string(dir))
+		}
+	}
+	return dirs
+}

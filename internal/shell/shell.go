@@ -1,0 +1,143 @@
+// Package shell tells from a command's text what it would write. It sees only what parsing can: literal paths.
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// sizeLimit is the longest command that is parsed.
+	sizeLimit = 256 << 10
+	// nestingLimit bounds `sh -c` inside `sh -c`.
+	nestingLimit = 4
+)
+
+// Effects is what a command is seen to do. Paths are as typed, below any `cd`; a relative one is relative to
+// where the command starts, and one may begin with ~.
+type Effects struct {
+	// Command is the command without its comments.
+	Command string
+	Writes  []string
+	// Removes is the paths that go with all that is below them.
+	Removes []string
+	// Puts is what cp, mv and ln put at a destination, which may be a folder.
+	Puts []Put
+}
+
+// Put is a file called Name that lands at To, or in it.
+type Put struct{ To, Name string }
+
+// Analyze reads a command. One that does not parse has no effects.
+func Analyze(command string) Effects {
+	w := walker{Effects: &Effects{Command: command}}
+	if file := parse(command); file != nil {
+		w.walk(file)
+		var printed strings.Builder
+		if strings.Contains(command, "#") && syntax.NewPrinter().Print(&printed, file) == nil {
+			w.Command = printed.String()
+		}
+	}
+	return *w.Effects
+}
+
+func parse(command string) *syntax.File {
+	if len(command) > sizeLimit {
+		return nil
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return nil
+	}
+	return file
+}
+
+// unknown stands for a word or a folder that only running the command would tell.
+const unknown = "\x00"
+
+type walker struct {
+	*Effects
+	dir   string
+	depth int
+}
+
+func (w *walker) walk(root syntax.Node) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Subshell, *syntax.CmdSubst:
+			if node != root {
+				inner := *w
+				inner.walk(node)
+				return false
+			}
+		case *syntax.FuncDecl:
+			return false
+		case *syntax.Stmt:
+			for _, redirect := range node.Redirs {
+				if slices.Contains(outputs, redirect.Op) {
+					w.add(&w.Writes, literal(redirect.Word))
+				}
+			}
+		case *syntax.CallExpr:
+			words := make([]string, len(node.Args))
+			for i, word := range node.Args {
+				words[i] = literal(word)
+			}
+			w.call(words)
+		}
+		return true
+	})
+}
+
+var outputs = []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll, syntax.RdrInOut}
+
+// locate returns a path as seen from where the command starts. It keeps "..", whose meaning depends on links.
+func (w *walker) locate(name string) string {
+	switch {
+	case name == "" || name == unknown:
+		return unknown
+	case path.IsAbs(name) || name[0] == '~' || w.dir == "":
+		return name
+	case w.dir == unknown:
+		return unknown
+	}
+	return w.dir + "/" + name
+}
+
+func (w *walker) add(list *[]string, names ...string) {
+	for _, name := range names {
+		if name = w.locate(name); name != unknown && !strings.HasPrefix(name, "/dev/") {
+			*list = append(*list, name)
+		}
+	}
+}
+
+// literal returns a word's text without its quotes, or unknown if it holds an expansion.
+func literal(word *syntax.Word) string {
+	var text strings.Builder
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if strings.Contains(part.Value, "{") && strings.Contains(part.Value, "}") {
+				return unknown
+			}
+			text.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			for _, inner := range part.Parts {
+				lit, ok := inner.(*syntax.Lit)
+				if !ok {
+					return unknown
+				}
+				text.WriteString(strings.ReplaceAll(lit.Value, `\"`, `"`))
+			}
+		default:
+			return unknown
+		}
+	}
+	return text.String()
+}

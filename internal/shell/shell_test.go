@@ -1,0 +1,65 @@
+package shell
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestEffects(t *testing.T) {
+	for command, want := range map[string]string{
+		`ls -l | grep x 2>&1 >/dev/null`:              "",
+		`echo "a > b" '>c' # > d`:                     "",
+		`echo hi > a.txt; echo more >>"b c" 2>err`:    "write a.txt, write b c, write err",
+		`cd lib && echo x > b; (cd sub; touch c); >d`: "write lib/b, write lib/sub/c, write lib/d",
+		`cd "$DIR" && touch a /etc/b ~/c`:             "write /etc/b, write ~/c",
+		`echo x > "$F"; touch {a,b}`:                  "",
+		"cat <<END > out\necho > no\nEND":             "write out",
+		`sudo -n env A=1 tee -a log`:                  "write log",
+		`bash -lc 'cd x && rm -rf -- -y z'`:           "remove x/-y, remove x/z",
+		`sed -i 's/a/b/' f; sed -Ei -e x g; sed p h`:  "write f, write g",
+		`sed -i '' 's/a/b/' f; perl -pi -e 's/a//' g`: "write f, write g",
+		`mv a b dir/; cp -r x/y z; ln -s ../t link`:   "remove a, remove b, put a at dir/, put b at dir/, put y at z, put t at link",
+		`git rm -q old; git mv a b; git status; git`:  "remove old, remove a, put a at b",
+		`chmod +x run; dd if=a of=b; truncate -s 0 c`: "write run, write b, write c",
+		`echo $(date > stamp); curl -o page URL`:      "write stamp, write page",
+		`echo 'unclosed > a`:                          "",
+	} {
+		e := Analyze(command)
+		var got []string
+		for _, name := range e.Writes {
+			got = append(got, "write "+name)
+		}
+		for _, name := range e.Removes {
+			got = append(got, "remove "+name)
+		}
+		for _, put := range e.Puts {
+			got = append(got, fmt.Sprintf("put %s at %s", put.Name, put.To))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s\n got %q\nwant %q", command, strings.Join(got, ", "), want)
+		}
+	}
+}
+
+func TestCommentsAreLeftOut(t *testing.T) {
+	if a, b := Analyze("make # attempt 1"), Analyze("# again\nmake"); a.Command != b.Command {
+		t.Errorf("%q and %q", a.Command, b.Command)
+	}
+	if a, b := Analyze("echo '#1'"), Analyze("echo '#2'"); a.Command == b.Command {
+		t.Error("quoted text was taken for a comment")
+	}
+}
+
+func FuzzAnalyze(f *testing.F) {
+	for _, seed := range []string{"cd", "cp", "git", "sed -i", "env ''", "sh -c", "mv a", "> ''", "chmod", strings.Repeat("(", 5000)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, command string) {
+		for _, name := range Analyze(command).Writes {
+			if name == "" || name == unknown {
+				t.Errorf("a write to %q", name)
+			}
+		}
+	})
+}
