@@ -34,8 +34,8 @@ func BenchmarkChecks(b *testing.B) {
 	})
 	for _, c := range []struct{ name, setup string }{
 		{"no-repository", "put edited"},
-		{"ignored", "git init -q; put .gitignore files/; save"},
-		{"tracked", "rm .gitignore; save"},
+		{"ignored", "git init -q; put .gitignore files/; git add -A; git commit -qm x --allow-empty"},
+		{"tracked", "rm -f .gitignore; git add -A; git commit -qm x --allow-empty"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			f := fixture{b, f.top, f.root}
