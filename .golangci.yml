@@ -8,7 +8,7 @@ linters:
         core-is-pure:
           files: ["**/internal/guard/*.go", "!$test"]
           list-mode: strict
-          allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, io$, maps$, math$, slices$, strconv$, strings$, time$, github.com/bmatcuk/doublestar/v4$, golang.org/x/text/unicode/norm$]
+          allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, io$, maps$, math$, slices$, strconv$, strings$, time$, agent-guard/internal/jsonscan$, github.com/bmatcuk/doublestar/v4$, golang.org/x/text/unicode/norm$]
         harnesses-are-apart:
           files: ["**/internal/harness/**", "!$test"]
           deny:

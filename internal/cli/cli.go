@@ -73,7 +73,7 @@ func root() *cli.Command {
 			orderCommand("pause", "[MINUTES]", "lift all limits (default: 10 minutes)"),
 			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
 			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
-			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), runCommand(), jobCommand(), bridgeCommand(),
+			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), usageCommand(), replayCommand(), runCommand(), jobCommand(), bridgeCommand(),
 		},
 		Action:                helpOrUnknown,
 		EnableShellCompletion: true,
@@ -136,12 +136,14 @@ func printJSON(w io.Writer, value any) error {
 }
 
 // shellSettings is the settings as a harness started from this shell would have them.
-func shellSettings() *config.Config {
+func shellSettings() *config.Config { return config.Resolve(shellLayers()...) }
+
+func shellLayers() []config.Layer {
 	var layers []config.Layer
 	for _, h := range harnesses {
 		layers = append(layers, h.Settings()...)
 	}
-	return config.ReadFiles().Resolve(layers...)
+	return config.ReadFiles().Layers(layers...)
 }
 
 func openEngine(settings *config.Config) (*engine.Engine, error) {

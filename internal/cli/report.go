@@ -14,16 +14,24 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/history"
 )
 
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", ArgsUsage: "[DAYS]", Usage: "count what the guard did (default: 7 days)", Before: atMost(1),
-		Flags: []cli.Flag{jsonFlag()},
+		Flags: []cli.Flag{jsonFlag(), htmlFlag()},
 		Action: withEngine(func(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
 			report, err := newJournalReport(e, cmd.Args().First())
 			if err != nil {
 				return err
+			}
+			if cmd.IsSet("html") {
+				slices.SortStableFunc(report.interventions, func(a, b history.Intervention) int { return a.At.Compare(b.At) })
+				h := scan(history.Options{Since: report.now.AddDate(0, 0, -report.Days), Prices: e.Config.Prices})
+				if err := writeHTML(cmd, "What the guard did", h, report.interventions); err != nil {
+					return err
+				}
 			}
 			return show(cmd, report, report.write)
 		}),
@@ -57,7 +65,8 @@ type journalReport struct {
 	Skipped   []string               `json:"skipped_lines"`
 	Stopped   bool                   `json:"journal_off"`
 
-	now time.Time
+	now           time.Time
+	interventions []history.Intervention
 }
 
 func parseDays(text string) (int, error) {
@@ -80,6 +89,9 @@ func newJournalReport(e *engine.Engine, days string) (r journalReport, err error
 }
 
 func (r *journalReport) add(record guard.Record) {
+	if one, intervenes := history.InterventionOf(record); intervenes {
+		r.interventions = append(r.interventions, one)
+	}
 	switch record.What {
 	case guard.WhatOverride:
 		r.Overrides[record.Detail]++

@@ -40,10 +40,13 @@ func ReadFiles() Files {
 	return files
 }
 
-// Resolve lays the environment and the given layers over the user's file, and the repository's over those.
-func (f Files) Resolve(between ...Layer) *Config {
-	return Resolve(slices.Concat([]Layer{f.User, Variables("environment", os.Environ())}, between, f.Repository)...)
+// Layers puts the environment and the given layers after the user's file, and the repository's files last.
+func (f Files) Layers(between ...Layer) []Layer {
+	return slices.Concat([]Layer{f.User, Variables("environment", os.Environ())}, between, f.Repository)
 }
+
+// Resolve is the settings of this process.
+func (f Files) Resolve() *Config { return Resolve(f.Layers()...) }
 
 // Variables picks the guard's settings from NAME=VALUE pairs.
 func Variables(source string, pairs []string) Layer {

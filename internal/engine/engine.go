@@ -127,7 +127,9 @@ func decide(policy *guard.Policy, state guard.State, event *guard.Event, now tim
 			err = fmt.Errorf("a fault in agent-guard, at the event %q: %v", event.Kind, cause)
 		}
 	}()
-	return guard.Decide(policy, state, event, now), nil
+	verdict = guard.Decide(policy, state, event, now)
+	verdict.Band = state.Band(policy, now)
+	return verdict, nil
 }
 
 // update runs a change on the documents, and saves all that it loaded.

@@ -176,6 +176,9 @@ func (d *decision) agentGate() {
 	switch {
 	case d.gate(t, reasons):
 		d.admit(t)
+		if observed := only(Refuse, d.verdict.Reasons); len(observed) > 0 {
+			d.refusedStart(t, observed)
+		}
 	case d.verdict.Action == Refuse:
 		d.refusedStart(t, reasons)
 	case t.Rule == ruleConcurrency && t.Asked == nil:

@@ -3,11 +3,12 @@ package guard
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
-// band is the one line above the prompt. It is empty while there is nothing to say.
-func (d *decision) band() string {
-	s := d.session
+// Band is the one line above the prompt. It is empty while there is nothing to say.
+func (state State) Band(p *Policy, now time.Time) string {
+	s := state.Session
 	running := len(s.Starting)
 	for id, loop := range s.Loops {
 		if id != mainLoop && loop.Slot != "" {
@@ -16,9 +17,9 @@ func (d *decision) band() string {
 	}
 	var parts []string
 	if running > 0 {
-		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", Count(running, "agent", "agents"), d.pool.Running(), d.AgentMax))
+		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", Count(running, "agent", "agents"), state.Pool.Running(), p.AgentMax))
 	}
-	parts = append(parts, s.holds(d.Policy, d.now)...)
+	parts = append(parts, s.holds(p, now)...)
 	if len(parts) == 0 {
 		return ""
 	}

@@ -51,7 +51,9 @@ func (d *decision) toolGate() {
 	}
 	if passed {
 		d.openCall()
-	} else if t.Choice != Typed {
+	}
+	// In observe mode a call passes all the same, and counts as the refusal that it would have been.
+	if (!passed || len(only(Refuse, d.verdict.Reasons)) > 0) && t.Choice != Typed {
 		loop.Progress.Refused++
 	}
 	d.lookAhead()

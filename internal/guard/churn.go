@@ -7,8 +7,6 @@ const (
 	ruleCompactions = "compactions"
 
 	churnSpan = 30 * time.Minute
-	// rewriteTokens is the least that a request must write to count as a rewrite.
-	rewriteTokens = 100_000
 	// shortestCache is the lifetime assumed of a cache where the harness does not tell.
 	shortestCache = 5 * time.Minute
 )
@@ -59,8 +57,8 @@ func (d *decision) watchCache() {
 }
 
 func (d *decision) countRewrite() {
-	churn, u := &d.loop.Churn, d.Usage
-	if churn.Warm && d.RewritesMax > 0 && u.CacheWrite > rewriteTokens && 2*u.CacheWrite > u.Context() {
+	churn := &d.loop.Churn
+	if churn.Warm && d.RewritesMax > 0 && d.Usage.Rewrites() {
 		churn.Rewrites.add(d.now, churnSpan)
 	}
 	churn.Warm = true

@@ -20,7 +20,6 @@ func Decide(policy *Policy, state State, event *Event, now time.Time) Verdict {
 	}
 	d.arrive()
 	handlers[event.Kind](d)
-	d.verdict.Band = d.band()
 	return d.verdict
 }
 
@@ -204,7 +203,7 @@ func (d *decision) record(what string, r Reason) *Record {
 	d.verdict.Records = append(d.verdict.Records, Record{
 		Time: d.now, Harness: d.session.Harness, Session: ShortID(d.Session),
 		What: what, Rule: r.Rule, Tool: d.Tool, Context: contextBucket(d.loop.Context),
-		Window: r.window.Kind, Percent: r.window.Percent, Observed: d.Mode == Observe, Agent: d.Loop != mainLoop, Path: r.path,
+		Window: r.window.Kind, Percent: r.window.Percent, Observed: d.Mode == Observe, Step: d.loop.Sent, Agent: d.Loop != mainLoop, Path: r.path,
 	})
 	return &d.verdict.Records[len(d.verdict.Records)-1]
 }

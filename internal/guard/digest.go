@@ -1,13 +1,16 @@
 package guard
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"hash"
+	"slices"
 	"time"
+
+	"agent-guard/internal/jsonscan"
 )
 
 // Digest replaces the ids that a harness chose, which can hold an agent's name, with keyed fingerprints,
@@ -26,7 +29,7 @@ func (e *Event) Digest(key []byte, now time.Time) {
 		mac.Write([]byte(e.Tool + "\x00"))
 		input := []byte(e.Shell)
 		if e.Shell == "" {
-			input = canonical(e.Input)
+			input = canonical(e.Input, e.Label)
 		}
 		// In a call that writes a file, a changed time or duration is the point.
 		if e.Changes {
@@ -56,12 +59,22 @@ func fingerprintID(mac hash.Hash, id string) string {
 	return hex.EncodeToString(mac.Sum(nil)[:6])
 }
 
-// canonical puts a call's arguments in one order.
-func canonical(input json.RawMessage) []byte {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(input, &fields) != nil {
+// canonical puts a call's arguments in one order, and leaves out its label.
+func canonical(input []byte, label string) []byte {
+	var fields [][2][]byte
+	s := jsonscan.New(input)
+	for key := range s.Fields() {
+		if string(key) != label {
+			fields = append(fields, [2][]byte{key, s.Raw()})
+		}
+	}
+	if len(fields) == 0 && label == "" {
 		return input
 	}
-	sorted, _ := json.Marshal(fields)
+	slices.SortStableFunc(fields, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
+	sorted := make([]byte, 0, len(input))
+	for _, field := range fields {
+		sorted = append(append(append(append(sorted, field[0]...), ':'), field[1]...), ',')
+	}
 	return sorted
 }

@@ -76,6 +76,8 @@ type Event struct {
 
 	Tool  string          `json:"tool,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
+	// Label names the argument that only describes the call, if there is one.
+	Label string `json:"label,omitempty"`
 	// Schedules marks a call that sets up a wake-up or a schedule.
 	Schedules bool `json:"schedules,omitempty"`
 	// Writes is the files that an edit tool would change.

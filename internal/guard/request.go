@@ -28,6 +28,7 @@ func (d *decision) requestGate() {
 	}
 	d.watchCache()
 	loop.Requesting, loop.RequestedAt, loop.Model = true, d.now, d.Model
+	loop.Sent++
 	loop.Progress.begin()
 	if d.Loop != mainLoop {
 		d.keepSlot(loop)

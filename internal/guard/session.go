@@ -95,10 +95,12 @@ type Loop struct {
 	RequestedAt  time.Time `json:"requested_at,omitzero"`
 	// CachedAt is when the last request that succeeded was sent.
 	CachedAt time.Time `json:"cached_at,omitzero"`
-	Requests int64     `json:"requests,omitempty"`
-	Tokens   int64     `json:"tokens,omitempty"`
-	USD      float64   `json:"usd,omitempty"`
-	Pace     Pace      `json:"pace,omitzero"`
+	// Sent counts requests, and Requests those that succeeded.
+	Sent     int64   `json:"sent,omitempty"`
+	Requests int64   `json:"requests,omitempty"`
+	Tokens   int64   `json:"tokens,omitempty"`
+	USD      float64 `json:"usd,omitempty"`
+	Pace     Pace    `json:"pace,omitzero"`
 
 	Calls map[string]*Call `json:"calls,omitempty"`
 	Notes []string         `json:"notes,omitempty"`

@@ -8,7 +8,13 @@ type Usage struct {
 	CacheRead  int64 `json:"cache_read"`
 	// CacheWriteHour is the part of CacheWrite that was cached for an hour.
 	CacheWriteHour int64 `json:"cache_write_1h,omitempty"`
+	// Searches and Fast change the price, and not the tokens.
+	Searches int64 `json:"web_searches,omitempty"`
+	Fast     bool  `json:"fast,omitempty"`
 }
+
+// Rewrites reports whether the request wrote most of a large conversation to the cache.
+func (u Usage) Rewrites() bool { return u.CacheWrite > 100_000 && 2*u.CacheWrite > u.Context() }
 
 // Context is the size of the conversation that the request carried.
 func (u Usage) Context() int64 { return u.Input + u.CacheWrite + u.CacheRead }

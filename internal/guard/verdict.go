@@ -37,7 +37,7 @@ type Verdict struct {
 	Question *Question `json:"question,omitempty"`
 	// RetryMS is how long to sleep, after Wait and Ask, before asking again with the same ticket.
 	RetryMS int64 `json:"retry_ms,omitempty"`
-	// Band is the line to show above the prompt, if any.
+	// Band is State.Band, for the adapters that show it.
 	Band string `json:"band,omitempty"`
 	// Reasons is every rule that tripped, the strongest first.
 	Reasons []Reason `json:"reasons,omitempty"`
@@ -86,6 +86,8 @@ type Record struct {
 	Window  string  `json:"window,omitempty"`
 	Percent float64 `json:"percent,omitempty"`
 	Refusal int     `json:"refusal,omitempty"`
+	// Step is how many requests the loop had sent.
+	Step int64 `json:"step,omitempty"`
 	// Agent marks what happened in an agent.
 	Agent bool `json:"agent,omitempty"`
 	// Path is what the scope rule refused. It goes to a job's ledger, and never to the journal.

@@ -139,6 +139,7 @@ func (l *loop) send(e guard.Event) outcome {
 		l.pool.Reap(l.policy, l.world, l.now)
 	}
 	verdict := guard.Decide(l.policy, state, &e, l.now)
+	verdict.Band = state.Band(l.policy, l.now)
 	for _, r := range verdict.Records {
 		l.journal = append(l.journal, strings.Join(strings.Fields(r.What+" "+r.Rule+" "+r.Detail), " "))
 	}

@@ -6,10 +6,13 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/transcript"
 )
 
 // Harness is all that is particular to one host.
 type Harness interface {
+	transcript.Source
+
 	// Name is how commands and the journal name it.
 	Name() string
 	// Found reports whether it is installed on this machine.

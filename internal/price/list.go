@@ -29,6 +29,7 @@ var list = []listed{
 	{"opus", "4.7", claude(5, 0.50, 25)},
 	{"opus", "4.6", claude(5, 0.50, 25)},
 	{"opus", "4.5", claude(5, 0.50, 25)},
+	{"sonnet", "5.6", claude(2, 0.10, 10)},
 	{"sonnet", "5.5", claude(2, 0.10, 10)},
 	{"sonnet", "5", claude(2, 0.20, 10)},
 	{"sonnet", "4.6", claude(3, 0.30, 15)},

@@ -1,13 +1,13 @@
 package claudecode
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/jsonscan"
 )
 
 var origins = map[guard.Origin]guard.Origin{
@@ -86,30 +86,14 @@ func translateOrigin(e *guard.Event) {
 }
 
 func translateCall(e *guard.Event) {
-	if e.Tool == "Read" {
-		e.Input = json.RawMessage(withoutTaskIDs(string(e.Input)))
+	e.Label = labels[e.Tool]
+	e.Schedules = e.Tool == "CronCreate" || e.Tool == "ScheduleWakeup" && !jsonscan.Field(e.Input, "stop").Bool()
+	switch {
+	case edits[e.Tool] != "":
+		e.Writes = []string{jsonscan.Field(e.Input, edits[e.Tool]).Text()}
+	case slices.Contains(shells, e.Tool):
+		e.Shell = jsonscan.Field(e.Input, "command").Text()
+	case e.Tool == "Read":
+		e.Input = []byte(withoutTaskIDs(string(e.Input)))
 	}
-	isShell := slices.Contains(shells, e.Tool)
-	if labels[e.Tool] == "" && edits[e.Tool] == "" && !isShell {
-		e.Schedules = e.Tool == "CronCreate"
-		return
-	}
-	var input map[string]json.RawMessage
-	if json.Unmarshal(e.Input, &input) != nil {
-		return
-	}
-	text := func(key string) (value string) {
-		_ = json.Unmarshal(input[key], &value)
-		return value
-	}
-	if key := edits[e.Tool]; key != "" {
-		e.Writes = []string{text(key)}
-		return
-	} else if isShell {
-		e.Shell = text("command")
-		return
-	}
-	e.Schedules = e.Tool == "ScheduleWakeup" && string(input["stop"]) != "true"
-	delete(input, labels[e.Tool])
-	e.Input, _ = json.Marshal(input)
 }

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/history"
+)
+
+func replayCommand() *cli.Command {
+	return &cli.Command{
+		Name: "replay", Usage: "show what the guard would have done in your transcripts", Before: atMost(0), DisableSliceFlagSeparator: true,
+		Flags: []cli.Flag{
+			jsonFlag(), daysFlag(), htmlFlag(),
+			&cli.StringSliceFlag{Name: "set", Usage: "try another limit, as `NAME=VALUE`"},
+			&cli.BoolFlag{Name: "suggest", Usage: "print a configuration that fits your history"},
+		},
+		Action: runReplay,
+	}
+}
+
+func runReplay(_ context.Context, cmd *cli.Command) error {
+	tried := config.Layer{Source: "--set", Values: map[string]string{}}
+	for _, pair := range cmd.StringSlice("set") {
+		name, value, _ := strings.Cut(pair, "=")
+		if tried.Values[name] = value; value == "" && !strings.Contains(pair, "=") {
+			return usageError("--set takes NAME=VALUE, not %.40q", pair)
+		}
+	}
+	if problems := config.Resolve(tried).Problems; len(problems) > 0 {
+		return usageError("%s", problems[0])
+	} else if cmd.Bool("suggest") && cmd.IsSet("html") {
+		return usageError("--suggest makes no page; try its settings with --set and --html")
+	}
+	layers := shellLayers()
+	resolve := func(top config.Layer) *config.Config {
+		return config.Resolve(append(slices.Clip(layers), tried, top)...)
+	}
+	settings := resolve(config.Layer{})
+	h, err := scanDays(cmd, settings, true)
+	if err != nil {
+		return err
+	}
+	timeline := h.Timeline()
+	if cmd.Bool("suggest") {
+		suggestion := timeline.Suggest(resolve)
+		return show(cmd, suggestion, func(p *page) { writeSuggestion(p, suggestion, tried) })
+	}
+	report := newReplayReport(h, timeline.Replay(settings), settings)
+	if err := writeHTML(cmd, "What the guard would have done", h, report.Interventions); err != nil {
+		return err
+	}
+	return show(cmd, report, func(p *page) { report.write(p, h) })
+}
+
+type replayedLockOut struct {
+	history.LockOut
+	// Before is the first intervention in the window that ended so.
+	Before *history.Intervention `json:"first_intervention"`
+}
+
+type replayReport struct {
+	Totals history.Totals `json:"totals"`
+	history.Replay
+	Bursts   []history.Burst   `json:"bursts"`
+	LockOuts []replayedLockOut `json:"lock_outs"`
+	Changed  []config.Value    `json:"changed_settings"`
+	Unseen   any               `json:"cannot_show"`
+	reading
+}
+
+func newReplayReport(h *history.History, replay history.Replay, settings *config.Config) replayReport {
+	r := replayReport{history.Sum(h.Spends), replay, h.Bursts(), []replayedLockOut{}, settings.Changed(), history.Unseen, readingOf(h)}
+	for _, l := range h.LockOuts {
+		replayed := replayedLockOut{LockOut: l}
+		if met := l.Met(replay.Interventions); len(met) > 0 {
+			replayed.Before = &met[0]
+		}
+		r.LockOuts = append(r.LockOuts, replayed)
+	}
+	return r
+}
+
+func (r replayReport) write(p *page, h *history.History) {
+	p.heading("Replayed %s, %s", guard.Count(r.Totals.Requests, "request", "requests"), guard.Estimate(r.Totals.USD))
+	if p.terminal && len(h.Spends) > 0 {
+		series := h.Series(60)
+		p.line("  %s %s %s", series.From.Format(time.DateOnly), sparkline(series.USD), series.To().Format(time.DateOnly))
+	}
+	rows := [][]string{{"rule", "asked", "waited", "refused", "stopped", "sessions", "spend after its first"}}
+	for _, rule := range r.Rules {
+		n := func(actions ...guard.Action) string {
+			sum := 0
+			for _, action := range actions {
+				sum += rule.Verdicts[action]
+			}
+			return strconv.Itoa(sum)
+		}
+		rows = append(rows, []string{
+			rule.Rule, n(guard.Ask), n(guard.Wait), n(guard.Refuse, guard.Drop), n(guard.Stop, guard.WindDown), strconv.Itoa(rule.Sessions),
+			p.bar(rule.SpendAfter/r.Totals.USD) + fmt.Sprintf("$%.2f", rule.SpendAfter),
+		})
+	}
+	if len(r.Rules) == 0 {
+		p.line("  The guard would have done nothing.")
+	} else {
+		p.table("  ", rows)
+		p.line("  Sessions spent %s after their first intervention. That is an upper bound on the saving:", guard.Estimate(r.SpendAfter))
+		p.line("  you would have said yes to some questions, and work that waits is still done.")
+		p.heading("The first interventions")
+		rows = nil
+		for _, one := range r.Interventions[:min(listed, len(r.Interventions))] {
+			rows = append(rows, []string{one.At.Format(minuteLayout), "session " + guard.ShortID(one.Session), one.Rule, string(one.Action), fmt.Sprintf("at step %d", one.Step)})
+		}
+		p.table("  ", rows)
+	}
+	writeBursts(p, r.Bursts, func(b history.Burst) string { return firstOf(b.Met(r.Interventions)) })
+	writeLockOuts(p, h.LockOuts, func(l history.LockOut) string { return firstOf(l.Met(r.Interventions)) })
+	if len(r.Changed) > 0 {
+		p.heading("Settings that are not the defaults")
+		writeValues(p, "  ", r.Changed)
+	}
+	p.heading("What a transcript cannot show")
+	for _, unseen := range history.Unseen {
+		p.line("  %s: %s.", unseen.Rules, unseen.Why)
+	}
+	r.reading.write(p)
+}
+
+func firstOf(met []history.Intervention) string {
+	if len(met) == 0 {
+		return "no intervention"
+	}
+	return fmt.Sprintf("%s by %s at %s", met[0].Action, met[0].Rule, met[0].At.Local().Format("15:04"))
+}
+
+func sparkline(values []float64) string {
+	levels, highest := []rune(" ▁▂▃▄▅▆▇█"), slices.Max(values)
+	line := make([]rune, len(values))
+	for i, value := range values {
+		if line[i] = levels[0]; value > 0 {
+			line[i] = levels[1+int(7*value/highest)]
+		}
+	}
+	return string(line)
+}
+
+// writeSuggestion prints a file that config.toml can take whole.
+func writeSuggestion(p *page, s history.Suggestion, tried config.Layer) {
+	score := func(label string, score history.Score) {
+		p.line("# %s: ordinary work interrupted %s, and %d of %s caught.", label, guard.Count(score.Interruptions, "time", "times"), score.BurstsCaught, guard.Count(s.Bursts, "burst", "bursts"))
+	}
+	score("With your settings", s.Before)
+	if len(s.Settings) > 0 {
+		score("With those below", s.After)
+	}
+	if s.After.Interruptions > s.Allowed {
+		p.line("# Once a week would be %d. Looser limits than these would miss a burst.", s.Allowed)
+	} else if len(s.Settings) == 0 {
+		p.line("# That is at most once a week, so there is nothing to change.")
+	}
+	for _, unseen := range history.Unseen {
+		p.line("# Not judged: %s; %s.", unseen.Rules, unseen.Why)
+	}
+	values := map[string]string{}
+	for _, v := range config.Resolve(tried).Changed() {
+		values[v.Name] = strconv.Quote(v.Value)
+	}
+	for name, value := range s.Settings {
+		values[name] = config.AsText(value)
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		p.line("%s = %s", strings.ToLower(name), values[name])
+	}
+}

@@ -1,0 +1,172 @@
+package claudecode
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/transcript"
+)
+
+// helperAgent is the name under which the client records its own requests, such as compactions.
+const helperAgent = "model-calls"
+
+// Transcripts implements transcript.Source.
+func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
+	var roots []string
+	for dir := range strings.SplitSeq(os.Getenv("CLAUDE_CONFIG_DIR"), ",") {
+		if dir = strings.TrimSpace(dir); dir != "" {
+			roots = append(roots, filepath.Join(dir, "projects"))
+		}
+	}
+	if user, _ := os.UserHomeDir(); roots == nil {
+		applications, _ := os.UserConfigDir()
+		roots = []string{
+			filepath.Join(user, ".claude", "projects"),
+			filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")), "claude", "projects"),
+			filepath.Join(applications, "Claude", "local-agent-mode-sessions"),
+		}
+	}
+	files, problems := transcript.Find(h.Name(), roots, []string{".jsonl"}, func(f *transcript.File, below []string) {
+		name := below[len(below)-1]
+		f.Session = strings.TrimSuffix(name, filepath.Ext(name))
+		if i := slices.Index(below, "subagents"); i > 0 {
+			f.Session, f.Agent = below[i-1], strings.TrimPrefix(f.Session, "agent-")
+		}
+	})
+	return files, roots, problems
+}
+
+// reader turns the lines of one transcript into a log.
+type reader struct {
+	*transcript.Log
+	line line
+	// last is the time of the line before this one, and model the name that it gave.
+	last  int64
+	model string
+	// responding is the response whose lines are being read, if its step is still to come.
+	responding *transcript.Step
+	answered   bool
+}
+
+// ReadTranscript implements transcript.Source.
+func (Harness) ReadTranscript(log *transcript.Log) error {
+	r := &reader{Log: log}
+	err := log.ReadFile(r.read)
+	r.respond()
+	log.Helper = log.Agent == helperAgent
+	if log.Agent != "" && log.Prepare != nil {
+		meta, _ := os.ReadFile(strings.TrimSuffix(log.Path, filepath.Ext(log.Path)) + ".meta.json")
+		log.Parent, log.Call = jsonscan.Field(meta, "parentAgentId").Text(), jsonscan.Field(meta, "toolUseId").Text()
+	}
+	return err
+}
+
+// lineStart begins every message's line. After a crash, one can follow a torn line with no line end between.
+var lineStart = []byte(`{"parentUuid":`)
+
+func (r *reader) read(text []byte) transcript.Fault {
+	fault := r.line.parse(text, r.Prepare != nil)
+	if fault == 0 {
+		r.take(&r.line)
+	} else if at := bytes.LastIndex(text, lineStart); at > 0 && r.line.parse(text[at:], r.Prepare != nil) == 0 {
+		r.take(&r.line)
+		return transcript.Torn
+	}
+	return fault
+}
+
+func (r *reader) take(l *line) {
+	if r.Project == "" && len(l.cwd) > 0 {
+		r.Project = jsonscan.Unescape(l.cwd)
+	}
+	// Older clients kept an agent's file beside its session's.
+	if r.Agent == "" && strings.HasPrefix(r.Session, "agent-") && len(l.session) > 0 {
+		r.Session, r.Agent = string(l.session), strings.TrimPrefix(r.Session, "agent-")
+	}
+	if len(l.entrypoint) > 0 {
+		r.Unattended = bytes.HasPrefix(l.entrypoint, []byte("sdk"))
+	}
+	if len(l.credential) > 0 {
+		r.Billing = map[bool]guard.Billing{true: guard.OnPlan, false: guard.Metered}[string(l.credential) == "login"]
+	}
+	if r.Prepare == nil && !l.hasUsage && !l.isError {
+		return
+	}
+	at := cmp.Or(transcript.Time(l.timestamp), r.last, r.Modified.UnixMilli())
+	switch {
+	case l.isError:
+		r.lockOut(l, at)
+	case l.hasUsage && !l.local && string(l.model) != "<synthetic>":
+		r.response(l, at)
+	case r.Prepare == nil || !r.otherStep(l, at):
+		return
+	}
+	r.last = at
+}
+
+func (r *reader) response(l *line, at int64) {
+	if string(l.model) != r.model {
+		r.model = jsonscan.Unescape(l.model)
+	}
+	id := l.id
+	if len(id) == 0 {
+		id = l.uuid
+	}
+	// The lines of one response agree on what it read. Gateways omit the request's id, or use one message id for all.
+	twin := transcript.Mix(transcript.Key(id), l.usage.Input, l.usage.CacheWrite, l.usage.CacheRead)
+	if len(id) == 0 {
+		twin = transcript.Mix(twin, at)
+	}
+	request := transcript.Request{Key: twin, Twin: twin, At: at, Usage: l.usage, Model: r.model, Aside: l.sidechain}
+	if len(l.requestID) > 0 {
+		request.Key = transcript.Key(id, l.requestID)
+	}
+	place, isNew := r.Add(request)
+	for i, extra := range l.extras {
+		extra.Key, extra.Twin = transcript.Mix(request.Key, int64(i+1)), transcript.Mix(twin, int64(i+1))
+		extra.At, extra.Model, extra.Extra, extra.Aside = at, cmp.Or(extra.Model, r.model), true, l.sidechain
+		r.Add(extra)
+	}
+	if r.Prepare != nil && !l.wrapped {
+		r.responseSteps(l, at, place, isNew)
+	}
+}
+
+func (r *reader) lockOut(l *line, at int64) {
+	text := firstText(l.content)
+	locked := transcript.LockOut{At: at, Window: jsonscan.Field(l.quota, "rateLimitType").Text(), ResetsAt: 1000 * jsonscan.Field(l.quota, "resetsAt").Count()}
+	if jsonscan.Field(l.quota, "status").Text() != "rejected" {
+		if locked = (transcript.LockOut{At: at}); !lockOut().MatchString(text) {
+			return
+		}
+	}
+	if _, epoch, found := strings.Cut(text, "|"); found && locked.ResetsAt == 0 {
+		locked.ResetsAt = 1000 * jsonscan.New([]byte(epoch)).Count()
+	}
+	for words, window := range map[string]string{"weekly limit": guard.Weekly, "session limit": guard.FiveHour, "5-hour limit": guard.FiveHour} {
+		if locked.Window == "" && strings.Contains(text, words) {
+			locked.Window = window
+		}
+	}
+	r.LockOuts = append(r.LockOuts, locked)
+}
+
+// firstText returns a content's text, or that of its first block that has any.
+func firstText(content []byte) string {
+	s := jsonscan.New(content)
+	if s.Peek() == '"' {
+		return s.Text()
+	}
+	for range s.Items() {
+		if text := jsonscan.Field(s.Raw(), "text").Text(); text != "" {
+			return text
+		}
+	}
+	return ""
+}

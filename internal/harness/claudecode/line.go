@@ -1,0 +1,189 @@
+package claudecode
+
+import (
+	"bytes"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/transcript"
+)
+
+// line is what the guard reads of one line of a transcript. Its slices point into that line.
+type line struct {
+	kind, subtype, uuid, timestamp, session, cwd, entrypoint, credential []byte
+	origin, attachment, compaction, quota, requestID                     []byte
+	sidechain, meta, summary, isError, local                             bool
+
+	// The message. wrapped means that it came inside a progress record.
+	id, role, model, content []byte
+	usage                    guard.Usage
+	extras                   []transcript.Request
+	hasUsage, split, wrapped bool
+}
+
+// tailSize is how far from its end a response's line says that it is one.
+const tailSize = 512
+
+// parse reads a line. Unless whole is set it stops as soon as the line is seen to hold no spend, which
+// leaves most of a transcript's bytes unread.
+func (l *line) parse(text []byte, whole bool) transcript.Fault {
+	*l = line{extras: l.extras[:0]}
+	s := jsonscan.New(text)
+	if s.Peek() != '{' {
+		return transcript.Foreign
+	}
+	if l.readRecord(s, whole, 0) {
+		if text[len(text)-1] != '}' || bytes.Contains(text[max(0, len(text)-tailSize):], []byte(`"assistant"`)) {
+			return l.parse(text, true)
+		}
+		return 0
+	}
+	switch {
+	case s.Fault && s.Ended():
+		return transcript.Torn
+	case s.Fault || !s.Ended() || len(l.kind) == 0 && !l.hasUsage:
+		return transcript.Foreign
+	}
+	return 0
+}
+
+// readRecord reports whether it stopped early.
+func (l *line) readRecord(s *jsonscan.Scanner, whole bool, depth int) (stopped bool) {
+	for key := range s.Fields() {
+		switch string(key) {
+		case "message":
+			if l.readMessage(s, whole) {
+				return true
+			}
+		case "type":
+			l.kind = s.Bytes()
+			if kind := string(l.kind); !whole && depth == 0 && kind != "assistant" && kind != "progress" && kind != "api-request-route" && !l.hasUsage {
+				return true
+			}
+		case "data":
+			for key := range s.Fields() {
+				if string(key) == "message" && depth == 0 {
+					l.wrapped = true
+					l.readRecord(s, true, 1)
+				}
+			}
+		default:
+			l.readField(s, key)
+		}
+	}
+	return false
+}
+
+func (l *line) readField(s *jsonscan.Scanner, key []byte) {
+	switch string(key) {
+	case "subtype":
+		l.subtype = s.Bytes()
+	case "uuid":
+		l.uuid = s.Bytes()
+	case "timestamp":
+		l.timestamp = s.Bytes()
+	case "sessionId":
+		l.session = s.Bytes()
+	case "requestId":
+		l.requestID = s.Bytes()
+	case "cwd":
+		l.cwd = s.Bytes()
+	case "entrypoint":
+		l.entrypoint = s.Bytes()
+	case "credential":
+		l.credential = s.Bytes()
+	case "origin":
+		l.origin = s.Raw()
+	case "attachment":
+		l.attachment = s.Raw()
+	case "compactMetadata":
+		l.compaction = s.Raw()
+	case "quotaLimits":
+		l.quota = s.Raw()
+	case "isSidechain":
+		l.sidechain = s.Bool()
+	case "isMeta":
+		l.meta = s.Bool()
+	case "isCompactSummary":
+		l.summary = s.Bool()
+	case "isApiErrorMessage":
+		l.isError = s.Bool()
+	case "answeredWithoutRequest":
+		l.local = s.Bool()
+	}
+}
+
+func (l *line) readMessage(s *jsonscan.Scanner, whole bool) (stopped bool) {
+	for key := range s.Fields() {
+		switch string(key) {
+		case "role":
+			if l.role = s.Bytes(); !whole && string(l.role) == "user" {
+				return true
+			}
+		case "id":
+			l.id = s.Bytes()
+		case "model":
+			l.model = s.Bytes()
+		case "content":
+			l.content = s.Raw()
+		case "usage":
+			l.hasUsage = s.Peek() == '{'
+			for key := range s.Fields() {
+				if string(key) == "iterations" {
+					l.readIterations(s)
+				} else {
+					l.readUsage(s, key, &l.usage)
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (l *line) readUsage(s *jsonscan.Scanner, key []byte, u *guard.Usage) {
+	switch string(key) {
+	case "input_tokens":
+		u.Input = s.Count()
+	case "output_tokens":
+		u.Output = s.Count()
+	case "cache_creation_input_tokens":
+		u.CacheWrite = s.Count()
+	case "cache_read_input_tokens":
+		u.CacheRead = s.Count()
+	case "cache_creation":
+		for key := range s.Fields() {
+			if l.split = true; string(key) == "ephemeral_1h_input_tokens" {
+				u.CacheWriteHour = s.Count()
+			}
+		}
+	case "server_tool_use":
+		for key := range s.Fields() {
+			if string(key) == "web_search_requests" {
+				u.Searches = s.Count()
+			}
+		}
+	case "speed":
+		u.Fast = string(s.Bytes()) == "fast"
+	}
+}
+
+// readIterations keeps those that are billed on top. The others only restate the response's own usage.
+func (l *line) readIterations(s *jsonscan.Scanner) {
+	for range s.Items() {
+		var extra transcript.Request
+		kind := ""
+		for key := range s.Fields() {
+			switch string(key) {
+			case "type":
+				kind = s.Text()
+			case "model":
+				extra.Model = s.Text()
+			default:
+				l.readUsage(s, key, &extra.Usage)
+			}
+		}
+		if kind == "advisor_message" || kind == "compaction" {
+			l.extras = append(l.extras, extra)
+		}
+	}
+}

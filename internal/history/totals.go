@@ -1,0 +1,130 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Totals is tokens by class, and their cost at list prices.
+type Totals struct {
+	Input      int64   `json:"input"`
+	Output     int64   `json:"output"`
+	CacheWrite int64   `json:"cache_write"`
+	CacheRead  int64   `json:"cache_read"`
+	Requests   int64   `json:"requests"`
+	USD        float64 `json:"estimated_usd"`
+	// Unpriced is the tokens of the models that have no price, which USD leaves out.
+	Unpriced int64 `json:"unpriced_tokens"`
+}
+
+func (t *Totals) add(s Spend) {
+	t.Input, t.Output, t.CacheWrite, t.CacheRead = t.Input+s.Input, t.Output+s.Output, t.CacheWrite+s.CacheWrite, t.CacheRead+s.CacheRead
+	t.USD += s.USD
+	if !s.Extra {
+		t.Requests++
+	}
+	if !s.Priced {
+		t.Unpriced += s.Tokens()
+	}
+}
+
+// Sum totals spends.
+func Sum(spends []Spend) (t Totals) {
+	for _, s := range spends {
+		t.add(s)
+	}
+	return t
+}
+
+// Group is the totals of one day, session, project or model.
+type Group struct {
+	Key string `json:"key"`
+	Totals
+}
+
+// Groupings is what totals can be grouped by.
+var Groupings = []string{"day", "session", "project", "model", "harness"}
+
+// Groups totals the history by one of Groupings: days in order, and the others with the costliest first.
+func (h *History) Groups(by string, zone *time.Location) []Group {
+	key := map[string]func(Spend) string{
+		"day":     dayOf(zone),
+		"session": func(s Spend) string { return s.Log.Session },
+		"project": h.projectOf(),
+		"model":   func(s Spend) string { return s.Model },
+		"harness": func(s Spend) string { return s.Log.Harness },
+	}[by]
+	totals := map[string]*Totals{}
+	for _, s := range h.Spends {
+		k := cmp.Or(key(s), "(unknown)")
+		if totals[k] == nil {
+			totals[k] = &Totals{}
+		}
+		totals[k].add(s)
+	}
+	groups := make([]Group, 0, len(totals))
+	for _, k := range slices.Sorted(maps.Keys(totals)) {
+		groups = append(groups, Group{k, *totals[k]})
+	}
+	if by != "day" {
+		slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(b.USD, a.USD) })
+	}
+	return groups
+}
+
+// dayOf names a spend's local day. No zone begins a day within a quarter hour, so one name serves that long.
+func dayOf(zone *time.Location) func(Spend) string {
+	quarter, name := int64(-1), ""
+	return func(s Spend) string {
+		if q := s.At / (15 * time.Minute).Milliseconds(); q != quarter {
+			quarter, name = q, time.UnixMilli(s.At).In(zone).Format(time.DateOnly)
+		}
+		return name
+	}
+}
+
+// projectOf gives an agent its session's project, even if it worked in a worktree.
+func (h *History) projectOf() func(Spend) string {
+	projects := map[string]string{}
+	for _, log := range h.logs {
+		projects[log.Session] = cmp.Or(projects[log.Session], log.Project)
+	}
+	return func(s Spend) string { return projects[s.Log.Session] }
+}
+
+// Series is spend over time, in equal steps.
+type Series struct {
+	From time.Time
+	Step time.Duration
+	USD  []float64
+}
+
+// To is when the last step ends.
+func (s Series) To() time.Time { return s.From.Add(time.Duration(len(s.USD)) * s.Step) }
+
+// Series cuts the history into at most about that many steps of a round length. It also spans the given times.
+func (h *History) Series(steps int, spanning ...time.Time) Series {
+	if n := len(h.Spends); n > 0 {
+		spanning = append(spanning, time.UnixMilli(h.Spends[0].At), time.UnixMilli(h.Spends[n-1].At))
+	}
+	if len(spanning) == 0 {
+		spanning = []time.Time{time.Now()}
+	}
+	from, to := slices.MinFunc(spanning, time.Time.Compare).Local(), slices.MaxFunc(spanning, time.Time.Compare)
+	least := to.Sub(from) / time.Duration(steps)
+	s := Series{Step: (least/(24*time.Hour) + 1) * 24 * time.Hour}
+	for _, step := range []time.Duration{12 * time.Hour, 6 * time.Hour, 3 * time.Hour, time.Hour, 10 * time.Minute, time.Minute, 10 * time.Second, time.Second} {
+		if step >= least {
+			s.Step = step
+		}
+	}
+	midnight := time.Date(from.Year(), from.Month(), from.Day(), 0, 0, 0, 0, time.Local)
+	s.From = midnight.Add(from.Sub(midnight) / s.Step * s.Step)
+	s.USD = make([]float64, to.Sub(s.From)/s.Step+1)
+	for _, spend := range h.Spends {
+		s.USD[time.UnixMilli(spend.At).Sub(s.From)/s.Step] += spend.USD
+	}
+	return s
+}

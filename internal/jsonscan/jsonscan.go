@@ -1,0 +1,217 @@
+// Package jsonscan walks JSON in one pass, without decoding or copying what its caller does not ask for.
+// Transcripts are mostly long strings, which it skips at the speed of a byte search: general parsers look at
+// each byte, and take several times as long as reading the file. It checks structure, not every token.
+package jsonscan
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"strconv"
+)
+
+// Scanner is a position in a JSON text. After a fault every method returns nothing.
+type Scanner struct {
+	data []byte
+	at   int
+	// Fault means that the text is not JSON, or not of the shape that was asked for.
+	Fault bool
+}
+
+// New returns a scanner at the start of the text.
+func New(data []byte) *Scanner { return &Scanner{data: data} }
+
+// Peek returns the first byte of the next token, or 0 at the end.
+func (s *Scanner) Peek() byte {
+	for ; s.at < len(s.data); s.at++ {
+		if c := s.data[s.at]; c > ' ' {
+			return c
+		}
+	}
+	return 0
+}
+
+// Ended reports whether the text has been read to its end. With a fault, that means that it was cut short.
+func (s *Scanner) Ended() bool { return s.Peek() == 0 }
+
+func (s *Scanner) take(c byte) bool {
+	if s.Fault || s.Peek() != c {
+		return false
+	}
+	s.at++
+	return true
+}
+
+// Fields yields the keys of the object that comes next. A value that the loop's body does not read is
+// skipped, and so is anything that is not an object.
+func (s *Scanner) Fields() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for more := s.enter('{', '}'); more; {
+			key := s.key()
+			start := s.at
+			if s.Fault || !yield(key) {
+				return
+			}
+			more = s.leave(start, '}')
+		}
+	}
+}
+
+// Items is Fields for an array.
+func (s *Scanner) Items() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, more := 0, s.enter('[', ']'); more; i++ {
+			s.Peek()
+			start := s.at
+			if !yield(i) {
+				return
+			}
+			more = s.leave(start, ']')
+		}
+	}
+}
+
+func (s *Scanner) enter(opening, closing byte) bool {
+	if !s.take(opening) {
+		s.Raw()
+		return false
+	}
+	return !s.take(closing)
+}
+
+func (s *Scanner) key() []byte {
+	if s.Peek() != '"' {
+		s.Fault = true
+		return nil
+	}
+	key := s.quoted()
+	s.Fault = !s.take(':')
+	s.Peek()
+	return key
+}
+
+// leave moves past the value that began at start, and reports whether another follows.
+func (s *Scanner) leave(start int, closing byte) bool {
+	if s.at == start {
+		s.Raw()
+	}
+	if s.take(',') {
+		return true
+	}
+	s.Fault = !s.take(closing)
+	return false
+}
+
+// quoted reads the string at whose opening quote the scanner stands.
+func (s *Scanner) quoted() []byte {
+	data, start := s.data, s.at+1
+	for end := start; ; end++ {
+		n := bytes.IndexByte(data[end:], '"')
+		if n < 0 {
+			s.at, s.Fault = len(data), true
+			return nil
+		}
+		end += n
+		before := end - 1
+		for data[before] == '\\' {
+			before--
+		}
+		if (end-before)%2 == 1 {
+			s.at = end + 1
+			return data[start:end]
+		}
+	}
+}
+
+// Raw reads any value, and returns its text.
+func (s *Scanner) Raw() []byte {
+	first, start := s.Peek(), s.at
+	switch {
+	case s.Fault:
+	case first == '"':
+		s.quoted()
+	case first == '{' || first == '[':
+		s.nested()
+	default:
+		for s.at < len(s.data) && isScalar(s.data[s.at]) {
+			s.at++
+		}
+		s.Fault = s.at == start
+	}
+	return s.data[start:s.at]
+}
+
+func isScalar(c byte) bool {
+	return c > ' ' && c != ',' && c != '}' && c != ']' && c != '"' && c != '{'
+}
+
+func (s *Scanner) nested() {
+	for depth := 0; s.at < len(s.data); {
+		switch s.data[s.at] {
+		case '"':
+			s.quoted()
+			continue
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if s.at++; depth == 0 {
+			return
+		}
+	}
+	s.Fault = true
+}
+
+// Bytes reads a string, with its escapes as they are. Any other value gives nil.
+func (s *Scanner) Bytes() []byte {
+	if s.Peek() == '"' && !s.Fault {
+		return s.quoted()
+	}
+	s.Raw()
+	return nil
+}
+
+// Text reads a string, and undoes its escapes.
+func (s *Scanner) Text() string { return Unescape(s.Bytes()) }
+
+// Unescape undoes the escapes of what Bytes returned.
+func Unescape(raw []byte) (text string) {
+	if bytes.IndexByte(raw, '\\') < 0 || json.Unmarshal(append(append([]byte{'"'}, raw...), '"'), &text) != nil {
+		return string(raw)
+	}
+	return text
+}
+
+// Bool reads a value, and reports whether it is true.
+func (s *Scanner) Bool() bool { return string(s.Raw()) == "true" }
+
+// Count reads a number that is not negative. null is 0, and anything else a fault.
+func (s *Scanner) Count() int64 {
+	const largest = 1e15
+	raw := s.Raw()
+	var n int64
+	for _, c := range raw {
+		if c < '0' || c > '9' || n > largest {
+			f, err := strconv.ParseFloat(string(bytes.Trim(raw, `"`)), 64)
+			if inRange := 0 <= f && f <= largest; string(raw) != "null" && (err != nil || !inRange) {
+				s.Fault = true
+				return 0
+			}
+			return int64(f)
+		}
+		n = 10*n + int64(c-'0')
+	}
+	return n
+}
+
+// Field returns a scanner at one field of an object. If there is no such field, it reads nothing.
+func Field(object []byte, name string) *Scanner {
+	s := New(object)
+	for key := range s.Fields() {
+		if string(key) == name {
+			return s
+		}
+	}
+	return New(nil)
+}

@@ -1,0 +1,140 @@
+// Package transcript is what a harness's record of a loop comes to, in terms that no harness has.
+package transcript
+
+import (
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"agent-guard/internal/guard"
+)
+
+// File is one loop's transcript.
+type File struct {
+	Harness, Path string
+	// Session and Agent name the loop. Reading the file may correct them.
+	Session, Agent string
+	Modified       time.Time
+}
+
+// Source is a harness's history.
+type Source interface {
+	// Transcripts lists the files, and says where it looked and what it could not list.
+	Transcripts() (files []File, roots []string, problems []error)
+	// ReadTranscript fills the log of one file. It is called for several at once.
+	ReadTranscript(*Log) error
+}
+
+// Log is what one file holds.
+type Log struct {
+	File
+	// Project is the folder in which the loop worked.
+	Project string
+	// Parent is the agent that started this one, and Call the ticket of the call that did.
+	Parent, Call string
+	// Helper marks the requests that a harness makes for itself, which are spend and no agent's.
+	Helper     bool
+	Unattended bool
+	// Billing is empty where the file does not tell.
+	Billing guard.Billing
+
+	Requests []Request
+	LockOuts []LockOut
+	Skipped  Skipped
+
+	// Prepare is set if Steps are wanted. It completes an event as the engine would.
+	Prepare func(*guard.Event)
+	Steps   []Step
+
+	places map[uint64]int
+}
+
+// Request is one billed response. Times are in Unix milliseconds.
+type Request struct {
+	// Key is the same in every copy of the response. Twin is too, and also in a replay of it under another request's id.
+	Key, Twin uint64
+	At        int64
+	guard.Usage
+	Model string
+	// Extra marks work that is billed on top of another request, and is not one itself.
+	Extra bool
+	// Aside marks a copy that yields to its twin.
+	Aside bool
+	// Copy is set once another file has been found to own the response.
+	Copy bool
+}
+
+// LockOut is a spent plan window. ResetsAt is 0 and Window empty where the file does not tell.
+type LockOut struct {
+	At, ResetsAt int64
+	Window       string
+}
+
+// Step is an event, cut down to what a decision needs.
+type Step struct {
+	At int64
+	// Line is the same in every copy of the line that the step comes from.
+	Line   uint64
+	Kind   guard.Kind
+	Origin guard.Origin
+	Ticket string
+	Print  uint32
+	// Request is a response's place in Requests.
+	Request                    int32
+	CacheSeconds               int32
+	Failed, MidTurn, Automatic bool
+	// Windows is the plan's windows, where a harness records them.
+	Windows []guard.Window
+}
+
+var seed = maphash.MakeSeed()
+
+// Key joins ids into one that holds within this process.
+func Key(parts ...[]byte) (key uint64) {
+	for _, part := range parts {
+		key = Mix(key, int64(maphash.Bytes(seed, part)))
+	}
+	return key
+}
+
+// Mix joins numbers to a key.
+func Mix(key uint64, numbers ...int64) uint64 {
+	for _, n := range numbers {
+		key = (key ^ uint64(n)) * 0x9e3779b97f4a7c15
+		key ^= key >> 32
+	}
+	return key
+}
+
+// Add records a response, and returns its place and whether it is new to this file. Of a response that is
+// written several times the largest counts hold, since early lines have placeholders.
+func (l *Log) Add(r Request) (place int, isNew bool) {
+	if place, seen := l.places[r.Key]; seen {
+		l.Requests[place].Merge(r)
+		return place, false
+	}
+	if l.places == nil {
+		l.places = map[uint64]int{}
+	}
+	l.places[r.Key] = len(l.Requests)
+	l.Requests = append(l.Requests, r)
+	return len(l.Requests) - 1, true
+}
+
+// Close frees what only reading needs.
+func (l *Log) Close() { l.places, l.Requests = nil, slices.Clone(l.Requests) }
+
+// Merge takes in another copy of the response.
+func (r *Request) Merge(other Request) {
+	if other.Tokens() >= r.Tokens() {
+		r.Usage = other.Usage
+	}
+}
+
+// Gate adds the step of an event that has a fingerprint.
+func (l *Log) Gate(step Step, event guard.Event) {
+	event.Kind = step.Kind
+	l.Prepare(&event)
+	step.Print, step.Origin = event.Print, event.Origin
+	l.Steps = append(l.Steps, step)
+}
