@@ -174,6 +174,7 @@ func TestExitCodesAndSignals(t *testing.T) {
 		b.exits(1, "agent-guard run --job broken false")
 	}
 	contains(t, b.exits(120, "agent-guard run --job broken true"), "failed 5 times in a row")
+	b.exits(0, "agent-guard job check broken --reviewed && agent-guard run --job broken true")
 }
 
 func TestNothingSurvivesToWriteAfterTheCheck(t *testing.T) {
@@ -220,8 +221,8 @@ func TestViolationIsLoudAndTheWorkIsCommitted(t *testing.T) {
 		contains(t, text, `OUT OF SCOPE: "lib/odd\x1b[31m\n\xff"`)
 		lacks(t, text, "\x1b", "build/out", `"lib/b"`)
 	}
-	contains(t, commit, "Job docs [OUT OF SCOPE]: Did it $(touch", "Note: a note", "A\tsrc/new", "A\t\"lib/odd", "A\t.agent-guard/docs/")
-	lacks(t, commit, "src/dirty", "run.log", "\tlib/b")
+	contains(t, commit, "Job docs [OUT OF SCOPE] [LEFT UNCOMMITTED]: Did it $(touch", "Note: a note", "A\tsrc/new", "A\t\"lib/odd", "A\t.agent-guard/docs/")
+	lacks(t, commit, "\tsrc/dirty", "run.log", "\tlib/b")
 	equal(t, "trailer", strings.TrimSpace(b.sh("git log -1 --format='%(trailers:valueonly)'")), b.runs()[0].ID)
 	equal(t, "left uncommitted", b.sh("git status --porcelain; ls ../hacked 2>/dev/null || true"), "M  lib/b\n?? build/\n?? src/dirty\n")
 	b.exits(0, "rm ../notified; agent-guard run --job docs true; [ ! -e ../notified ]")
@@ -233,6 +234,8 @@ func TestViolationIsLoudAndTheWorkIsCommitted(t *testing.T) {
 func TestProtectedFilesAreCheckedWithoutAScopeAndNeverRun(t *testing.T) {
 	b := newRepo(t, inOrder(), "[jobs.n]\nmax_failures = 0")
 	b.exits(0, "agent-guard run --job n -- touch anywhere")
+	b.exits(121, "git config core.hooksPath src/hooks; mkdir src/hooks; agent-guard run --job n -- touch src/hooks/pre-push")
+	b.sh("git config --unset core.hooksPath")
 	for _, change := range []string{
 		"echo '# more' >>.agent-guard.toml", "mkdir -p .claude; echo {} >.claude/settings.local.json", "rm -r .agent-guard/n",
 		"printf '#!/bin/sh\\ntouch ../hacked' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
@@ -247,9 +250,27 @@ func TestProtectedFilesAreCheckedWithoutAScopeAndNeverRun(t *testing.T) {
 func TestFailedCommitIsRetriedByTheNextRun(t *testing.T) {
 	b := newRepo(t, inOrder(), "")
 	contains(t, b.exits(125, "agent-guard run --commit -- touch src/first .git/index.lock"), "is not committed")
+	for range 2 {
+		b.exits(125, "agent-guard run --commit -- sh -c 'echo more >>src/a'")
+	}
+	contains(t, b.exits(1, "agent-guard job check"), "not committed 3 times")
 	b.exits(0, "rm .git/index.lock; agent-guard run --commit -- touch src/second")
-	contains(t, b.sh("git show --stat HEAD~"), "src/first")
+	contains(t, b.sh("git show --stat HEAD~3"), "src/first")
 	equal(t, "left uncommitted", b.sh("git status --porcelain"), "")
+	b.exits(0, "agent-guard job check")
+
+	b.sh(`printf '#!/bin/sh\ndate +%%N >lib/stamp; git add lib/stamp' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
+	b.exits(0, "agent-guard run --commit -- touch src/third && agent-guard run --commit -- touch src/fourth")
+	equal(t, "commits", b.sh("git rev-list --count HEAD"), "7\n")
+}
+
+func TestLostOrMixedWorkIsTroubleEvenInsideTheScope(t *testing.T) {
+	b := newRepo(t, inOrder(), "[jobs.n]\nscope = 'src'\nnotify = 'cat >../notified'")
+	b.exits(0, "echo mine >src/wip; echo mine >>src/a; agent-guard run --job n -- sh -c 'rm src/wip; echo more >>src/a' >job.log 2>&1")
+	contains(t, b.read("../notified"), "ok, lost work, left uncommitted", `"src/wip"`, `"src/a"`)
+	contains(t, b.exits(1, "agent-guard job check"), "lost work 1 time")
+	b.sh("rm ../notified; agent-guard run --job n -- sh -c 'echo x >lib/b; echo a; sleep 0.3' 2>&1 | head -1")
+	contains(t, b.read("../notified"), "OUT OF SCOPE")
 }
 
 func TestBadConfigurationOrLedgerRunsNothing(t *testing.T) {
@@ -262,6 +283,8 @@ func TestBadConfigurationOrLedgerRunsNothing(t *testing.T) {
 		"[jobs.n]\nmax_runs = 3":               "3/day",
 		"[jobs.n]\ntime_zone = 'Mars/Tharsis'": "not a time zone",
 		"[jobs.n]\nbudget_usd = 500":           "can only tighten",
+		"[jobs.n]\nscope = ['src', '!src/a']":  "cannot be negated",
+		"[jobs.n]\nscope = 'src,lib'":          "several paths",
 		"[jobs.'../n']":                        "cannot name a job",
 		"[jobs.n\n":                            "line 1",
 	} {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -31,12 +32,12 @@ func jobCommand() *cli.Command {
 				OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error { return halted(err) },
 			},
 			{
-				Name: "note", ArgsUsage: "TEXT", Usage: "add a note to the open run", HideHelpCommand: true,
-				Flags: []cli.Flag{jobFlag()}, StopOnNthArg: new(1), Action: failing(noteJob),
+				Name: "note", ArgsUsage: "[--job NAME] TEXT", Usage: "add a note to the open run", HideHelpCommand: true,
+				SkipFlagParsing: true, Action: failing(noteJob),
 			},
 			{
-				Name: "finish", ArgsUsage: "SUMMARY", Usage: "end the open run, and check its scope", HideHelpCommand: true,
-				Flags: []cli.Flag{jobFlag()}, StopOnNthArg: new(1), Action: failing(finishJob),
+				Name: "finish", ArgsUsage: "[--job NAME] SUMMARY", Usage: "end the open run, and check its scope", HideHelpCommand: true,
+				SkipFlagParsing: true, Action: failing(finishJob),
 			},
 			{Name: "prompt", ArgsUsage: "[NAME]", Usage: "print the lines to paste into an agent's instructions", Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: promptJob},
 			{Name: "cron", ArgsUsage: "[NAME]", Usage: "print a crontab line for a declared job", Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: cronJob},
@@ -89,8 +90,15 @@ func startJob(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
 
 // say adds the arguments to the run in which this process is, or else to the open one.
 func say(cmd *cli.Command, kind string) (*job.Live, error) {
-	text := strings.Join(cmd.Args().Slice(), " ")
-	if strings.TrimSpace(text) == "" {
+	// Only a leading --job is a flag, so that the text may begin with a dash.
+	name, words := "", cmd.Args().Slice()
+	if value, given := strings.CutPrefix(cmd.Args().First(), "--job="); given {
+		name, words = value, words[1:]
+	} else if len(words) > 1 && words[0] == "--job" {
+		name, words = words[1], words[2:]
+	}
+	text := strings.TrimPrefix(strings.Join(words, " "), "-- ")
+	if strings.TrimSpace(text) == "" || text == "--help" || text == "-h" {
 		return nil, fmt.Errorf("the text is missing; use: %s %s", cmd.FullName(), cmd.ArgsUsage)
 	}
 	// The run is frozen, so a declaration that has been broken since does not keep it from ending.
@@ -100,8 +108,8 @@ func say(cmd *cli.Command, kind string) (*job.Live, error) {
 	}
 	w.Warn = warn
 	live, err := w.Thaw(os.Getenv(config.RunVariable))
-	if err != nil || cmd.IsSet("job") && live.Spec.Name != cmd.String("job") {
-		if live, err = w.Current(cmd.String("job")); err != nil {
+	if err != nil || name != "" && live.Spec.Name != name {
+		if live, err = w.Current(name); err != nil {
 			return nil, err
 		}
 	}
@@ -154,11 +162,14 @@ func promptJob(_ context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	if binary, err = syntax.Quote(binary, syntax.LangBash); err != nil {
+	// The agent may be on another machine, where only the bare name means anything.
+	if onPath, _ := exec.LookPath("agent-guard"); onPath == binary {
+		binary = "agent-guard"
+	} else if binary, err = syntax.Quote(binary, syntax.LangBash); err != nil {
 		return err
 	}
 	return show(cmd, nil, func(p *page) {
-		p.line("Before anything else, run: %s job start --job %s", binary, spec.Name)
+		p.line("Before anything else, run this in the repository: %s job start --job %s%s", binary, spec.Name, map[bool]string{true: " --declared"}[spec.Declared])
 		p.line("If it prints a line that begins with HALT, or fails, end your turn at once and do nothing else.")
 		if len(spec.Scope) > 0 {
 			p.line("Change only these paths: %s", strings.Join(spec.Scope, ", "))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/urfave/cli/v3"
 
@@ -29,6 +30,7 @@ func boundFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "exempt", Usage: "a `PATH` or glob, such as build output, that is neither checked nor committed"},
 		&cli.StringFlag{Name: "timeout", Usage: "end the run after this `SPAN` (default: 2h)"},
 		&cli.BoolFlag{Name: "commit", Usage: "commit the run's changes with its ledger"},
+		&cli.BoolFlag{Name: "declared", Usage: "fail unless the job is declared here"},
 		&cli.StringSliceFlag{Name: "set", Usage: "any other key of a job, or a setting to tighten, as `NAME=VALUE`"},
 	}
 }
@@ -63,6 +65,8 @@ func runJob(cmd *cli.Command) error {
 	} else if len(spec.Command) == 0 {
 		return fmt.Errorf("job %s has no command; give one after --, or declare it in %s", spec.Name, config.RepositoryFile)
 	}
+	// Output that nobody reads any more must not end the run before its record is made.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	self, _ := proc.Find(os.Getpid())
 	live, err := w.Begin(spec, runOptions(&self))
 	if err != nil {
@@ -117,6 +121,11 @@ func specFromFlags(cmd *cli.Command, name string) (*job.Workspace, *job.Spec, er
 	spec, err := w.Job(cmp.Or(name, job.DefaultName))
 	if err != nil {
 		return nil, nil, err
+	}
+	if !spec.Declared && cmd.Bool("declared") {
+		return nil, nil, fmt.Errorf("job %s is not declared in %s; run this in its repository", spec.Name, w.Root)
+	} else if !spec.Declared && name != "" && len(w.Declared) > 0 {
+		warn("job %s is not among those declared here, so it has only the limits on this command line", spec.Name)
 	}
 	dir, err := os.Getwd()
 	set := func(flag, key string, values ...string) {

@@ -14,6 +14,7 @@ const prefix = "agent-guard: "
 type Refusal struct {
 	Count int       `json:"count"`
 	At    time.Time `json:"at"`
+	Call  uint32    `json:"call,omitempty"`
 }
 
 func (d *decision) refuse(t *Ticket, reasons []Reason) {
@@ -25,10 +26,10 @@ func (d *decision) refuse(t *Ticket, reasons []Reason) {
 		return
 	}
 	refusal := d.loop.Refusals[first.Rule]
-	if !within(refusal.At, d.now, d.Window) {
+	if !within(refusal.At, d.now, d.Window) || first.Rule == ruleScope && refusal.Call != d.Print {
 		refusal.Count = 0
 	}
-	refusal = Refusal{refusal.Count + 1, d.now}
+	refusal = Refusal{refusal.Count + 1, d.now, d.Print}
 	put(&d.loop.Refusals, first.Rule, refusal)
 	d.verdict.Text = refusalText(reasons, refusal.Count, d.loop.Progress.Reopened)
 	d.record(string(Refuse), first).Refusal = refusal.Count

@@ -68,7 +68,8 @@ func (h *Halt) Error() string { return "HALT: " + h.Reason }
 const raceTime = 2 * time.Second
 
 // admit decides whether a run may start, given the earlier ones in order. It returns nil if so.
-func admit(s *Spec, runs []*Run, now time.Time) *Halt {
+// Failures that a person has reviewed do not feed the breaker.
+func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 	halt := func(rule, format string, args ...any) *Halt {
 		return &Halt{Rule: rule, Reason: "job " + s.Name + " " + fmt.Sprintf(format, args...)}
 	}
@@ -94,7 +95,7 @@ func admit(s *Spec, runs []*Run, now time.Time) *Halt {
 	}
 	failures := 0
 	for _, r := range slices.Backward(runs) {
-		if !r.failed() {
+		if !r.failed() || r.Ended.Before(reviewed) {
 			break
 		}
 		failures++

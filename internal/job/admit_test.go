@@ -53,7 +53,7 @@ func TestPeriodsAreCutInTheJobsZone(t *testing.T) {
 		{"a clock that was set back", "UTC", "1/day", "2027-06-01T00:00:00Z", "2027-01-04T00:00:00Z", true},
 		{"every cap holds", "UTC", "9/hour, 1/month", "2027-01-01T00:00:00Z", "2027-01-20T00:00:00Z", true},
 	} {
-		halt := admit(spec(t, "time_zone", c.zone, "max_runs", c.limit), []*Run{{Started: at(t, c.earlier)}}, at(t, c.now))
+		halt := admit(spec(t, "time_zone", c.zone, "max_runs", c.limit), []*Run{{Started: at(t, c.earlier)}}, time.Time{}, at(t, c.now))
 		if (rule(halt) == "cap") != c.counts {
 			t.Errorf("%s: %v", c.what, halt)
 		}
@@ -92,7 +92,7 @@ func TestExpiryIntervalAndBreaker(t *testing.T) {
 		{spec(t), history(0, append(five, OK, Failed)...), ""},
 		{spec(t, "max_failures", "0"), history(0, five...), ""},
 	} {
-		if got := rule(admit(c.spec, c.runs, now)); got != c.want {
+		if got := rule(admit(c.spec, c.runs, time.Time{}, now)); got != c.want {
 			t.Errorf("%+v: %q, want %q", c.spec, got, c.want)
 		}
 	}

@@ -35,13 +35,18 @@ func (r *Run) Troubles() []string {
 		}
 		lines = append(lines, line)
 	}
-	return append(lines, r.Warnings...)
+	if lines = append(lines, r.Warnings...); r.CommitProblem != "" {
+		lines = append(lines, r.CommitProblem)
+	}
+	return lines
 }
 
 // Spend says what the hooks saw.
 func (r *Run) Spend() string {
 	text := guard.Count(r.HookCalls, "hook call", "hook calls")
-	if r.Requests > 0 {
+	if r.HookCalls == 0 && len(r.Changes) > 0 {
+		text += ", so any harness that ran was unguarded"
+	} else if r.Requests > 0 {
 		text += fmt.Sprintf(", %s, %s tokens", guard.Count(r.Requests, "request", "requests"), guard.Tokens(r.Tokens))
 	}
 	if r.USD > 0 {
@@ -56,7 +61,7 @@ func (l *Live) announce(r *Run) {
 	if more := len(lines) - troublesShown; more > 0 {
 		lines = append(lines[:troublesShown], fmt.Sprintf("and %d more; `agent-guard job log %s` lists them", more, r.Job))
 	}
-	headline := fmt.Sprintf("job %s, run %s: %s", r.Job, r.ID, r.Outcome)
+	headline := fmt.Sprintf("job %s, run %s: %s", r.Job, r.ID, strings.Join(append([]string{r.Outcome}, r.alarms()...), ", "))
 	for _, line := range lines {
 		l.w.Warn("%s", line)
 	}
@@ -67,7 +72,7 @@ func (l *Live) announce(r *Run) {
 	if r.Exit != nil {
 		code = *r.Exit
 	}
-	if code != 0 && len(l.Spec.Notify) > 0 {
+	if (code != 0 || len(r.alarms()) > 0) && len(l.Spec.Notify) > 0 {
 		if err := l.notify(r, append([]string{headline}, lines...)); err != nil {
 			l.w.Warn("the notify command failed: %v", err)
 		}

@@ -45,6 +45,8 @@ type Live struct {
 	At   tree.Place `json:"place"`
 	// IsHarness means that the run is known to be a harness's, which should then call the guard.
 	IsHarness bool `json:"is_harness,omitempty"`
+	// Uncommitted is the files, in order, that earlier runs changed and could not commit.
+	Uncommitted []string `json:"uncommitted,omitempty"`
 	// Attachment is the file that makes a running harness part of the run.
 	Attachment string `json:"attachment,omitempty"`
 
@@ -54,12 +56,16 @@ type Live struct {
 
 // locked runs a function under the job's lock, in a file that nothing ever replaces.
 func (w *Workspace) locked(job string, do func() error) error {
-	if err := os.MkdirAll(w.path(job), home.DirMode); err != nil {
+	return withLock(w.path(job, "lock"), do)
+}
+
+func withLock(path string, do func() error) error {
+	if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
-	lock := flock.New(w.path(job, "lock"), flock.SetPermissions(home.FileMode))
+	lock := flock.New(path, flock.SetPermissions(home.FileMode))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
@@ -75,6 +81,8 @@ func (w *Workspace) Begin(s *Spec, o Options) (*Live, error) {
 		return nil, fmt.Errorf("there is no repository to commit to: %s", cmp.Or(w.Unknown, w.Root+" is not in one"))
 	}
 	l := &Live{Spec: *s, At: w.Place, w: w, IsHarness: o.Wrapper == nil || namesAny(s.Command, o.Programs)}
+	s = &l.Spec
+	s.Exempt = append(slices.Clip(s.Exempt), w.ownOutputs()...)
 	l.Run = engine.Run{Version: engine.RunVersion, Files: o.Files, Fence: w.fence(s, o.Steering)}
 	if err := l.claimInTurn(o.Wrapper); err != nil {
 		return nil, err
@@ -84,6 +92,16 @@ func (w *Workspace) Begin(s *Spec, o Options) (*Live, error) {
 		return nil, cmp.Or(err, endErr)
 	}
 	return l, nil
+}
+
+// ownOutputs returns the files in the work tree to which this process's output was redirected, where the system tells.
+func (w *Workspace) ownOutputs() (names []string) {
+	for _, descriptor := range []string{"1", "2"} {
+		if path, err := os.Readlink("/proc/self/fd/" + descriptor); err == nil && strings.HasPrefix(path, w.Root+"/") {
+			names = append(names, w.name(path, w.Root))
+		}
+	}
+	return names
 }
 
 func namesAny(command, programs []string) bool {
@@ -120,7 +138,10 @@ func (l *Live) claim(wrapper *guard.Process) error {
 		return err
 	}
 	now := w.Now()
-	if halt := admit(s, runs, now); halt != nil {
+	events, err := w.events(s.Name, now)
+	if err != nil {
+		return err
+	} else if halt := admit(s, runs, reviewedAt(events), now); halt != nil {
 		return halt
 	}
 	l.ID = now.UTC().Format(idLayout) + "-" + strings.ToLower(rand.Text()[:6])
@@ -144,8 +165,13 @@ func (w *Workspace) recordRefusal(job string, halt *Halt) error {
 
 // prepare commits what earlier runs could not, notes how the work tree is, and freezes the run.
 func (l *Live) prepare() (err error) {
-	if err := l.w.locked(l.Spec.Name, func() error { return l.w.commitPending(l.Spec.Name) }); err != nil {
+	if err := l.w.commitPending(l.Spec.Name); err != nil {
 		l.w.Warn("an earlier run is still not committed: %v", err)
+		_ = l.w.eachPending(l.Spec.Name, func(_ string, p pending) error {
+			l.Uncommitted = append(l.Uncommitted, p.untouched()...)
+			return nil
+		})
+		slices.Sort(l.Uncommitted)
 	}
 	if l.before, err = tree.Take(l.At, l.exempt); err != nil {
 		return fmt.Errorf("look at the work tree: %w", err)

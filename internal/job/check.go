@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -58,6 +57,15 @@ func periodsOf(events []ledger.Row) (all []schedule.Period) {
 	return all
 }
 
+func reviewedAt(events []ledger.Row) (last time.Time) {
+	for _, row := range events {
+		if row.Type == ledger.Reviewed {
+			last = row.Time
+		}
+	}
+	return last
+}
+
 // SetUp closes the job's crashed runs, and expects its slots from now on if it did not already.
 func (w *Workspace) SetUp(s *Spec) error {
 	return w.locked(s.Name, func() error {
@@ -93,11 +101,12 @@ func (w *Workspace) Glance(s *Spec) (Health, error) {
 func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error) {
 	now := w.Now()
 	events, err := w.events(s.Name, since)
+	if reviewed := reviewedAt(events); reviewed.After(since) {
+		since = reviewed
+	}
 	var attempts []schedule.Attempt
 	for _, row := range events {
-		if row.Type == ledger.Reviewed && row.Time.After(since) {
-			since = row.Time
-		} else if row.Type == ledger.Refusal {
+		if row.Type == ledger.Refusal {
 			attempts = append(attempts, schedule.Attempt{At: row.Time, State: schedule.Refused})
 		}
 	}
@@ -120,8 +129,8 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		if r.failed() {
 			bad.add(r.Outcome, at, since)
 		}
-		if slices.ContainsFunc(r.Warnings, func(line string) bool { return strings.HasPrefix(line, unguarded) }) {
-			bad.add("unguarded", at, since)
+		for _, alarm := range r.alarms() {
+			bad.add(alarm, at, since)
 		}
 	}
 	slices.SortStableFunc(attempts, func(a, b schedule.Attempt) int { return a.At.Compare(b.At) })

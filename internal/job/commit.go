@@ -40,9 +40,10 @@ func (l *Live) queueCommit(r *Run, report tree.Report) error {
 	if !l.Spec.Commit {
 		return nil
 	}
-	p := pending{Version: 1, At: l.At, Time: time.Now(), Message: message(r), SkipHooks: report.HooksChanged, Postponed: report.ConfigChanged}
+	p := pending{Version: 1, At: l.At, Time: time.Now(), Message: message(r), Postponed: report.ConfigChanged}
+	p.SkipHooks = report.HooksChanged || slices.ContainsFunc(r.Changes, func(c ledger.Row) bool { return c.Trespass == guard.Protected })
 	for _, change := range report.Changes {
-		if change.Committable && r.Outcome != Crashed {
+		if (change.Committable || change.Mixed && l.owns(change.Path)) && r.Outcome != Crashed {
 			p.Paths = append(p.Paths, []byte(change.Path))
 		}
 	}
@@ -54,8 +55,8 @@ func writePending(path string, p pending) error {
 	return cmp.Or(err, os.MkdirAll(filepath.Dir(path), home.DirMode), maybe.WriteFile(path, data, home.FileMode))
 }
 
-// commitPending makes the job's commits in order, up to the first that fails. Call it under the lock.
-func (w *Workspace) commitPending(job string) error {
+// eachPending visits the commits that are still to be made in this work tree, in order, up to the first error.
+func (w *Workspace) eachPending(job string, visit func(path string, p pending) error) error {
 	entries, _ := os.ReadDir(w.path(job, "pending"))
 	for _, entry := range entries {
 		path := w.path(job, "pending", entry.Name())
@@ -64,18 +65,45 @@ func (w *Workspace) commitPending(job string) error {
 			continue
 		} else if p.Version != 1 {
 			return cmp.Or(err, fmt.Errorf("%s cannot be read; delete it, and commit that run by hand", path))
-		}
-		if p.Postponed {
-			p.Postponed = false
-			return cmp.Or(writePending(path, p), errors.New("the run changed git's configuration, which a commit would act on; look at .git/config"))
-		}
-		if err := w.commit(job, entry.Name(), p); err != nil {
-			return err
-		} else if err := os.Remove(path); err != nil {
+		} else if err := visit(path, p); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// untouched returns the commit's paths that nobody has edited since its run.
+func (p pending) untouched() (paths []string) {
+	for _, path := range p.Paths {
+		if info, err := os.Lstat(filepath.Join(p.At.Root, string(path))); err != nil || !info.ModTime().After(p.Time) || info.ModTime().After(time.Now()) {
+			paths = append(paths, string(path))
+		}
+	}
+	return paths
+}
+
+// owns reports whether a file was dirty at the start only because an earlier run of the job is not committed yet.
+func (l *Live) owns(path string) bool {
+	_, found := slices.BinarySearch(l.Uncommitted, path)
+	return found
+}
+
+// commitPending makes the job's commits. It has a lock of its own, as git's hooks may take long.
+func (w *Workspace) commitPending(job string) error {
+	if entries, _ := os.ReadDir(w.path(job, "pending")); len(entries) == 0 {
+		return nil
+	}
+	return withLock(w.path(job, "commit-lock"), func() error {
+		return w.eachPending(job, func(path string, p pending) error {
+			if p.Postponed {
+				p.Postponed = false
+				return cmp.Or(writePending(path, p), errors.New("the run changed git's configuration, which a commit would act on; look at .git/config"))
+			} else if err := w.commit(job, filepath.Base(path), p); err != nil {
+				return err
+			}
+			return os.Remove(path)
+		})
+	})
 }
 
 func (w *Workspace) commit(job, run string, p pending) error {
@@ -94,26 +122,25 @@ func (w *Workspace) commit(job, run string, p pending) error {
 	if err := cmp.Or(root.MkdirAll(exportDir+"/"+job, 0o777), root.WriteFile(exports[0], rows, 0o666), root.WriteFile(exports[1], []byte(attributes), 0o666)); err != nil {
 		return err
 	}
-	var paths []string
-	for _, path := range p.Paths {
-		// What has been edited since the run is no longer the run's alone.
-		if info, err := root.Lstat(string(path)); err != nil || !info.ModTime().After(p.Time) || info.ModTime().After(time.Now()) {
-			paths = append(paths, string(path))
-		}
-	}
-	id, err := tree.Commit(w.Place, paths, exports, p.Message, !p.SkipHooks)
-	if err != nil {
+	id, err := tree.Commit(w.Place, p.untouched(), exports, p.Message, !p.SkipHooks)
+	if id == "" {
 		return err
 	}
-	return ledger.Append(own, w.Now(), ledger.Row{Type: ledger.Commit, Head: id})
+	row := ledger.Row{Type: ledger.Commit, Head: id}
+	if err != nil {
+		row.Text = err.Error()
+	}
+	return ledger.Append(own, w.Now(), row)
 }
 
 // message words a run's commit. Each text of the run's stays on one line, so that none can pose as a trailer.
 func message(r *Run) string {
 	const subjectWidth, listed = 72, 50
 	subject := "Job " + r.Job
-	if r.Outcome != OK {
-		subject += " [" + strings.ToUpper(r.Outcome) + "]"
+	for _, flag := range append([]string{r.Outcome}, r.Alarms...) {
+		if flag != OK {
+			subject += " [" + strings.ToUpper(flag) + "]"
+		}
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
 	headline := []rune(textfile.Plain(cmp.Or(first, guard.Count(len(r.Changes), "path", "paths")+" changed")))

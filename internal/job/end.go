@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,24 +57,29 @@ func (l *Live) Wrapped() (bool, error) {
 
 // End checks the scope, closes the ledger, commits and tells whoever should know.
 func (l *Live) End(exit Exit) (r *Run, err error) {
-	var commitErr error
 	err = l.w.locked(l.Spec.Name, func() (err error) {
-		if r, err = l.close(exit); err == nil {
-			commitErr = l.w.commitPending(l.Spec.Name)
-			err = r.read()
-		}
+		r, err = l.close(exit)
 		return err
 	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("the run's ledger was removed while it ran: %w", err)
+	}
 	if err != nil {
-		ping(l.Spec.Ping, ExitGuardFailed, l.w.Warn)
+		l.announce(&Run{ID: l.ID, Job: l.Spec.Name, Outcome: GuardFailed, Exit: new(ExitGuardFailed)})
 		return nil, err
 	}
-	if commitErr != nil {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the run is not committed; its ledger is kept, and the next run tries again: %v", commitErr))
-		r.Exit = new(cmp.Or(*r.Exit, ExitGuardFailed))
+	// The record is whole, so a signal need not wait for a slow git hook.
+	signal.Reset(Signals...)
+	commitErr := l.w.commitPending(l.Spec.Name)
+	if err := r.read(); err != nil {
+		return nil, err
+	}
+	if commitErr != nil && l.Spec.Commit && r.Commit == "" {
+		r.CommitProblem, r.Exit = fmt.Sprintf("the run is not committed, and the next run tries again: %v", commitErr), new(cmp.Or(*r.Exit, ExitGuardFailed))
+		err = ledger.Append(l.Ledger, l.w.Now(), ledger.Row{Type: ledger.Commit, Text: r.CommitProblem})
 	}
 	l.announce(r)
-	return r, nil
+	return r, err
 }
 
 // close writes the run's last rows. Call it under the lock.
@@ -87,9 +94,9 @@ func (l *Live) close(exit Exit) (*Run, error) {
 	for _, change := range report.Changes {
 		r.Changes = append(r.Changes, l.judge(change, r))
 	}
-	r.Warnings = l.warnings(r, report)
+	l.warn(r, report)
 	r.Outcome, r.Exit = r.conclude(exit)
-	end := ledger.Row{Type: ledger.End, Outcome: r.Outcome, Exit: r.Exit, Calls: r.HookCalls, Warnings: r.Warnings, Head: report.Head}
+	end := ledger.Row{Type: ledger.End, Outcome: r.Outcome, Exit: r.Exit, Calls: r.HookCalls, Alarms: r.Alarms, Warnings: r.Warnings, Head: report.Head}
 	if l.before != nil && l.before.Head != report.Head {
 		end.Text = "HEAD was " + cmp.Or(l.before.Head, "unborn")
 	}
@@ -139,25 +146,27 @@ func (l *Live) isExport(path string) bool {
 	return err == nil && (name == attributesFile && string(copied) == attributes || bytes.Contains(copied, []byte(`"type":"end"`)) && bytes.HasPrefix(own, copied))
 }
 
-func (l *Live) warnings(r *Run, report tree.Report) (all []string) {
+// warn adds to the run what a person should know besides its outcome.
+func (l *Live) warn(r *Run, report tree.Report) {
+	add := func(alarm, format string, args ...any) {
+		r.Alarms, r.Warnings = append(r.Alarms, alarm), append(r.Warnings, fmt.Sprintf(format, args...))
+	}
 	if report.Unknown != "" {
-		all = append(all, "the scope check is incomplete: "+report.Unknown)
+		add("unchecked", "the scope check is incomplete: %s", report.Unknown)
 	}
 	if r.HookCalls == 0 && l.IsHarness {
-		all = append(all, unguarded+": the harness never called the guard; `agent-guard doctor` may say why")
-	} else if r.HookCalls == 0 && len(r.Changes) > 0 {
-		all = append(all, "files changed and no harness called the guard: if one ran, it was unguarded")
+		add("unguarded", "the run was unguarded: the harness never called the guard; `agent-guard doctor` may say why")
 	}
 	if i := slices.IndexFunc(r.Changes, func(c ledger.Row) bool { return c.LostWork }); i >= 0 {
-		all = append(all, fmt.Sprintf("uncommitted work from before the run was lost, in %q", r.Changes[i].Path))
+		add("lost work", "uncommitted work from before the run was moved or lost, in %q", r.Changes[i].Path)
 	}
 	if dropped := report.DroppedCommits; len(dropped) > 0 {
-		all = append(all, fmt.Sprintf("the branch lost %s from before the run, such as %s", guard.Count(len(dropped), "commit", "commits"), dropped[0]))
+		add("lost commits", "the branch lost %s from before the run, such as %s", guard.Count(len(dropped), "commit", "commits"), dropped[0])
 	}
-	return all
+	if i := slices.IndexFunc(report.Changes, func(c tree.Change) bool { return c.Mixed && !l.owns(c.Path) }); i >= 0 && l.Spec.Commit {
+		add("left uncommitted", "%q had uncommitted changes before the run, so the run's changes to it are not committed", report.Changes[i].Path)
+	}
 }
-
-const unguarded = "the run was unguarded"
 
 // conclude names the gravest thing that happened. A crashed run has no exit code.
 func (r *Run) conclude(exit Exit) (outcome string, code *int) {

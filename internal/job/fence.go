@@ -15,6 +15,9 @@ import (
 // gitControls is the part of git's own folder that steers later commands, and the ledger.
 var gitControls = []string{"config", "config.worktree", "hooks", "info", "agent-guard"}
 
+// hookManagers is where common tools keep what git's hooks then run.
+var hookManagers = []string{".husky", ".pre-commit-config.yaml", "lefthook.yml", ".git/modules/**/hooks/**"}
+
 func (w *Workspace) fence(s *Spec, steering []string) guard.Fence {
 	f := guard.Fence{Root: filepath.ToSlash(w.Root), Scratch: filepath.ToSlash(engine.Resolve(os.TempDir())), FoldCase: foldsCase(w.Root)}
 	if len(s.Scope) > 0 {
@@ -23,6 +26,10 @@ func (w *Workspace) fence(s *Spec, steering []string) guard.Fence {
 	settings, _ := home.Config()
 	binary, _ := os.Executable()
 	protected := append([]string{config.RepositoryFile, "**/" + config.RepositoryFile, exportDir, settings, w.stateDir, binary}, steering...)
+	if hooks := w.Hooks(); hooks != w.Root && hooks != os.DevNull {
+		protected = append(protected, hooks)
+	}
+	protected = append(protected, hookManagers...)
 	for _, name := range gitControls {
 		if protected = append(protected, ".git/"+name); w.CommonDir != "" {
 			protected = append(protected, filepath.Join(w.CommonDir, name))

@@ -55,10 +55,13 @@ type Run struct {
 	Requests  int64          `json:"requests"`
 	Tokens    int64          `json:"tokens"`
 	USD       float64        `json:"estimated_usd"`
-	Warnings  []string       `json:"warnings,omitempty"`
-	Commit    string         `json:"commit,omitempty"`
-	TornLines int            `json:"torn_lines,omitempty"`
-	Ledger    string         `json:"ledger"`
+	// Alarms names each warning that is trouble, whatever the outcome.
+	Alarms        []string `json:"alarms,omitempty"`
+	Warnings      []string `json:"warnings,omitempty"`
+	Commit        string   `json:"commit,omitempty"`
+	CommitProblem string   `json:"commit_problem,omitempty"`
+	TornLines     int      `json:"torn_lines,omitempty"`
+	Ledger        string   `json:"ledger"`
 
 	deadline time.Time
 	// wrapper is absent from a run that an agent started itself. group leads the command's process group.
@@ -108,10 +111,18 @@ func (r *Run) add(row ledger.Row) {
 	case ledger.Change:
 		r.Changes = append(r.Changes, row)
 	case ledger.End:
-		r.Ended, r.Outcome, r.Exit, r.Warnings = row.Time, row.Outcome, row.Exit, row.Warnings
+		r.Ended, r.Outcome, r.Exit, r.Alarms, r.Warnings = row.Time, row.Outcome, row.Exit, row.Alarms, row.Warnings
 	case ledger.Commit:
-		r.Commit = row.Head
+		r.Commit, r.CommitProblem = row.Head, row.Text
 	}
+}
+
+// alarms is the run's trouble besides its outcome.
+func (r *Run) alarms() []string {
+	if r.Commit == "" && r.CommitProblem != "" {
+		return append(slices.Clip(r.Alarms), "not committed")
+	}
+	return r.Alarms
 }
 
 // Violations returns the changes that the job may not make.

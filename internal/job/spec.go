@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -171,6 +172,16 @@ func (w *Workspace) patterns(given []string, dir string) ([]string, error) {
 	for i, pattern := range given {
 		if pattern == "" || !doublestar.ValidatePattern(guard.Glob(filepath.ToSlash(pattern))) {
 			return nil, fmt.Errorf("%.80q is neither a path nor a glob", pattern)
+		}
+		exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+		top, _, _ := strings.Cut(strings.TrimPrefix(pattern, "/"), "/")
+		switch literal := exists(filepath.Join(dir, pattern)); {
+		case pattern[0] == '!' && !literal:
+			return nil, fmt.Errorf("%.80q cannot be negated; name only what is allowed", pattern)
+		case strings.Contains(pattern, ",") && !strings.Contains(pattern, "{") && !literal:
+			return nil, fmt.Errorf("%.80q looks like several paths; give each by itself", pattern)
+		case pattern[0] == '/' && !exists("/"+top) && exists(filepath.Join(dir, top)):
+			return nil, fmt.Errorf("%.80q begins at the machine's root; leave out the first slash", pattern)
 		}
 		patterns[i] = w.name(pattern, dir)
 	}

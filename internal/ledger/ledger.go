@@ -73,6 +73,7 @@ type Row struct {
 
 	Outcome  string             `json:"outcome,omitempty"`
 	Exit     *int               `json:"exit,omitempty"`
+	Alarms   []string           `json:"alarms,omitempty"`
 	Warnings []string           `json:"warnings,omitempty"`
 	Schedule *schedule.Schedule `json:"schedule,omitempty"`
 }

@@ -73,6 +73,15 @@ func (w *walker) walk(root syntax.Node) {
 				inner.walk(node)
 				return false
 			}
+		case *syntax.IfClause, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause:
+			// Whether a `cd` in a branch or a loop ran cannot be told.
+			if node != root {
+				inner := *w
+				if inner.walk(node); inner.dir != w.dir {
+					w.dir = unknown
+				}
+				return false
+			}
 		case *syntax.FuncDecl:
 			return false
 		case *syntax.Stmt:

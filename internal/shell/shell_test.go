@@ -23,6 +23,7 @@ func TestEffects(t *testing.T) {
 		`git rm -q old; git mv a b; git status; git`:  "remove old, remove a, put a at b",
 		`chmod +x run; dd if=a of=b; truncate -s 0 c`: "write run, write b, write c",
 		`echo $(date > stamp); curl -o page URL`:      "write stamp, write page",
+		`if a; then cd lib; touch b; fi; touch c`:     "write lib/b",
 		`echo 'unclosed > a`:                          "",
 	} {
 		e := Analyze(command)

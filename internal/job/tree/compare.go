@@ -38,6 +38,8 @@ type Change struct {
 	// Committable is set when the run changed the file, it differs from HEAD, it was not dirty at the start,
 	// and it is not ignored, a control file, or inside a submodule or nested repository.
 	Committable bool
+	// Mixed is set when it would be committable, but was dirty at the start.
+	Mixed bool
 }
 
 // comparison holds the two ends of a run.

@@ -22,7 +22,9 @@ func (c *comparison) explain(changes []Change) error {
 		change, path := &changes[i], changes[i].Path
 		if c.isOurs(path) && !ignoredAtStart[path] {
 			change.LostWork = c.lostFile(path) || c.lostStaged(path)
-			change.Committable = !ignoredAtEnd[path] && c.committable(path)
+			uncommitted := !ignoredAtEnd[path] && c.fileChanged(path) && !c.end.onDisk(path, c.end.Repo.committed(path))
+			change.Mixed = uncommitted && c.start.isDirty(path)
+			change.Committable = uncommitted && !change.Mixed
 		}
 		change.PulledIn = !change.LostWork && c.pulledIn(path)
 	}
@@ -38,10 +40,6 @@ func (c *comparison) isOurs(path string) bool {
 
 func (c *comparison) fileChanged(path string) bool {
 	return c.start.Files[path].changeTo(c.end.Files[path]) != ""
-}
-
-func (c *comparison) committable(path string) bool {
-	return c.fileChanged(path) && !c.start.isDirty(path) && !c.end.onDisk(path, c.end.Repo.committed(path))
 }
 
 // lostFile reports whether an uncommitted file is gone, or is back at a version that git had.

@@ -42,6 +42,16 @@ func Locate(dir string) (Place, error) {
 	}
 }
 
+// Hooks returns the folder from which git runs hooks, or "".
+func (p Place) Hooks() string {
+	// The git of a look has its hooks turned off, so the setting is read from the files.
+	output, _ := gitAt(p.Root).run("", "config", "--local", "--includes", "--type=path", "--get", "core.hooksPath")
+	if len(output) == 0 || !p.usesGit() {
+		return ""
+	}
+	return follow(p.Root, string(output))
+}
+
 func (p Place) usesGit() bool { return p.CommonDir != "" && p.Unknown == "" }
 
 // locate returns the file that a reported path names.
