@@ -182,3 +182,56 @@ func BenchmarkClientStep(b *testing.B) {
 		})
 	}
 }
+
+// cost is what one run of a program took.
+type cost struct {
+	wall, cpu time.Duration
+	miB       float64
+}
+
+// measure returns the run with the median time.
+func measure(b *testing.B, runs int, env []string, program string, args ...string) cost {
+	costs := make([]cost, runs)
+	for i := range costs {
+		cmd := exec.CommandContext(b.Context(), program, args...)
+		cmd.Env = env
+		began := time.Now()
+		must(b, cmd.Run())
+		state := cmd.ProcessState
+		costs[i] = cost{time.Since(began), state.UserTime() + state.SystemTime(), 0}
+	}
+	slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
+	middle := costs[runs/2]
+	// A child's own peak is read through time(1): the kernel's figure here would include this process.
+	cmd := exec.CommandContext(b.Context(), tool(b, "time"), append([]string{"-f", "%M", program}, args...)...)
+	var peak strings.Builder
+	cmd.Env, cmd.Stderr = env, &peak
+	must(b, cmd.Run())
+	kB, _ := strconv.ParseFloat(strings.TrimSpace(peak.String()), 64)
+	middle.miB = kB / 1024
+	return middle
+}
+
+// BenchmarkHistory times usage and replay beside cat and ccusage. CORPUS names a folder to use as the large corpus.
+func BenchmarkHistory(b *testing.B) {
+	for _, size := range []int{100e6, 1e9} {
+		b.Run(fmt.Sprintf("%dMB", size/1e6), func(b *testing.B) {
+			dir := os.Getenv("CORPUS")
+			if dir == "" || size < 1e9 {
+				dir = b.TempDir()
+				writeCorpus(b, dir, 1, size, false)
+			}
+			env := []string{"HOME=" + b.TempDir(), "CLAUDE_CONFIG_DIR=" + dir, "PATH=/usr/bin:/bin"}
+			for name, command := range map[string][]string{
+				"cat":   {"find", dir, "-name", "*.jsonl", "-exec", "cat", "{}", "+"},
+				"usage": {binary, "usage", "--json"}, "replay": {binary, "replay", "--json"},
+				"ccusage": {tool(b, "ccusage"), "daily", "--json", "--offline"},
+			} {
+				c := measure(b, 5, env, command[0], command[1:]...)
+				reportMS(b, name+"-wall", c.wall)
+				reportMS(b, name+"-cpu", c.cpu)
+				b.ReportMetric(c.miB, name+"-MiB")
+			}
+		})
+	}
+}

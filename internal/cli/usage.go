@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,8 @@ func usageCommand() *cli.Command {
 			if !slices.Contains(history.Groupings, by) {
 				return usageError("--by takes one of %s, not %.40q", strings.Join(history.Groupings, ", "), by)
 			}
+			// Totals leave little garbage, so collecting it early costs no time.
+			debug.SetGCPercent(30)
 			h, err := scanDays(cmd, shellSettings(), false)
 			if err != nil {
 				return err
@@ -128,6 +131,9 @@ func (r usageReport) write(p *page) {
 	if r.Files > 0 {
 		p.table("", append(rows, row("total", r.Totals, "")))
 		p.line("Costs are estimates at list prices, and not what a plan charges.")
+	}
+	if n := r.Totals.Unfinished; n > 0 {
+		p.line("The transcripts lack the final count of %s, so the output is a lower bound.", guard.Count(n, "response", "responses"))
 	}
 	writeBursts(p, r.Bursts, func(history.Burst) string { return "" })
 	writeLockOuts(p, r.LockOuts, func(history.LockOut) string { return "" })

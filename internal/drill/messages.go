@@ -108,10 +108,11 @@ func streamReply(w io.Writer, x Exchange, id string) {
 		index++
 	}
 	u := x.Reply.Usage
+	speed := map[bool]string{true: "fast", false: "standard"}[u.Fast]
 	send("message_start", object{"message": object{
 		"id": "msg_" + id, "type": "message", "role": "assistant", "model": x.Model, "content": []any{},
 		"usage": object{
-			"input_tokens": u.Input, "output_tokens": 1,
+			"input_tokens": u.Input, "output_tokens": 1, "speed": speed,
 			"cache_creation_input_tokens": u.CacheWrite, "cache_read_input_tokens": u.CacheRead,
 			"cache_creation": object{
 				"ephemeral_5m_input_tokens": u.CacheWrite - u.CacheWriteHour, "ephemeral_1h_input_tokens": u.CacheWriteHour,
@@ -128,6 +129,8 @@ func streamReply(w io.Writer, x Exchange, id string) {
 			object{"type": "input_json_delta", "partial_json": string(input)})
 		stop = "tool_use"
 	}
-	send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": u.Output}})
+	send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{
+		"output_tokens": u.Output, "server_tool_use": object{"web_search_requests": u.Searches},
+	}})
 	send("message_stop", object{})
 }

@@ -67,14 +67,15 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 	if err := e.loadKey(); err != nil {
 		return allow, err
 	}
+	mac := guard.Keyed(e.key)
 	source := guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed}
-	source.Account = guard.Fingerprint(e.key, caller.Harness+" "+caller.Folder)
+	source.Account = guard.Fingerprint(mac, caller.Harness+" "+caller.Folder)
 	if policy.Fence = nil; e.Run != nil {
 		policy.Fence, source.Run = &e.Run.Fence, e.Run.ID
 	}
 	for _, event := range events {
 		event.Source = source
-		if effects := Prepare(event, e.Config.Prices, e.key, e.Now()); e.Run != nil {
+		if effects := Prepare(event, e.Config.Prices, mac, e.Now()); e.Run != nil {
 			event.Targets = targets(effects, event.Dir)
 		}
 	}

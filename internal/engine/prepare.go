@@ -12,7 +12,7 @@ import (
 )
 
 // Prepare completes an event with all that needs no state: its price, its shell command's effects and its fingerprints.
-func Prepare(event *guard.Event, prices price.Overrides, key []byte, now time.Time) shell.Effects {
+func Prepare(event *guard.Event, prices price.Overrides, mac *guard.Hasher, now time.Time) shell.Effects {
 	if event.Usage != nil {
 		rate, known := prices.Rate(event.Model)
 		_, own := prices.Own(event.Model)
@@ -24,7 +24,7 @@ func Prepare(event *guard.Event, prices price.Overrides, key []byte, now time.Ti
 		event.Shell = effects.Command
 	}
 	event.Changes = len(effects.Writes)+len(effects.Removes)+len(effects.Puts) > 0
-	event.Digest(key, now)
+	event.Digest(mac, now)
 	return effects
 }
 

@@ -68,30 +68,35 @@ func budgetRules() []*Rule {
 	}
 }
 
-// share is how much of the budget is spent, by the measure that is nearest its limit, with both in words.
-func (b Budget) share(p *Policy) (share float64, used, limit string) {
-	measure := func(use, most float64, words func() (string, string)) {
-		if most > 0 && use/most > share {
-			share = use / most
-			used, limit = words()
+// share is how much of the budget is spent, by the measure that is nearest its limit. figures words that measure.
+func (b *Budget) share(p *Policy) (share float64, figures func() []any) {
+	of := func(use, limit float64) float64 {
+		if limit == 0 {
+			return 0
 		}
+		return use / limit
 	}
-	measure(b.USD, p.BudgetUSD, func() (string, string) { return Estimate(b.USD), Dollars(p.BudgetUSD) })
-	measure(b.Points, p.BudgetPercent, func() (string, string) {
-		return Number(b.Points) + " points of the weekly window", Number(p.BudgetPercent)
-	})
-	measure(float64(b.Tokens), float64(p.BudgetTokens), func() (string, string) { return Tokens(b.Tokens) + " tokens", Tokens(p.BudgetTokens) })
-	return share, used, limit
+	points, tokens := of(b.Points, p.BudgetPercent), of(float64(b.Tokens), float64(p.BudgetTokens))
+	share = max(of(b.USD, p.BudgetUSD), points, tokens)
+	return share, func() []any {
+		switch share {
+		case points:
+			return []any{Number(b.Points) + " points of the weekly window", Number(p.BudgetPercent)}
+		case tokens:
+			return []any{Tokens(b.Tokens) + " tokens", Tokens(p.BudgetTokens)}
+		}
+		return []any{Estimate(b.USD), Dollars(p.BudgetUSD)}
+	}
 }
 
-// nearing turns a reason into a note while less than all is spent, and into nothing well before that.
-func (d *decision) nearing(share float64, rule string, figures ...any) *Reason {
+// nearing gives a note while less than all is spent, and nothing well before that.
+func (d *decision) nearing(rule string, share float64, figures func() []any) *Reason {
 	const rounding = 1e-9
 	if share < noteShare || share < 1-rounding && d.session.attended() {
 		d.loop.rearm(rule)
 		return nil
 	}
-	r := tripped(rule, figures...)
+	r := tripped(rule, figures()...)
 	if share < 1-rounding {
 		r.Action = Note
 	}
@@ -99,8 +104,8 @@ func (d *decision) nearing(share float64, rule string, figures ...any) *Reason {
 }
 
 func (d *decision) budget() *Reason {
-	share, used, limit := d.root.Budget.share(d.Policy)
-	return d.nearing(share, ruleBudget, used, limit)
+	share, figures := d.root.Budget.share(d.Policy)
+	return d.nearing(ruleBudget, share, figures)
 }
 
 func (d *decision) refill() { d.root.Budget = Budget{} }
@@ -129,7 +134,7 @@ func (d *decision) daily() *Reason {
 		why = " because this machine has a plan and this run is billed in money"
 	}
 	used := d.pool.Daily.sum(d.now, day) + s.Batch.DailyUSD
-	return d.nearing(used/limit, ruleDaily, Estimate(used), Dollars(limit), why)
+	return d.nearing(ruleDaily, used/limit, func() []any { return []any{Estimate(used), Dollars(limit), why} })
 }
 
 func (d *decision) reportsWeekly() bool {

@@ -25,7 +25,7 @@ func retryRule() *Rule {
 		Attended: Refuse, Unattended: Refuse, Scope: Everything,
 		check: func(d *decision) *Reason {
 			f := d.loop.Failure
-			return trippedIf(f.Call == d.Print && reached(f.Count, d.ToolFailureMax), ruleRetry, Count(f.Count, "time", "times"))
+			return trippedIf(f.Call == d.Print && reached(f.Count, d.ToolFailureMax), ruleRetry, counted{f.Count, "time"})
 		},
 		fact: "this very call has failed %s in a row in the same way", limit: func(p *Policy) []any { return []any{Count(p.ToolFailureMax, "time", "times")} },
 		advice: "Change the call or fix the cause first, or end your turn and report the failure.",

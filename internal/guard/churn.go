@@ -28,7 +28,7 @@ func churnRules() []*Rule {
 			Unattended: WindDown,
 			check: func(d *decision) *Reason {
 				n := d.loop.Churn.Rewrites.count(d.now, churnSpan)
-				return trippedIf(reached(n, d.RewritesMax), ruleRewrites, Count(n, "request", "requests")).inLoop(d.Loop)
+				return trippedIf(reached(n, d.RewritesMax), ruleRewrites, counted{n, "request"}).inLoop(d.Loop)
 			},
 			restart: func(_ *decision, loop *Loop) { loop.Churn.Rewrites = nil },
 			fact:    "%s in 30 min wrote most of the conversation to the cache again, at full price",
@@ -39,7 +39,7 @@ func churnRules() []*Rule {
 			Unattended: WindDown,
 			check: func(d *decision) *Reason {
 				n := d.loop.Churn.Compactions.count(d.now, churnSpan)
-				return trippedIf(reached(n, d.CompactionsMax), ruleCompactions, Count(n, "time", "times")).inLoop(d.Loop)
+				return trippedIf(reached(n, d.CompactionsMax), ruleCompactions, counted{n, "time"}).inLoop(d.Loop)
 			},
 			restart: func(_ *decision, loop *Loop) { loop.Churn.Compactions = nil },
 			fact:    "the conversation was compacted %s in 30 min",

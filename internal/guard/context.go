@@ -28,7 +28,7 @@ func contextRules() []*Rule {
 			Name: ruleContextNote, Trips: "The conversation passes `CONTEXT_WARN` tokens. The note is given once.",
 			Attended: Note, Unattended: Note, Scope: ContextScope,
 			check: func(d *decision) *Reason {
-				return trippedIf(d.Loop == mainLoop && reached(d.loop.Context, d.ContextWarn), ruleContextNote, Tokens(d.loop.Context))
+				return trippedIf(d.Loop == mainLoop && reached(d.loop.Context, d.ContextWarn), ruleContextNote, tokenCount(d.loop.Context))
 			},
 			fact: "this conversation holds %s tokens, and each request reads them all again", limit: func(p *Policy) []any { return []any{Tokens(p.ContextWarn)} },
 			advice: "Keep this turn bounded: batch your calls, avoid large outputs, and finish at a natural point.",

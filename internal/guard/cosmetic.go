@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 	"slices"
 	"strconv"
@@ -14,7 +15,10 @@ import (
 func writeEssence(w io.Writer, text []byte, now time.Time) {
 	kept := 0
 	for i := 0; i < len(text); {
-		if !isDigit(text[i]) {
+		if len(text)-i >= 8 && !anyDigit(binary.LittleEndian.Uint64(text[i:])) {
+			i += 8
+			continue
+		} else if !isDigit(text[i]) {
 			i++
 			continue
 		}
@@ -75,6 +79,13 @@ func afterOption(text []byte) bool {
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// anyDigit tests eight bytes at once: flipping the bits of '0' leaves a digit, and nothing else, below 10.
+func anyDigit(eight uint64) bool {
+	const ones = 0x0101010101010101
+	flipped := eight ^ '0'*ones
+	return (flipped-10*ones)&^flipped&(0x80*ones) != 0
+}
 
 func digits(text []byte) (n int) {
 	for n < len(text) && isDigit(text[n]) {

@@ -8,7 +8,7 @@ import (
 
 func fingerprint(text string) uint32 {
 	e := Event{Kind: ToolResult, Text: text}
-	e.Digest([]byte("key"), start)
+	e.Digest(Keyed(nil), start)
 	return e.Print
 }
 
@@ -63,8 +63,8 @@ func TestEveryOtherDigitIsNew(t *testing.T) {
 
 func TestTheOrderOfArgumentsIsNotNew(t *testing.T) {
 	a, b := Event{Kind: ToolGate, Input: []byte(`{"a":1,"b":2}`)}, Event{Kind: ToolGate, Input: []byte(`{"b": 2, "a": 1}`)}
-	a.Digest(nil, start)
-	b.Digest(nil, start)
+	a.Digest(Keyed(nil), start)
+	b.Digest(Keyed(nil), start)
 	equal(t, "fingerprint", a.Print, b.Print)
 }
 

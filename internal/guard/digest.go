@@ -13,15 +13,29 @@ import (
 	"agent-guard/internal/jsonscan"
 )
 
-// Digest replaces the ids that a harness chose, which can hold an agent's name, with keyed fingerprints,
-// and fingerprints what the event carries. It is the costly part of a decision, and needs no state.
-func (e *Event) Digest(key []byte, now time.Time) {
-	mac := hmac.New(sha256.New, key)
+// Hasher makes fingerprints, one at a time.
+type Hasher struct {
+	hash.Hash
+	buffer []byte
+}
+
+// Keyed returns the hasher for fingerprints that are stored.
+func Keyed(key []byte) *Hasher { return &Hasher{Hash: hmac.New(sha256.New, key)} }
+
+// bytes returns a copy of the text that holds until the next call.
+func (h *Hasher) bytes(text string) []byte {
+	h.buffer = append(h.buffer[:0], text...)
+	return h.buffer
+}
+
+// Digest replaces the ids that a harness chose, which can hold an agent's name, with fingerprints, and
+// fingerprints what the event carries. It is the costly part of a decision, and needs no state.
+func (e *Event) Digest(mac *Hasher, now time.Time) {
 	for _, id := range []*string{&e.Loop, &e.Ticket, &e.Agent, &e.Call} {
-		*id = fingerprintID(mac, *id)
+		*id = Fingerprint(mac, *id)
 	}
 	for i, id := range e.Open {
-		e.Open[i] = fingerprintID(mac, id)
+		e.Open[i] = Fingerprint(mac, id)
 	}
 	mac.Reset()
 	switch e.Kind {
@@ -38,19 +52,15 @@ func (e *Event) Digest(key []byte, now time.Time) {
 			writeEssence(mac, input, now)
 		}
 	case ToolResult, PromptGate:
-		writeEssence(mac, []byte(e.Text), now)
+		writeEssence(mac, mac.bytes(e.Text), now)
 	default:
 		return
 	}
 	e.Print = binary.BigEndian.Uint32(mac.Sum(nil))
 }
 
-// Fingerprint is the keyed stand-in for a name that must not be stored.
-func Fingerprint(key []byte, name string) string {
-	return fingerprintID(hmac.New(sha256.New, key), name)
-}
-
-func fingerprintID(mac hash.Hash, id string) string {
+// Fingerprint is the stand-in for a name that must not be stored.
+func Fingerprint(mac *Hasher, id string) string {
 	if id == "" {
 		return ""
 	}

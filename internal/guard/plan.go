@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 )
@@ -67,7 +66,7 @@ func (p *Plan) current(now time.Time) []*Reading {
 	if p == nil {
 		return nil
 	}
-	all := slices.DeleteFunc(slices.Collect(maps.Values(p.Readings)), func(r *Reading) bool { return !now.Before(r.ends()) })
+	all := slices.DeleteFunc(slices.Clone(p.Readings), func(r *Reading) bool { return !now.Before(r.ends()) })
 	slices.SortFunc(all, func(a, b *Reading) int { return cmp.Or(cmp.Compare(b.Percent, a.Percent), cmp.Compare(a.Kind, b.Kind)) })
 	return all
 }
@@ -95,10 +94,18 @@ func (d *decision) planAsks() *Reason {
 }
 
 func (d *decision) nearlySpent(rule string) *Reason {
-	if all := d.readings(); len(all) > 0 && reached(all[0].Percent, d.LimitDenyPercent) {
-		return d.windowReason(rule, all[0])
+	var fullest *Reading
+	if plan := d.pool.Plans[d.session.Account]; plan != nil && d.session.Billing == OnPlan {
+		for _, r := range plan.Readings {
+			if reached(r.Percent, d.LimitDenyPercent) && d.now.Before(r.ends()) && (fullest == nil || r.Percent > fullest.Percent) {
+				fullest = r
+			}
+		}
 	}
-	return nil
+	if fullest == nil {
+		return nil
+	}
+	return d.windowReason(rule, fullest)
 }
 
 func (d *decision) planFull() *Reason {

@@ -46,7 +46,7 @@ func pick[T any](t *rapid.T, from *[]T) T {
 }
 
 func (f *fleet) file(o outcome) {
-	ticket := f.sessions[o.loop.session].Tickets[Fingerprint([]byte("key"), o.event.Ticket)]
+	ticket := f.sessions[o.loop.session].Tickets[Fingerprint(Keyed(nil), o.event.Ticket)]
 	queued := ticket != nil && ticket.Queued
 	if (o.Action == Allow || queued) && !f.counted[o.event.Ticket] {
 		f.counted[o.event.Ticket], f.starts = true, append(f.starts, f.now)

@@ -8,9 +8,9 @@ import (
 
 // Plan is what is known of the plan that one account's sessions share.
 type Plan struct {
-	Harness  string              `json:"harness"`
-	Seen     time.Time           `json:"seen"`
-	Readings map[string]*Reading `json:"readings,omitempty"`
+	Harness  string     `json:"harness"`
+	Seen     time.Time  `json:"seen"`
+	Readings []*Reading `json:"readings,omitempty"`
 	// LockedUntil keeps one lock-out from being journalled by every loop that meets it.
 	LockedUntil time.Time `json:"locked_until,omitzero"`
 	Shares      Shares    `json:"shares,omitzero"`
@@ -87,10 +87,13 @@ func (d *decision) plan() *Plan {
 
 func (d *decision) readWindow(w Window) {
 	plan := d.plan()
-	r := plan.Readings[w.Kind]
-	if r == nil || r.ResetsAt.Sub(w.ResetsAt).Abs() > sameReset {
-		r = &Reading{}
-		put(&plan.Readings, w.Kind, r)
+	i := slices.IndexFunc(plan.Readings, func(r *Reading) bool { return r.Kind == w.Kind })
+	if i < 0 {
+		i, plan.Readings = len(plan.Readings), append(plan.Readings, &Reading{})
+	}
+	r := plan.Readings[i]
+	if r.ResetsAt.Sub(w.ResetsAt).Abs() > sameReset {
+		*r = Reading{}
 	}
 	// A slow response brings the percentage of when it began, which a later request may have overtaken.
 	overtaken := w.Percent < r.Percent && d.loop.RequestedAt.Before(r.At)

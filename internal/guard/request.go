@@ -70,12 +70,15 @@ func (d *decision) mayRequest(t *Ticket) bool {
 
 // lookAhead gives notes, and begins a wind-down, while a note can still reach the very next request.
 func (d *decision) lookAhead() {
+	if d.Mode == Observe {
+		return
+	}
 	t := &Ticket{}
 	for _, r := range d.check(ruleStop, ruleBudget, ruleDaily, ruleReserve, ruleSessionTokens, ruleRewrites, ruleCompactions, ruleContextNote) {
 		switch r.Action = d.action(t, r); {
 		case r.Action == Note:
 			d.noteOnce(r)
-		case d.Mode == Observe || d.loop.Stop != nil:
+		case d.loop.Stop != nil:
 		case r.Action == WindDown || r.Action == Stop && d.Loop != mainLoop:
 			d.beginStop(r)
 		}

@@ -73,6 +73,18 @@ func tripped(rule string, figures ...any) *Reason {
 	return &Reason{Rule: rule, Fact: fmt.Sprintf(ruleNamed[rule].fact, figures...), cover: cover{Condition: rule}}
 }
 
+// counted is a figure with its noun. Like tokenCount, it is put into words only if its rule trips.
+type counted struct {
+	n    int64
+	noun string
+}
+
+func (c counted) String() string { return Count(c.n, c.noun, c.noun+"s") }
+
+type tokenCount int64
+
+func (t tokenCount) String() string { return Tokens(int64(t)) }
+
 // trippedIf is tripped for the rules that only compare a count with its limit.
 func trippedIf(trips bool, rule string, figures ...any) *Reason {
 	if !trips {

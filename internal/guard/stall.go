@@ -3,7 +3,6 @@ package guard
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 	"time"
 )
 
@@ -112,12 +111,12 @@ func (d *decision) paceLeft() time.Duration {
 }
 
 func (p *Progress) has(start []byte) bool {
-	for entry := range slices.Chunk(p.Memory, 8) {
-		if bytes.HasPrefix(entry, start) {
-			return true
+	for at := 0; ; at++ {
+		found := bytes.Index(p.Memory[at:], start)
+		if at += found; found < 0 || at%8 == 0 {
+			return found >= 0
 		}
 	}
-	return false
 }
 
 func (p *Progress) knows(call uint32) bool { return p.has(binary.BigEndian.AppendUint32(nil, call)) }

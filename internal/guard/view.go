@@ -132,8 +132,8 @@ func (s *Session) status(p *Policy, now time.Time) SessionStatus {
 		ID: s.ID, Harness: s.Harness, Attended: s.attended(), Billing: s.Billing, Root: s.Lineage.Root,
 		USD: s.USD, Holds: append([]string{}, s.holds(p, now)...), Budget: Use{Rule: ruleBudget, Limit: 1},
 	}
-	if share, used, limit := s.Budget.share(p); share > 0 {
-		status.Budget.Used, status.Budget.Text = share, used+" of "+limit
+	if share, figures := s.Budget.share(p); share > 0 {
+		status.Budget.Used, status.Budget.Text = share, fmt.Sprintf("%s of %s", figures()...)
 	}
 	live := slices.DeleteFunc(s.agents(), func(id string) bool { return s.Loops[id].Ended || s.Loops[id].Number == 0 })
 	var visit func(id string, depth int64)

@@ -130,7 +130,7 @@ func (l *loop) send(e guard.Event) outcome {
 	if err := e.Validate(); err != nil {
 		l.t.Fatalf("%v", err)
 	}
-	e.Digest([]byte("key"), l.now)
+	e.Digest(guard.Keyed(nil), l.now)
 	state := guard.State{Session: l.sessions[l.session], Pool: &l.pool}
 	for above := l.parent; above != nil; above = above.parent {
 		state.Parent, state.Root = l.sessions[l.parent.session], l.sessions[above.session]

@@ -13,7 +13,7 @@ import (
 const (
 	burstStep = 10 * time.Minute
 	// A step is part of a burst if it cost burstFactor times the median step in which anything was spent, and at least burstUSD.
-	burstFactor = 4
+	burstFactor = 6
 	burstUSD    = 2.0
 	// fewSteps is too few for a median to say what is usual.
 	fewSteps = 6

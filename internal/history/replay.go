@@ -102,7 +102,7 @@ func (r *replaying) play(m moment) {
 		e.Model = l.Requests[step.Request].Model
 	case guard.Response:
 		request := &l.Requests[step.Request]
-		e.Model, e.Usage, e.CacheSeconds, e.Windows = request.Model, &request.Usage, int64(step.CacheSeconds), step.Windows
+		e.Model, e.Usage, e.CacheSeconds, e.Windows = request.Model, &request.Usage, int64(step.CacheSeconds), l.Windows[step.Request]
 		if e.Price = r.price(request.Model, request.Usage); l.onPlan && e.Windows == nil {
 			e.Windows = unknownPlan
 		}

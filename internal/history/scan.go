@@ -3,6 +3,7 @@ package history
 
 import (
 	"cmp"
+	"hash/crc32"
 	"runtime"
 	"slices"
 	"sync"
@@ -123,9 +124,11 @@ func readAll(jobs []job, o Options) {
 
 func (j job) read(steps bool) {
 	if steps {
+		// A replay stores no fingerprint, so the quickest hash will do.
+		checksum := &guard.Hasher{Hash: crc32.New(crc32.MakeTable(crc32.Castagnoli))}
 		j.log.Prepare = func(event *guard.Event) {
 			j.source.Translate(event)
-			engine.Prepare(event, nil, nil, j.log.Modified)
+			engine.Prepare(event, nil, checksum, j.log.Modified)
 		}
 	}
 	if err := j.source.ReadTranscript(j.log); err != nil {

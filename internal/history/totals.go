@@ -17,6 +17,8 @@ type Totals struct {
 	USD        float64 `json:"estimated_usd"`
 	// Unpriced is the tokens of the models that have no price, which USD leaves out.
 	Unpriced int64 `json:"unpriced_tokens"`
+	// Unfinished counts the responses whose final output the transcripts lack.
+	Unfinished int64 `json:"unfinished_responses"`
 }
 
 func (t *Totals) add(s Spend) {
@@ -24,6 +26,9 @@ func (t *Totals) add(s Spend) {
 	t.USD += s.USD
 	if !s.Extra {
 		t.Requests++
+	}
+	if s.Unfinished {
+		t.Unfinished++
 	}
 	if !s.Priced {
 		t.Unpriced += s.Tokens()

@@ -5,8 +5,10 @@ package jsonscan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
+	"math/bits"
 	"strconv"
 )
 
@@ -106,7 +108,7 @@ func (s *Scanner) leave(start int, closing byte) bool {
 func (s *Scanner) quoted() []byte {
 	data, start := s.data, s.at+1
 	for end := start; ; end++ {
-		n := bytes.IndexByte(data[end:], '"')
+		n := nextQuote(data[end:])
 		if n < 0 {
 			s.at, s.Fault = len(data), true
 			return nil
@@ -121,6 +123,18 @@ func (s *Scanner) quoted() []byte {
 			return data[start:end]
 		}
 	}
+}
+
+// nextQuote looks in the first 16 bytes by itself, as most strings end there and the search costs more to set up.
+func nextQuote(data []byte) int {
+	const ones = 0x0101010101010101
+	for at := 0; at < 16 && at+8 <= len(data); at += 8 {
+		flipped := binary.LittleEndian.Uint64(data[at:]) ^ '"'*ones
+		if zeros := (flipped - ones) &^ flipped & (0x80 * ones); zeros != 0 {
+			return at + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	return bytes.IndexByte(data, '"')
 }
 
 // Raw reads any value, and returns its text.

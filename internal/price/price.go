@@ -19,6 +19,16 @@ type Rate struct {
 
 	longContext int64
 	longFactor  float64
+	fastFactor  float64
+}
+
+// searchUSD is the price of one web search.
+const searchUSD = 0.01
+
+// fast multiplies the whole rate for a request in fast mode.
+func (r Rate) fast(factor float64) Rate {
+	r.fastFactor = factor
+	return r
 }
 
 // above multiplies the whole rate for a request that carries more than context tokens.
@@ -35,7 +45,10 @@ func (r Rate) Cost(u guard.Usage) float64 {
 	if r.longContext > 0 && u.Context() > r.longContext {
 		micro *= r.longFactor
 	}
-	return micro / 1e6
+	if u.Fast {
+		micro *= max(1, r.fastFactor)
+	}
+	return micro/1e6 + searchUSD*float64(u.Searches)
 }
 
 // Overrides holds the user's own rates, keyed by a lower-case part of a model's id.

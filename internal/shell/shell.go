@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -44,11 +45,15 @@ func Analyze(command string) Effects {
 	return *w.Effects
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parse(command string) *syntax.File {
 	if len(command) > sizeLimit {
 		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(strings.NewReader(command), "")
 	if err != nil {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"time"
+	"unsafe"
 
 	"agent-guard/internal/guard"
 )
@@ -45,8 +46,12 @@ type Log struct {
 	// Prepare is set if Steps are wanted. It completes an event as the engine would.
 	Prepare func(*guard.Event)
 	Steps   []Step
+	// Windows is the plan's windows after each response, by its place, where a harness records them.
+	Windows map[int32][]guard.Window
 
 	places map[uint64]int
+	// event is reused, as there are millions.
+	event guard.Event
 }
 
 // Request is one billed response. Times are in Unix milliseconds.
@@ -60,6 +65,8 @@ type Request struct {
 	Extra bool
 	// Aside marks a copy that yields to its twin.
 	Aside bool
+	// Unfinished means that its final count of output was never written.
+	Unfinished bool
 	// Copy is set once another file has been found to own the response.
 	Copy bool
 }
@@ -83,8 +90,6 @@ type Step struct {
 	Request                    int32
 	CacheSeconds               int32
 	Failed, MidTurn, Automatic bool
-	// Windows is the plan's windows, where a harness records them.
-	Windows []guard.Window
 }
 
 var seed = maphash.MakeSeed()
@@ -122,19 +127,27 @@ func (l *Log) Add(r Request) (place int, isNew bool) {
 }
 
 // Close frees what only reading needs.
-func (l *Log) Close() { l.places, l.Requests = nil, slices.Clone(l.Requests) }
+func (l *Log) Close() {
+	l.places, l.Prepare, l.event = nil, nil, guard.Event{}
+	l.Requests, l.Steps = slices.Clone(l.Requests), slices.Clone(l.Steps)
+}
 
 // Merge takes in another copy of the response.
 func (r *Request) Merge(other Request) {
+	r.Unfinished = r.Unfinished && other.Unfinished
 	if other.Tokens() >= r.Tokens() {
 		r.Usage = other.Usage
 	}
 }
 
+// Borrow returns a line's bytes as a string, without a copy. It is valid as long as the line is.
+func Borrow(part []byte) string { return unsafe.String(unsafe.SliceData(part), len(part)) }
+
 // Gate adds the step of an event that has a fingerprint.
 func (l *Log) Gate(step Step, event guard.Event) {
-	event.Kind = step.Kind
-	l.Prepare(&event)
-	step.Print, step.Origin = event.Print, event.Origin
+	l.event = event
+	l.event.Kind = step.Kind
+	l.Prepare(&l.event)
+	step.Print, step.Origin = l.event.Print, l.event.Origin
 	l.Steps = append(l.Steps, step)
 }

@@ -123,7 +123,7 @@ func (r *reader) response(l *line, at int64) {
 	if len(id) == 0 {
 		twin = transcript.Mix(twin, at)
 	}
-	request := transcript.Request{Key: twin, Twin: twin, At: at, Usage: l.usage, Model: r.model, Aside: l.sidechain}
+	request := transcript.Request{Key: twin, Twin: twin, At: at, Usage: l.usage, Model: r.model, Aside: l.sidechain, Unfinished: l.unfinished}
 	if len(l.requestID) > 0 {
 		request.Key = transcript.Key(id, l.requestID)
 	}

@@ -15,10 +15,10 @@ type line struct {
 	sidechain, meta, summary, isError, local                             bool
 
 	// The message. wrapped means that it came inside a progress record.
-	id, role, model, content []byte
-	usage                    guard.Usage
-	extras                   []transcript.Request
-	hasUsage, split, wrapped bool
+	id, role, model, content             []byte
+	usage                                guard.Usage
+	extras                               []transcript.Request
+	hasUsage, split, wrapped, unfinished bool
 }
 
 // tailSize is how far from its end a response's line says that it is one.
@@ -124,6 +124,8 @@ func (l *line) readMessage(s *jsonscan.Scanner, whole bool) (stopped bool) {
 			l.id = s.Bytes()
 		case "model":
 			l.model = s.Bytes()
+		case "stop_reason":
+			l.unfinished = s.Peek() == 'n'
 		case "content":
 			l.content = s.Raw()
 		case "usage":

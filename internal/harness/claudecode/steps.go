@@ -110,7 +110,7 @@ func (r *reader) results(l *line, at int64) (found bool) {
 		if b := readBlock(s); string(b.kind) == "tool_result" {
 			step := l.step(guard.ToolResult, at)
 			step.Ticket, step.Failed, found = string(b.id), b.failed, true
-			r.Gate(step, guard.Event{Text: strings.TrimPrefix(string(b.body), `"`)})
+			r.Gate(step, guard.Event{Text: strings.TrimPrefix(transcript.Borrow(b.body), `"`)})
 		}
 	}
 	return found

@@ -9,7 +9,7 @@ import (
 
 func translated(e guard.Event) guard.Event {
 	Harness{}.Translate(&e)
-	e.Digest(nil, time.Time{})
+	e.Digest(guard.Keyed(nil), time.Time{})
 	return e
 }
 
