@@ -34,7 +34,7 @@ func usageCommand() *cli.Command {
 				return usageError("--by takes one of %s, not %.40q", strings.Join(history.Groupings, ", "), by)
 			}
 			// Totals leave little garbage, so collecting it early costs no time.
-			debug.SetGCPercent(30)
+			debug.SetGCPercent(60)
 			h, err := scanDays(cmd, shellSettings(), false)
 			if err != nil {
 				return err

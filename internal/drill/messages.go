@@ -110,7 +110,7 @@ func streamReply(w io.Writer, x Exchange, id string) {
 	u := x.Reply.Usage
 	speed := map[bool]string{true: "fast", false: "standard"}[u.Fast]
 	send("message_start", object{"message": object{
-		"id": "msg_" + id, "type": "message", "role": "assistant", "model": x.Model, "content": []any{},
+		"id": "msg_" + id, "type": "message", "role": "assistant", "model": x.Model, "content": []any{}, "stop_reason": nil,
 		"usage": object{
 			"input_tokens": u.Input, "output_tokens": 1, "speed": speed,
 			"cache_creation_input_tokens": u.CacheWrite, "cache_read_input_tokens": u.CacheRead,

@@ -112,7 +112,7 @@ type LockOut struct {
 
 // lockOuts counts one for each locked window, however many loops met it.
 func (h *History) lockOuts() []LockOut {
-	const fiveHours, week = 5 * time.Hour, 7 * 24 * time.Hour
+	const shortWindow, week = 5 * time.Hour, 7 * 24 * time.Hour
 	var met []LockOut
 	for _, log := range h.logs {
 		for _, l := range log.LockOuts {
@@ -126,7 +126,7 @@ func (h *History) lockOuts() []LockOut {
 	slices.SortStableFunc(met, func(a, b LockOut) int { return a.At.Compare(b.At) })
 	all := []LockOut{}
 	for _, l := range met {
-		length := map[bool]time.Duration{true: week, false: fiveHours}[l.Window == guard.Weekly]
+		length := map[bool]time.Duration{true: week, false: shortWindow}[l.Window == guard.Weekly]
 		same := func(known LockOut) bool {
 			if known.Harness != l.Harness || known.Window != l.Window && known.Window != "" && l.Window != "" {
 				return false

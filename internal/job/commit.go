@@ -137,10 +137,8 @@ func (w *Workspace) commit(job, run string, p pending) error {
 func message(r *Run) string {
 	const subjectWidth, listed = 72, 50
 	subject := "Job " + r.Job
-	for _, flag := range append([]string{r.Outcome}, r.Alarms...) {
-		if flag != OK {
-			subject += " [" + strings.ToUpper(flag) + "]"
-		}
+	if flags := slices.DeleteFunc(append([]string{r.Outcome}, r.Alarms...), func(flag string) bool { return flag == OK }); len(flags) > 0 {
+		subject += " [" + strings.ToUpper(strings.Join(flags, "] [")) + "]"
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
 	headline := []rune(textfile.Plain(cmp.Or(first, guard.Count(len(r.Changes), "path", "paths")+" changed")))

@@ -49,7 +49,7 @@ func (p Place) Hooks() string {
 	if len(output) == 0 || !p.usesGit() {
 		return ""
 	}
-	return follow(p.Root, string(output))
+	return follow(p.Root, output)
 }
 
 func (p Place) usesGit() bool { return p.CommonDir != "" && p.Unknown == "" }
