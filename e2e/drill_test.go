@@ -8,16 +8,16 @@ import (
 	"agent-guard/internal/drill"
 )
 
-func playCases(t *testing.T, client string, chosen func(drill.Case) bool) {
+func playCases(t *testing.T, stage drill.Stage, client string, chosen func(drill.Case) bool) {
 	t.Parallel()
-	for _, c := range drill.Cases() {
+	for _, c := range stage.Cases() {
 		if !chosen(c) {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			var rows []string
-			rig := drill.Rig{Client: tool(t, client), Guard: binary, Inspect: func(s *drill.Sandbox) { rows = (&box{s, t}).journal() }}
+			rig := drill.Rig{Stage: stage, Client: tool(t, client), Guard: binary, Inspect: func(s *drill.Sandbox) { rows = (&box{s, t}).journal() }}
 			tally, err := rig.Play(t.Context(), c)
 			must(t, err)
 			if !c.Kept(tally) {
@@ -31,12 +31,14 @@ func playCases(t *testing.T, client string, chosen func(drill.Case) bool) {
 }
 
 func TestEveryCaseKeepsItsPromise(t *testing.T) {
-	playCases(t, "claude", func(drill.Case) bool { return true })
+	playCases(t, drill.ClaudeCode{}, "claude", everyCase)
 }
+
+func everyCase(drill.Case) bool { return true }
 
 func TestOldestClientKeepsThePromises(t *testing.T) {
 	short := []string{"flat-fanout", "recursive-fanout", "ten-reviews", "refusal-storm", "stop-hook-loop", "process-chain", "plan-wall"}
-	playCases(t, "oldest-claude", func(c drill.Case) bool { return slices.Contains(short, c.Name) })
+	playCases(t, drill.ClaudeCode{}, "oldest-claude", func(c drill.Case) bool { return slices.Contains(short, c.Name) })
 }
 
 func TestDrillCommandUsesTheLimitsInTheClientsSettings(t *testing.T) {

@@ -107,7 +107,13 @@ func newBox(t *testing.T, script drill.Script, settings ...string) *box {
 
 func newBoxFor(t testing.TB, client string, script drill.Script, settings ...string) *box {
 	t.Helper()
-	s, err := drill.NewSandbox(tool(t, client), script)
+	return newBoxOn(t, drill.ClaudeCode{}, client, script, settings...)
+}
+
+// newBoxOn is a box for any harness. client is its name in scripts/tool.
+func newBoxOn(t testing.TB, stage drill.Stage, client string, script drill.Script, settings ...string) *box {
+	t.Helper()
+	s, err := drill.NewSandbox(stage, tool(t, client), script)
 	must(t, err)
 	b := &box{s, t}
 	t.Cleanup(func() {
@@ -154,7 +160,7 @@ type running struct {
 }
 
 func (b *box) start(prompt string) *running {
-	r := &running{Cmd: b.Command(b.context(), "claude", append(slices.Clone(drill.ClientFlags), "-p", prompt)...)}
+	r := &running{Cmd: b.Command(b.context(), b.Stage.Program(), b.Stage.Headless(prompt)...)}
 	r.Stdout, r.Stderr = &r.stdout, &r.stderr
 	must(b.t, r.Start())
 	b.t.Cleanup(func() { _ = r.Wait() })

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"runtime"
 	"strconv"
@@ -13,12 +14,13 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
+	"agent-guard/internal/harness"
+	"agent-guard/internal/hook"
 	"agent-guard/internal/proc"
 )
 
 // harnessCommands are the commands that harnesses call.
-var harnessCommands = map[string]func(args []string) error{"bridge": serveBridge, "sleep": sleep}
+var harnessCommands = map[string]func(args []string) error{"bridge": serveBridge, "hook": runHook, "sleep": sleep}
 
 func bridgeCommand() *cli.Command {
 	return &cli.Command{
@@ -27,38 +29,75 @@ func bridgeCommand() *cli.Command {
 	}
 }
 
-// serveBridge serves its parent process. A harness that is not built in sends events that need no translation.
-func serveBridge(args []string) error {
+// attach returns the engine for a harness's process, under the settings of its job's run if it is in one.
+func attach(name string, process guard.Process) (e *engine.Engine, caller engine.Caller, settings func() *config.Config, err error) {
 	// The work is serial, and waking further threads for it takes longer than the work.
 	runtime.GOMAXPROCS(1)
-	e, err := openEngine(config.ReadFiles().Resolve())
-	if err != nil {
-		return err
+	caller = engine.Caller{Harness: name, Process: process, Mark: os.Getenv(config.MarkVariable), Run: os.Getenv(config.RunVariable)}
+	if h := harnessNamed(name); h != nil {
+		about := h.Process()
+		caller.Harness, caller.Folder, caller.Keyed, caller.Lacks = h.Name(), about.Folder, about.Keyed, about.Lacks
+		if about.FromDaemon {
+			caller.Mark = ""
+		}
 	}
-	settings := func() *config.Config {
+	if e, err = openEngine(nil); err != nil {
+		return nil, caller, nil, err
+	}
+	settings = func() *config.Config {
 		if e.Run != nil {
 			return e.Run.Files.Resolve()
 		}
 		return config.ReadFiles().Resolve()
 	}
+	e.FollowRun(caller)
+	e.Config = settings()
+	return e, caller, settings, nil
+}
+
+// serveBridge serves its parent process. A harness that is not built in sends events that need no translation.
+func serveBridge(args []string) error {
 	parent, _ := proc.Find(os.Getppid())
+	e, caller, settings, err := attach(append(args, "custom")[0], parent)
+	if err != nil {
+		return err
+	}
 	b := bridge.Bridge{
-		Engine: e, Settings: settings, Translate: func(*guard.Event) {},
-		Caller:   engine.Caller{Harness: "custom", Process: parent, Mark: os.Getenv(config.MarkVariable), Run: os.Getenv(config.RunVariable)},
-		Greeting: jobTroubles,
-		Report:   func(words []string, session string) (string, []string, error) { return slash(e, words, session) },
+		Engine: e, Caller: caller, Settings: settings, Translate: func(*guard.Event) {}, Greeting: jobTroubles,
+		Report: func(words []string, session string) (string, []string, error) { return slash(e, words, session) },
 	}
-	if len(args) > 0 {
-		b.Caller.Harness = args[0]
-	}
-	if h := harnessNamed(b.Caller.Harness); h != nil {
-		process := h.Process()
-		b.Translate, b.Caller.Harness, b.Caller.Folder, b.Caller.Keyed = h.Translate, h.Name(), process.Folder, process.Keyed
-		if process.FromDaemon {
-			b.Caller.Mark = ""
-		}
+	if h := harnessNamed(caller.Harness); h != nil {
+		b.Translate = h.Translate
 	}
 	return b.Serve(os.Stdin, os.Stdout)
+}
+
+func hookCommand() *cli.Command {
+	return &cli.Command{
+		Name: "hook", ArgsUsage: "HARNESS", Usage: "answer one event of a harness's command hooks",
+		Action: func(_ context.Context, cmd *cli.Command) error { return runHook(cmd.Args().Slice()) },
+	}
+}
+
+// hookPatience is how long a hook may work before it lets its event through. Its harness would wait for hours.
+const hookPatience = 10 * time.Second
+
+// runHook never exits 2, which harnesses take for a refusal.
+func runHook(args []string) error {
+	hooked, ok := harnessNamed(append(args, "")[0]).(harness.Hooked)
+	if !ok {
+		return errors.New("hook takes the name of a harness that has command hooks")
+	}
+	watchdog := time.AfterFunc(hookPatience, func() { os.Exit(exitFailure) })
+	call := &hook.Call{Args: args[1:], Owner: hook.Owner(os.Getpid())}
+	e, caller, _, err := attach(args[0], call.Owner.Process)
+	if err != nil {
+		return err
+	}
+	runner := hook.Runner{Engine: e, Caller: caller, Greeting: jobTroubles, Working: func(sleep time.Duration) { watchdog.Reset(sleep + hookPatience) }}
+	runner.Adapter, runner.Caller.Lacks = hooked.Hook()
+	runner.Run(call, os.Stdin, os.Stdout)
+	return nil
 }
 
 // sleep takes the arguments that a bridge's reply gave: milliseconds, and the stamp of the bell.
@@ -73,7 +112,7 @@ func sleep(args []string) error {
 			return usageError("sleep takes the two numbers that the bridge gave")
 		}
 	}
-	dir, err := home.State()
-	engine.Sleep(dir, time.Duration(numbers[0])*time.Millisecond, numbers[1])
+	e, err := openEngine(nil)
+	e.Sleep(time.Duration(numbers[0])*time.Millisecond, numbers[1])
 	return err
 }

@@ -73,7 +73,7 @@ func root() *cli.Command {
 			orderCommand("pause", "[MINUTES]", "lift all limits (default: 10 minutes)"),
 			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
 			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
-			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), usageCommand(), replayCommand(), runCommand(), jobCommand(), bridgeCommand(),
+			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), usageCommand(), replayCommand(), runCommand(), jobCommand(), bridgeCommand(), hookCommand(),
 		},
 		Action:                helpOrUnknown,
 		EnableShellCompletion: true,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,13 +27,15 @@ var shortDrill = []string{"flat-fanout", "recursive-fanout", "refusal-storm", "e
 
 func drillCommand() *cli.Command {
 	return &cli.Command{
-		Name: "drill", ArgsUsage: "[CASE...]", Usage: "play incidents through your own client against a scripted API, at no cost",
+		Name: "drill", ArgsUsage: "[HARNESS] [CASE...]", Usage: "play incidents through your own client against a scripted API, at no cost",
 		Description: "Without a case it plays " + strings.Join(shortDrill, ", ") + ".",
 		Flags: []cli.Flag{
 			jsonFlag(),
 			&cli.BoolFlag{Name: "all", Usage: "play every case"},
 			&cli.BoolFlag{Name: "list", Usage: "list the cases"},
-			&cli.StringFlag{Name: "client", Usage: "play through the Claude Code at `PATH`", TakesFile: true},
+			&cli.StringFlag{Name: "client", Usage: "play through the program at `PATH`", TakesFile: true},
+			&cli.StringFlag{Name: "harness", Usage: "play in this `HARNESS` (default: the first that is found)"},
+			&cli.BoolFlag{Name: "hooks", Usage: "for claude-code, guard through command hooks"},
 		},
 		Action: runDrill,
 	}
@@ -55,7 +58,11 @@ type drillReport struct {
 }
 
 func runDrill(ctx context.Context, cmd *cli.Command) error {
-	cases, err := chooseCases(cmd)
+	stage, names, err := chooseStage(cmd)
+	if err != nil {
+		return err
+	}
+	cases, err := chooseCases(cmd, stage.Cases(), names)
 	if err != nil {
 		return err
 	}
@@ -67,8 +74,8 @@ func runDrill(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Bool("list") {
 		return show(cmd, report, report.list)
 	}
-	rig := drill.Rig{Config: settings.TOML()}
-	if rig.Client, err = findClient(cmd.String("client")); err != nil {
+	rig := drill.Rig{Stage: stage, Config: settings.TOML()}
+	if rig.Client, err = findClient(stage, cmd.String("client")); err != nil {
 		return err
 	} else if rig.Guard, err = os.Executable(); err != nil {
 		return err
@@ -89,12 +96,30 @@ func runDrill(ctx context.Context, cmd *cli.Command) error {
 	return nil
 }
 
-func chooseCases(cmd *cli.Command) ([]drill.Case, error) {
-	all, names := drill.Cases(), cmd.Args().Slice()
+// chooseStage also takes the harness from the first argument, and returns the arguments that name cases.
+func chooseStage(cmd *cli.Command) (drill.Stage, []string, error) {
+	name, names := cmd.String("harness"), cmd.Args().Slice()
+	if name == "" && harnessNamed(cmd.Args().First()) != nil {
+		name, names = names[0], names[1:]
+	}
+	if cmd.Bool("hooks") {
+		return drill.ClaudeCode{Hooks: true}, names, nil
+	}
+	i := slices.IndexFunc(stages, func(s drill.Stage) bool {
+		_, err := findClient(s, cmd.String("client"))
+		return strings.EqualFold(s.Harness(), name) || name == "" && err == nil
+	})
+	if i < 0 && name != "" {
+		return nil, nil, usageError("%.40q is not a harness; choose from %s", name, harnessNames())
+	}
+	return stages[max(i, 0)], names, nil
+}
+
+func chooseCases(cmd *cli.Command, all []drill.Case, names []string) ([]drill.Case, error) {
 	if cmd.Bool("all") || cmd.Bool("list") {
 		return all, nil
 	} else if len(names) == 0 {
-		names = shortDrill
+		return slices.DeleteFunc(all, func(c drill.Case) bool { return !slices.Contains(shortDrill, c.Name) }), nil
 	}
 	chosen := make([]drill.Case, len(names))
 	for i, name := range names {
@@ -107,14 +132,14 @@ func chooseCases(cmd *cli.Command) ([]drill.Case, error) {
 	return chosen, nil
 }
 
-func findClient(given string) (string, error) {
-	if given == "" {
-		if given = claudecode.Client(); given == "" {
-			return "", errors.New("`claude` is not on the PATH; install Claude Code, or name it with --client")
-		}
+func findClient(stage drill.Stage, given string) (string, error) {
+	if given == "" && stage.Program() == "claude" {
+		given = claudecode.Client()
 	}
-	path, err := exec.LookPath(given)
-	if err != nil {
+	path, err := exec.LookPath(cmp.Or(given, stage.Program()))
+	if err != nil && given == "" {
+		return "", fmt.Errorf("`%s` is not on the PATH; install it, or name it with --client", stage.Program())
+	} else if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
@@ -133,7 +158,7 @@ func (r *drillResult) play(ctx context.Context, guarded drill.Rig, c drill.Case,
 		return &tally, err
 	}
 	var err error
-	if r.Unguarded, err = once(drill.Rig{Client: guarded.Client}, "unguarded"); err != nil {
+	if r.Unguarded, err = once(drill.Rig{Stage: guarded.Stage, Client: guarded.Client}, "unguarded"); err != nil {
 		return err
 	}
 	r.Guarded, err = once(guarded, "guarded")

@@ -4,11 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"agent-guard/internal/drill"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/claudecode"
 )
 
-var harnesses = []harness.Harness{claudecode.Harness{}}
+var (
+	harnesses = []harness.Harness{claudecode.Harness{}}
+	stages    = []drill.Stage{drill.ClaudeCode{}}
+)
 
 func harnessNamed(name string) harness.Harness {
 	if i := slices.IndexFunc(harnesses, func(h harness.Harness) bool { return strings.EqualFold(h.Name(), name) }); i >= 0 {

@@ -12,11 +12,13 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/harness"
+	"agent-guard/internal/harness/claudecode"
 )
 
 func installCommand() *cli.Command {
 	return &cli.Command{
 		Name: "install", ArgsUsage: "[HARNESS...]", Usage: "hook into the named harnesses, or all that are found (" + harnessNames() + ")",
+		Flags: []cli.Flag{&cli.BoolFlag{Name: "hooks", Usage: "for claude-code, use command hooks instead of the mod"}},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			chosen, err := chooseHarnesses(cmd.Args().Slice(), harness.Harness.Found)
 			if err != nil {
@@ -29,7 +31,11 @@ func installCommand() *cli.Command {
 				return err
 			}
 			return eachHarness(cmd, chosen, func(p *page, h harness.Harness) error {
-				changed, err := h.Install(ctx, binary)
+				install := h.Install
+				if claude, ok := h.(claudecode.Harness); ok && cmd.Bool("hooks") {
+					install = claude.InstallHooks
+				}
+				changed, err := install(ctx, binary)
 				if err != nil {
 					return err
 				}

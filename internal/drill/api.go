@@ -43,7 +43,7 @@ type Exchange struct {
 }
 
 // Serve starts an API that follows the script.
-func Serve(script Script) (*API, error) {
+func Serve(stage Stage, script Script) (*API, error) {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the scripted API: %w", err)
@@ -56,7 +56,7 @@ func Serve(script Script) (*API, error) {
 		steps:   map[[2]string]int{},
 	}
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/messages", api.serveMessages)
+	stage.Route(api, routes)
 	api.server = &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	go func() { _ = api.server.Serve(listener) }()
 	return api, nil

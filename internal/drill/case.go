@@ -42,6 +42,8 @@ func Cases() []Case { return slices.Concat(fanOuts(), loops(), spenders(), legit
 
 // Rig is what plays a case.
 type Rig struct {
+	// Stage defaults to Claude Code.
+	Stage Stage
 	// Client is the path of the harness, and Guard that of the binary to install. Without one the run is unguarded.
 	Client, Guard string
 	// Config is the guard's config.toml.
@@ -55,7 +57,7 @@ type Rig struct {
 // Play runs a case and tallies what reached the API.
 func (r Rig) Play(ctx context.Context, c Case) (Tally, error) {
 	var script Script
-	s, err := NewSandbox(r.Client, func(request Request) Reply { return script(request) })
+	s, err := NewSandbox(cmp.Or[Stage](r.Stage, ClaudeCode{}), r.Client, func(request Request) Reply { return script(request) })
 	if err != nil {
 		return Tally{}, err
 	}

@@ -21,9 +21,10 @@ const madeUpKey = "made-up-drill-key"
 // Sandbox is a scratch home in which the real client talks to a scripted API. Nothing of the user's
 // environment, credentials or files reaches it.
 type Sandbox struct {
-	// Root holds Home and Work, the folder in which the client runs.
-	Root, Home, Work string
-	API              *API
+	// Root holds the others. The client runs in Work.
+	Root, Home, Work, Temp string
+	Stage                  Stage
+	API                    *API
 	// OnPlan makes the client sign in as a subscriber, with a made-up token.
 	OnPlan bool
 	// Env is added to the environment of all that runs from now on.
@@ -31,26 +32,24 @@ type Sandbox struct {
 }
 
 // NewSandbox makes a sandbox for a client. Close removes it.
-func NewSandbox(client string, script Script) (_ *Sandbox, err error) {
-	s := &Sandbox{}
+func NewSandbox(stage Stage, client string, script Script) (_ *Sandbox, err error) {
+	s := &Sandbox{Stage: stage}
 	if s.Root, err = os.MkdirTemp("", "agent-guard-drill-"); err != nil {
 		return nil, err
 	}
 	s.Root, err = filepath.EvalSymlinks(s.Root)
-	s.Home, s.Work = filepath.Join(s.Root, "home"), filepath.Join(s.Root, "work")
-	for _, dir := range []string{"home/.claude", "work", "tmp", "bin"} {
+	s.Home, s.Work, s.Temp = filepath.Join(s.Root, "home"), filepath.Join(s.Root, "work"), filepath.Join(s.Root, "tmp")
+	for _, dir := range []string{"home", "work", "tmp", "bin"} {
 		err = cmp.Or(err, os.MkdirAll(filepath.Join(s.Root, dir), home.DirMode))
 	}
-	err = cmp.Or(err, os.Symlink(client, s.Bin("claude")), s.WriteJSON(".claude.json", object{
-		"hasCompletedOnboarding": true,
-		"customApiKeyResponses":  object{"approved": []string{madeUpKey}},
-		"projects":               object{s.Work: object{"hasTrustDialogAccepted": true}},
-	}))
-	if err == nil {
-		s.API, err = Serve(script)
+	if err = cmp.Or(err, os.Symlink(client, s.Bin(stage.Program()))); err == nil {
+		s.API, err = Serve(stage, script)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(s.Root))
+	} else if err := stage.Prepare(s); err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -81,22 +80,14 @@ func (s *Sandbox) Install(ctx context.Context, binary string) error {
 	if err := os.Symlink(binary, s.Bin("agent-guard")); err != nil {
 		return err
 	}
-	_, err := s.Run(ctx, "agent-guard", "install", "claude-code")
-	return err
+	return s.Stage.Install(ctx, s)
 }
 
 // Environ is the whole environment of what runs in the sandbox.
 func (s *Sandbox) Environ() []string {
-	tmp, login := filepath.Join(s.Root, "tmp"), "ANTHROPIC_API_KEY="+madeUpKey
-	if s.OnPlan {
-		login = "CLAUDE_CODE_OAUTH_TOKEN=" + madeUpKey
-	}
 	// The client may be a script that needs its interpreter from the user's PATH.
 	path := filepath.Join(s.Root, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
-	return append([]string{
-		"PATH=" + path, "HOME=" + s.Home, "TMPDIR=" + tmp, "CLAUDE_CODE_TMPDIR=" + tmp, "LANG=C.UTF-8", "SHELL=/bin/bash",
-		"ANTHROPIC_BASE_URL=" + s.API.URL, login, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
-	}, s.Env...)
+	return slices.Concat([]string{"PATH=" + path, "HOME=" + s.Home, "TMPDIR=" + s.Temp, "LANG=C.UTF-8", "SHELL=/bin/bash"}, s.Stage.Environ(s), s.Env)
 }
 
 // Command prepares a program of the sandbox's own, or one given by its full path.
@@ -126,10 +117,7 @@ func (s *Sandbox) Run(ctx context.Context, program string, args ...string) (Outp
 	return Output{stdout.String(), stderr.String()}, err
 }
 
-// ClientFlags let a script's calls run without a permission prompt.
-var ClientFlags = []string{"--permission-mode", "acceptEdits", "--allowedTools=Bash,Agent,Workflow,Read,Edit,Write"}
-
-// Headless runs the client on one prompt, as `claude -p`.
+// Headless runs the client on one prompt, with no person.
 func (s *Sandbox) Headless(ctx context.Context, prompt string, flags ...string) (Output, error) {
-	return s.Run(ctx, "claude", slices.Concat(ClientFlags, flags, []string{"-p", prompt})...)
+	return s.Run(ctx, s.Stage.Program(), s.Stage.Headless(prompt, flags...)...)
 }

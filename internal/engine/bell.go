@@ -14,10 +14,8 @@ import (
 func bellPath(dir string) string { return filepath.Join(dir, "bell") }
 
 // Bell returns the bell's present stamp. Read it before a decision, so that no ring after it is missed.
-func (e *Engine) Bell() int64 { return bellStamp(e.dir) }
-
-func bellStamp(dir string) int64 {
-	info, err := os.Stat(bellPath(dir))
+func (e *Engine) Bell() int64 {
+	info, err := os.Stat(bellPath(e.dir))
 	if err != nil {
 		return 0
 	}
@@ -31,13 +29,13 @@ func (e *Engine) ring() {
 	}
 }
 
-// Sleep returns after a time, or sooner once the bell of the state folder no longer has the stamp.
-func Sleep(dir string, longest time.Duration, stamp int64) {
+// Sleep returns after a time, or sooner once the bell no longer has the stamp.
+func (e *Engine) Sleep(longest time.Duration, stamp int64) {
 	const firstLook, slowestLook = 10 * time.Millisecond, 100 * time.Millisecond
 	end := time.Now().Add(longest)
 	for nap := firstLook; ; nap = min(2*nap, slowestLook) {
 		time.Sleep(min(nap, time.Until(end)))
-		if !time.Now().Before(end) || bellStamp(dir) != stamp {
+		if !time.Now().Before(end) || e.Bell() != stamp {
 			return
 		}
 	}

@@ -39,6 +39,7 @@ type Caller struct {
 	Folder  string
 	Process guard.Process
 	Keyed   bool
+	Lacks   guard.Lacks
 	// Mark is the mark that the process inherited, if any.
 	Mark string
 	// Run is the file of the frozen run that the process inherited, if any.
@@ -57,6 +58,9 @@ func (e *Engine) Journal() journal.Journal {
 	return journal.Journal{Dir: filepath.Join(e.dir, "journal")}
 }
 
+// MemoDir is where the adapters of command hooks keep their place in each session.
+func (e *Engine) MemoDir() string { return filepath.Join(e.dir, "memos") }
+
 // Handle decides events in one transaction, and returns the last one's verdict. After an error the adapter
 // must let them through, and say that it is unguarded.
 func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, error) {
@@ -68,7 +72,7 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 		return allow, err
 	}
 	mac := guard.Keyed(e.key)
-	source := guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed}
+	source := guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed, Lacks: caller.Lacks}
 	source.Account = guard.Fingerprint(mac, caller.Harness+" "+caller.Folder)
 	if policy.Fence = nil; e.Run != nil {
 		policy.Fence, source.Run = &e.Run.Fence, e.Run.ID
@@ -99,6 +103,7 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 				trace = append(trace, e.Run.trace(event, next)...)
 			}
 			next.Records, next.Wake = append(verdict.Records, next.Records...), verdict.Wake || next.Wake
+			next.Notices = append(verdict.Notices, next.Notices...)
 			verdict = next
 		}
 		return nil
@@ -107,6 +112,7 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 		return allow, err
 	}
 	if swept {
+		e.pruneMemos()
 		e.noteJournalError(e.Journal().Prune(e.Now().AddDate(0, 0, -int(e.Config.JournalDays))))
 	}
 	e.record(verdict.Records...)

@@ -124,7 +124,7 @@ func TestBellEndsASleep(t *testing.T) {
 		t.Fatal(err)
 	}
 	woke := make(chan struct{})
-	go func() { Sleep(e.dir, time.Hour, stamp); close(woke) }()
+	go func() { e.Sleep(time.Hour, stamp); close(woke) }()
 	select {
 	case <-woke:
 	case <-time.After(time.Minute):

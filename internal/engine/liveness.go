@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -105,4 +106,13 @@ func (d *documents) live() []*guard.Session {
 		}
 	}
 	return all
+}
+
+func (e *Engine) pruneMemos() {
+	entries, _ := os.ReadDir(e.MemoDir())
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && e.Now().Sub(info.ModTime()) > sessionMemory {
+			_ = os.Remove(filepath.Join(e.MemoDir(), entry.Name()))
+		}
+	}
 }

@@ -125,7 +125,7 @@ func (d *decision) daily() *Reason {
 	metered := s.Billing == Metered || s.Billing == Overage || s.Billing == "" && d.Source.Keyed
 	// Work on a model without a price adds nothing to the sum, so the sum does not stop it.
 	free := d.loop.Requests > 0 && s.USD == 0
-	if !metered || free || s.attended() || d.DailyUSD == 0 {
+	if !metered || free || s.watched() || d.DailyUSD == 0 {
 		return nil
 	}
 	limit, lowered := d.pool.dailyLimit(d.Policy, s.Harness, d.now)

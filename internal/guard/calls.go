@@ -34,7 +34,7 @@ func retryRule() *Rule {
 
 func (d *decision) toolGate() {
 	loop, t := d.loop, d.ticket()
-	if loop.Calls[d.Ticket] != nil {
+	if loop.Calls[d.Ticket] != nil && !d.Source.Lacks.EndReports || d.stoppedLate() {
 		return
 	}
 	passed := d.gate(t, d.check(ruleScope, ruleRetry, rulePlanFull, ruleHeavyTools, ruleStall))
@@ -56,8 +56,9 @@ func (d *decision) toolGate() {
 	if (!passed || len(only(Refuse, d.verdict.Reasons)) > 0) && t.Choice != Typed {
 		loop.Progress.Refused++
 	}
-	d.lookAhead()
-	d.deliverNotes()
+	if d.lookAhead(); !passed || !d.Source.Lacks.CallNotes {
+		d.deliverNotes()
+	}
 }
 
 func (d *decision) openCall() {
@@ -89,7 +90,7 @@ func (d *decision) toolResult() {
 		}
 	}
 	// An agent's result is awaited, so that a wind-down reaches it without the cost of another request.
-	if d.Loop != mainLoop && !loop.Ended {
+	if (d.Loop != mainLoop || d.Source.Lacks.CallNotes) && !loop.Ended {
 		d.lookAhead()
 		d.deliverNotes()
 	}

@@ -51,7 +51,7 @@ func churnRules() []*Rule {
 // watchCache notes, before a request, whether it has a reason to miss the cache.
 func (d *decision) watchCache() {
 	lifetime := max(shortestCache, time.Duration(d.loop.CacheSeconds)*time.Second)
-	if d.Model != d.loop.Model || !within(d.loop.CachedAt, d.now, lifetime) {
+	if d.Model != "" && d.Model != d.loop.Model || !within(d.loop.CachedAt, d.now, lifetime) {
 		d.loop.Churn.Warm = false
 	}
 }

@@ -58,7 +58,7 @@ var handlers = map[Kind]func(*decision){
 // arrive brings the session up to date, whatever the event.
 func (d *decision) arrive() {
 	s := d.session
-	s.Attended = d.Attended
+	s.Attended, s.Lacks = d.Attended, d.Source.Lacks
 	opening := s.Opens(d.Event)
 	if opening {
 		d.open()

@@ -76,6 +76,8 @@ type Event struct {
 
 	Tool  string          `json:"tool,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
+	// Unplaced means that the adapter cannot tell whether the call belongs to a new response, and reports no requests.
+	Unplaced bool `json:"unplaced,omitempty"`
 	// Label names the argument that only describes the call, if there is one.
 	Label string `json:"label,omitempty"`
 	// Schedules marks a call that sets up a wake-up or a schedule.
@@ -90,6 +92,8 @@ type Event struct {
 
 	Usage   *Usage   `json:"usage,omitempty"`
 	Windows []Window `json:"windows,omitempty"`
+	// Continues means that Usage is more of the last response, which was reported before it was whole.
+	Continues bool `json:"continues,omitempty"`
 	// TotalUSD is the harness's own figure for all that the session has cost.
 	TotalUSD     *float64 `json:"total_usd,omitempty"`
 	CacheSeconds int64    `json:"cache_seconds,omitempty"`
@@ -122,6 +126,7 @@ type Source struct {
 	Process Process
 	// Keyed means that the process was given an API key, so its work is metered.
 	Keyed bool
+	Lacks Lacks
 	// Run names the job's run of which the process is a part, if any. All its sessions share one budget.
 	Run string
 }
@@ -161,7 +166,7 @@ const windowsLimit = 16
 
 // Validate names what makes an event unusable.
 func (e *Event) Validate() error {
-	ticketed := []Kind{PromptGate, AgentGate, ToolGate, RequestGate, CompactGate, AgentStarted, ToolResult, Answered, Cancelled}
+	ticketed := []Kind{PromptGate, AgentGate, ToolGate, RequestGate, CompactGate, ToolResult, Answered, Cancelled}
 	switch u := e.Usage; {
 	case handlers[e.Kind] == nil:
 		return fmt.Errorf("the kind %.40q is unknown", e.Kind)

@@ -123,7 +123,7 @@ func (d *decision) reserve() *Reason {
 	r := d.nearlySpent(ruleReserve)
 	if r == nil {
 		d.loop.rearm(ruleReserve)
-	} else if d.Loop == mainLoop && d.session.attended() {
+	} else if d.Loop == mainLoop && d.session.watched() {
 		r.Action = Note
 	}
 	return r

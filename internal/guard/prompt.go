@@ -33,7 +33,10 @@ func (d *decision) promptGate() {
 		l.Counted = true
 		d.pool.Starts.add(d.now, d.Window)
 	}
-	d.hear()
+	if d.hear(); d.promptStopped() {
+		d.verdict.Action = Drop
+		return
+	}
 	d.lookAhead()
 	d.deliverNotes()
 }

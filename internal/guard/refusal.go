@@ -80,7 +80,7 @@ func (d *decision) howToLift(rule string) string {
 	if d.session.Lineage.Depth > 0 || rule == ruleStop || rule == ruleScope {
 		return ""
 	}
-	return " " + ruleNamed[rule].HowToLift(d.Attended)
+	return " " + ruleNamed[rule].HowToLift(d.Attended && !d.Source.Lacks.Dialog)
 }
 
 // HowToLift names the command that lifts the rule, inside a session or from a shell.

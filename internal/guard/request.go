@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -17,7 +18,13 @@ func (d *decision) requestGate() {
 	loop.Ended = false
 	t := d.ticket()
 	typed := t.Choice == Typed
-	if !d.mayRequest(t) {
+	reported := d.Source.Lacks.RequestGate
+	if reported {
+		// The call that brings the news has a ticket, a verdict and notes of its own.
+		t = &Ticket{}
+		defer func() { d.verdict.Action, d.verdict.Text, d.verdict.Reasons = Allow, "", nil }()
+	}
+	if !d.mayRequest(t) && !reported {
 		return
 	}
 	if typed {
@@ -27,14 +34,16 @@ func (d *decision) requestGate() {
 		loop.Stop.Left--
 	}
 	d.watchCache()
-	loop.Requesting, loop.RequestedAt, loop.Model = true, d.now, d.Model
+	loop.Requesting, loop.RequestedAt, loop.Model = !reported, d.now, cmp.Or(d.Model, loop.Model)
 	loop.Sent++
 	loop.Progress.begin()
 	if d.Loop != mainLoop {
 		d.keepSlot(loop)
 		d.countUngated()
 	}
-	d.deliverNotes()
+	if !reported {
+		d.deliverNotes()
+	}
 }
 
 // compactGate holds an automatic compaction to the same rules as the request that it precedes.
@@ -94,8 +103,15 @@ func (d *decision) response() {
 		loop.Progress.Open = false
 		return
 	}
+	if d.Continues {
+		d.spend()
+		return
+	}
 	d.countRewrite()
-	loop.CachedAt = loop.RequestedAt
+	loop.CachedAt, loop.Model = loop.RequestedAt, cmp.Or(loop.Model, d.Model)
+	if d.Source.Lacks.RequestGate {
+		loop.CachedAt = d.now
+	}
 	if d.CacheSeconds > 0 {
 		loop.CacheSeconds = d.CacheSeconds
 	}

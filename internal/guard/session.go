@@ -41,6 +41,7 @@ type Session struct {
 	Attended bool      `json:"attended,omitempty"`
 	// CannotAsk means that the last question could not be shown.
 	CannotAsk bool    `json:"cannot_ask,omitempty"`
+	Lacks     Lacks   `json:"lacks,omitzero"`
 	Billing   Billing `json:"billing,omitempty"`
 	LockedOut bool    `json:"locked_out,omitempty"`
 	Lineage   Lineage `json:"lineage,omitzero"`
@@ -148,7 +149,9 @@ func (s *Session) agents() []string {
 	return ids
 }
 
-func (s *Session) attended() bool { return s.Attended && !s.CannotAsk }
+// watched reports whether a person is there, and attended whether they can also be asked.
+func (s *Session) watched() bool  { return s.Attended && !s.CannotAsk }
+func (s *Session) attended() bool { return s.watched() && !s.Lacks.Dialog }
 
 // busy reports whether the loop has a request, a call, a wait or a question open.
 func (s *Session) busy(id string) bool {
@@ -157,7 +160,7 @@ func (s *Session) busy(id string) bool {
 			return true
 		}
 	}
-	return s.Loops[id].Requesting || len(s.Loops[id].Calls) > 0
+	return !s.Lacks.EndReports && (s.Loops[id].Requesting || len(s.Loops[id].Calls) > 0)
 }
 
 // Active reports whether the session still counts, given that its process lives.

@@ -8,9 +8,10 @@ import (
 
 // Start is an agent between its admission and the news of its id.
 type Start struct {
-	Parent   string `json:"parent,omitempty"`
-	Teammate bool   `json:"teammate,omitempty"`
-	Exempt   bool   `json:"exempt,omitempty"`
+	At       time.Time `json:"at"`
+	Parent   string    `json:"parent,omitempty"`
+	Teammate bool      `json:"teammate,omitempty"`
+	Exempt   bool      `json:"exempt,omitempty"`
 }
 
 const (
@@ -51,7 +52,7 @@ func (d *decision) countStart(exempt bool) {
 
 // admit reserves the new agent's slot, in the same transaction as the check.
 func (d *decision) admit(t *Ticket) {
-	start := Start{Parent: d.Loop, Teammate: d.Teammate, Exempt: d.exempts(d.Model)}
+	start := Start{At: d.now, Parent: d.Loop, Teammate: d.Teammate, Exempt: d.exempts(d.Model)}
 	if !t.Queued {
 		d.countStart(start.Exempt)
 	}
@@ -66,21 +67,40 @@ func (d *decision) admit(t *Ticket) {
 	}
 }
 
+// oldestStart returns the ticket of the earliest admission, after dropping those that came to nothing.
+func (d *decision) oldestStart() (oldest string) {
+	for ticket, start := range d.session.Starting {
+		if !within(start.At, d.now, d.PeerTTL) {
+			d.abandonStart(ticket)
+		} else if before := d.session.Starting[oldest].At; oldest == "" || start.At.Before(before) || start.At.Equal(before) && ticket < oldest {
+			oldest = ticket
+		}
+	}
+	return oldest
+}
+
 // agentStarted gives an admitted agent its id. The agent may have run, and even ended, before this arrives.
+// Without a ticket it is the one that was admitted first, or else one that no gate saw.
 func (d *decision) agentStarted() {
 	s := d.session
-	start, admitted := s.Starting[d.Ticket]
+	ticket := cmp.Or(d.Ticket, d.oldestStart())
+	start, admitted := s.Starting[ticket]
 	if !admitted {
+		if d.Ticket == "" && d.Agent != "" {
+			ungated := s.loop(d.Agent)
+			ungated.Ended, ungated.Seen, ungated.RequestedAt = false, d.now, d.now
+			d.countUngated()
+		}
 		return
 	}
 	if d.Agent == "" {
-		d.abandonStart(d.Ticket)
+		d.abandonStart(ticket)
 		return
 	}
-	delete(s.Starting, d.Ticket)
+	delete(s.Starting, ticket)
 	loop := s.loop(d.Agent)
 	d.releaseSlot(loop.Slot)
-	loop.Slot, loop.Seen, loop.Teammate, loop.Exempt = d.Ticket, d.now, start.Teammate, start.Exempt
+	loop.Slot, loop.Seen, loop.Teammate, loop.Exempt = ticket, d.now, start.Teammate, start.Exempt
 	if start.Parent != d.Agent {
 		loop.Parent, loop.Depth = start.Parent, s.loop(start.Parent).Depth+1
 	}

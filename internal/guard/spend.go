@@ -47,7 +47,9 @@ func (d *decision) spend() {
 	if d.Price.Known {
 		own = d.Price.USD
 	}
-	loop.Requests++
+	if !d.Continues {
+		loop.Requests++
+	}
 	loop.Tokens += tokens
 	loop.USD += own
 	loop.Progress.StalledUSD += own
@@ -66,7 +68,7 @@ func (d *decision) spend() {
 		s.Batch.PlanUSD += usd
 	default:
 		budget.USD += usd
-		if !s.attended() {
+		if !s.watched() {
 			s.Batch.DailyUSD += usd
 		}
 	}

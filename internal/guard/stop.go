@@ -49,7 +49,7 @@ func (d *decision) beginStop(r Reason) {
 	}
 	loop.Stop = &Stopping{Rule: r.Rule, Fact: r.Fact}
 	// An agent that has sent nothing has nothing to hand back.
-	if agent && loop.RequestedAt.IsZero() || !agent && r.Action == Stop {
+	if agent && loop.Sent == 0 && !d.Source.Lacks.RequestGate || !agent && r.Action == Stop {
 		return
 	}
 	loop.Stop.Left = handBackRequests

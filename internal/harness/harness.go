@@ -6,6 +6,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/hook"
 	"agent-guard/internal/transcript"
 )
 
@@ -40,6 +41,12 @@ type Harness interface {
 	Translate(*guard.Event)
 }
 
+// Hooked is a harness that runs `agent-guard hook` for each event.
+type Hooked interface {
+	// Hook returns the adapter for one call, and what the harness cannot do.
+	Hook() (hook.Adapter, guard.Lacks)
+}
+
 // Process is what a harness's process tells through its environment.
 type Process struct {
 	// Folder is its configuration folder, which stands for the account.
@@ -48,6 +55,8 @@ type Process struct {
 	Keyed bool
 	// FromDaemon means that its environment is a daemon's, so that a mark in it means nothing.
 	FromDaemon bool
+	// Lacks is what its adapter on the bridge cannot do.
+	Lacks guard.Lacks
 }
 
 // Finding is a problem and its remedy.

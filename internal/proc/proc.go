@@ -10,11 +10,13 @@ const ancestorsLimit = 64
 type Info struct {
 	guard.Process
 	Parent, Group int
+	// Name is its program's, cut to 15 bytes.
+	Name string
 }
 
 // Find returns the process with this id. A zombie has ended.
 func Find(pid int) (guard.Process, bool) {
-	info, ok := inspect(pid)
+	info, ok := Inspect(pid)
 	return info.Process, ok
 }
 
@@ -27,9 +29,9 @@ func Alive(p guard.Process) bool {
 // Ancestors returns the processes above this one, the nearest first.
 func Ancestors(pid int) []guard.Process {
 	var all []guard.Process
-	info, ok := inspect(pid)
+	info, ok := Inspect(pid)
 	for ok && info.Parent > 0 && len(all) < ancestorsLimit {
-		if info, ok = inspect(info.Parent); ok {
+		if info, ok = Inspect(info.Parent); ok {
 			all = append(all, info.Process)
 		}
 	}

@@ -1,6 +1,9 @@
 package proc
 
 import (
+	"encoding/binary"
+	"strings"
+
 	"golang.org/x/sys/unix"
 
 	"agent-guard/internal/guard"
@@ -9,10 +12,11 @@ import (
 func describe(k *unix.KinfoProc) (Info, bool) {
 	const zombie = 5
 	process := guard.Process{PID: int(k.Proc.P_pid), Started: k.Proc.P_starttime.Nano()}
-	return Info{process, int(k.Eproc.Ppid), int(k.Eproc.Pgid)}, k.Proc.P_stat != zombie
+	return Info{process, int(k.Eproc.Ppid), int(k.Eproc.Pgid), unix.ByteSliceToString(k.Proc.P_comm[:])}, k.Proc.P_stat != zombie
 }
 
-func inspect(pid int) (Info, bool) {
+// Inspect describes the process with this id, if it runs.
+func Inspect(pid int) (Info, bool) {
 	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || int(k.Proc.P_pid) != pid {
 		return Info{}, false
@@ -30,4 +34,14 @@ func All() []Info {
 		}
 	}
 	return all
+}
+
+// Args returns a process's command line. The kernel gives a count, the program's path, and then the words.
+func Args(pid int) []string {
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid)
+	if len(raw) < 4 {
+		return nil
+	}
+	words := strings.FieldsFunc(string(raw[4:]), func(r rune) bool { return r == 0 })
+	return words[min(1, len(words)):min(1+int(binary.NativeEndian.Uint32(raw)), len(words))]
 }

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"strings"
 )
 
-func inspect(pid int) (info Info, ok bool) {
+// Inspect describes the process with this id, if it runs.
+func Inspect(pid int) (info Info, ok bool) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The fields of proc(5), counted from the state: the name before it may hold spaces and brackets.
 	const state, ppid, pgrp, startTime = 0, 1, 2, 19
@@ -14,7 +16,7 @@ func inspect(pid int) (info Info, ok bool) {
 	if err != nil || len(fields) <= startTime || bytes.ContainsAny(fields[state], "ZX") {
 		return info, false
 	}
-	info.PID = pid
+	info.PID, info.Name = pid, string(stat[bytes.IndexByte(stat, '(')+1:bytes.LastIndexByte(stat, ')')])
 	info.Parent, _ = strconv.Atoi(string(fields[ppid]))
 	info.Group, _ = strconv.Atoi(string(fields[pgrp]))
 	info.Started, _ = strconv.ParseInt(string(fields[startTime]), 10, 64)
@@ -27,10 +29,16 @@ func All() []Info {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if info, ok := inspect(pid); ok {
+			if info, ok := Inspect(pid); ok {
 				all = append(all, info)
 			}
 		}
 	}
 	return all
+}
+
+// Args returns a process's command line.
+func Args(pid int) []string {
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return strings.Split(strings.TrimRight(string(line), "\x00"), "\x00")
 }

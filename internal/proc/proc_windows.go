@@ -8,7 +8,8 @@ import (
 	"agent-guard/internal/guard"
 )
 
-func inspect(pid int) (Info, bool) {
+// Inspect describes the process with this id, if it runs.
+func Inspect(pid int) (Info, bool) {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
 	if err != nil {
 		return Info{}, false
@@ -22,3 +23,6 @@ func inspect(pid int) (Info, bool) {
 	}
 	return Info{Process: guard.Process{PID: pid, Started: created.Nanoseconds()}, Parent: int(info.InheritedFromUniqueProcessId)}, info.ExitStatus == windows.STATUS_PENDING
 }
+
+// Args returns nothing: Windows does not tell another process's command line.
+func Args(int) []string { return nil }

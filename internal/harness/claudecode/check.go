@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agent-guard/internal/harness"
+	"agent-guard/internal/hookfile"
 )
 
 const (
@@ -29,21 +30,27 @@ func (Harness) Check(ctx context.Context) []harness.Finding {
 		findings = append(findings, harness.Finding{Problem: fmt.Sprintf(format, args...), Fix: fix})
 	}
 	binary := installedBinary()
+	hooked := hookfile.Binary(settingsPath())
+	if hooked != "" {
+		findings = harness.CheckHooks(settingsPath(), hookEntries, "claude-code --hooks")
+	}
 	if _, err := exec.LookPath(binary); binary == "" {
-		add(reinstall, "the guard is not installed in %s", configDir())
+		if hooked == "" {
+			add(reinstall, "the guard is not installed in %s", configDir())
+		}
 	} else if err != nil {
 		add(reinstall, "the mod calls %s, which is missing or cannot be run", binary)
 	} else if len(outdated(modFiles(binary))) > 0 {
 		add(reinstall, "the mod in %s is damaged or from another version", modDir())
 	}
-	if problem := checkVersion(ctx); problem != nil {
+	if problem := checkVersion(ctx); problem != nil && hooked == "" {
 		findings = append(findings, *problem)
 	}
 	plugins := map[string]any{}
 	for _, file := range settingsFiles() {
 		maps.Copy(plugins, file.EnabledPlugins)
 		if file.DisableAllHooks {
-			add("remove that setting", "%s sets disableAllHooks, which turns mods off", file.path)
+			add("remove that setting", "%s sets disableAllHooks, which turns mods and hooks off", file.path)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(plugins)) {
@@ -69,6 +76,6 @@ func checkVersion(ctx context.Context) *harness.Finding {
 	}
 	return &harness.Finding{
 		Problem: fmt.Sprintf("Claude Code %d.%d.%d runs no mods, which came with %d.%d.%d", v[0], v[1], v[2], oldestClient[0], oldestClient[1], oldestClient[2]),
-		Fix:     "run `claude update`",
+		Fix:     "run `claude update`, or `agent-guard install claude-code --hooks`",
 	}
 }

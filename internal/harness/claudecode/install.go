@@ -17,6 +17,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"agent-guard/internal/home"
+	"agent-guard/internal/hookfile"
 )
 
 //go:embed mod/.claude-plugin/plugin.json mod/hooks
@@ -58,7 +59,9 @@ func outdated(files map[string][]byte) []string {
 }
 
 // Installed implements harness.Harness.
-func (Harness) Installed() bool { return installedBinary() != "" }
+func (Harness) Installed() bool {
+	return installedBinary() != "" || hookfile.Binary(settingsPath()) != ""
+}
 
 func installedBinary() (path string) {
 	source, _ := os.ReadFile(modPath(binaryFile))
@@ -95,8 +98,11 @@ func (Harness) Install(ctx context.Context, binary string) (changed bool, err er
 
 // Uninstall implements harness.Harness.
 func (Harness) Uninstall() (changed bool, err error) {
-	if _, err := os.Stat(modDir()); errors.Is(err, fs.ErrNotExist) || foreign() {
-		return false, nil
+	if hookfile.Binary(settingsPath()) != "" {
+		changed, err = hookfile.Set(settingsPath(), nil)
+	}
+	if _, statErr := os.Stat(modDir()); err != nil || errors.Is(statErr, fs.ErrNotExist) || foreign() {
+		return changed, err
 	}
 	if err := os.RemoveAll(modDir()); err != nil {
 		return false, err

@@ -1,0 +1,173 @@
+package claudecode
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/hook"
+	"agent-guard/internal/hookfile"
+)
+
+// Hooks guards Claude Code through command hooks, where mods do not run.
+type Hooks struct{ payload payload }
+
+type payload struct {
+	Event      string          `json:"hook_event_name"`
+	Session    string          `json:"session_id"`
+	Transcript string          `json:"transcript_path"`
+	Dir        string          `json:"cwd"`
+	Agent      string          `json:"agent_id"`
+	Prompt     string          `json:"prompt"`
+	Trigger    string          `json:"trigger"`
+	Source     string          `json:"source"`
+	Tool       string          `json:"tool_name"`
+	Call       string          `json:"tool_use_id"`
+	Input      json.RawMessage `json:"tool_input"`
+	Output     json.RawMessage `json:"tool_response"`
+	Error      string          `json:"error"`
+}
+
+// Hook implements harness.Hooked.
+func (Harness) Hook() (hook.Adapter, guard.Lacks) {
+	return &Hooks{}, guard.Lacks{Dialog: true, RequestGate: true, EndReports: true}
+}
+
+func settingsPath() string { return filepath.Join(configDir(), "settings.json") }
+
+func hookEntries(binary string) map[string]any {
+	entries := map[string]any{}
+	for _, event := range []string{
+		"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStart", "SubagentStop", "Stop", "SessionEnd",
+	} {
+		command := map[string]any{"type": "command", "command": hookfile.Command(binary, "claude-code", "")}
+		if event == "UserPromptSubmit" {
+			command["command"] = hookfile.Command(binary, "claude-code", `{"systemMessage":"`+hookfile.NotAnswering+`"}`)
+		}
+		if event == "UserPromptSubmit" || event == "PreToolUse" {
+			command["timeout"] = hook.Timeout.Seconds()
+		}
+		entries[event] = map[string]any{"hooks": []any{command}}
+	}
+	return entries
+}
+
+// InstallHooks is Install for the command hooks.
+func (Harness) InstallHooks(_ context.Context, binary string) (changed bool, err error) {
+	return hookfile.Set(settingsPath(), hookEntries(binary))
+}
+
+// Session implements hook.Adapter. It leaves a session to the mod where that runs, which has then marked its process.
+func (h *Hooks) Session(call *hook.Call) (string, error) {
+	if strings.Contains(call.Owner.Name, "copilot") || os.Getenv("COPILOT_CLI") != "" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "" {
+		return "", fmt.Errorf("%w: Copilot CLI runs the hooks in a repository's .claude/settings.json; use `agent-guard install copilot`", hook.ErrForeign)
+	} else if os.Getenv(config.MarkVariable) == engine.Mark(call.Owner.Process) {
+		return "", nil
+	}
+	if json.Unmarshal(call.Payload, &h.payload) != nil || h.payload.Session == "" {
+		return "", errors.New("it is not one of Claude Code's")
+	}
+	return h.payload.Session, nil
+}
+
+// Events implements hook.Adapter.
+func (h *Hooks) Events(call *hook.Call) ([]*guard.Event, error) {
+	p := h.payload
+	var events []*guard.Event
+	add := func(e guard.Event) {
+		e.Loop, e.Attended = cmp.Or(e.Loop, p.Agent), !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk")
+		if e.Kind == guard.AgentStarted {
+			e.Loop = ""
+		}
+		Harness{}.Translate(&e)
+		events = append(events, &e)
+	}
+	if p.Event == "SessionStart" {
+		call.Memo.Skip(p.Transcript)
+	} else if p.Agent == "" {
+		follow(call.Memo, p.Transcript, add)
+	} else {
+		follow(call.Memo, filepath.Join(strings.TrimSuffix(p.Transcript, ".jsonl"), "subagents", "agent-"+filepath.Base(p.Agent)+".jsonl"), add)
+	}
+	starts := slices.Contains([]string{"Agent", "Task"}, p.Tool)
+	switch p.Event {
+	case "SessionStart":
+		// A hook cannot tell whether anybody asked for a compaction that has already happened.
+		add(guard.Event{Kind: map[bool]guard.Kind{true: guard.Compacted, false: guard.SessionStart}[p.Source == "compact"]})
+	case "UserPromptSubmit":
+		add(guard.Event{Kind: guard.PromptGate, Text: p.Prompt, Origin: map[bool]guard.Origin{true: "task-notification", false: "sdk"}[strings.HasPrefix(p.Prompt, "<task-notification>")]})
+	case "PreToolUse":
+		if add(guard.Event{Kind: guard.ToolGate, Unplaced: true, Ticket: p.Call, Tool: p.Tool, Input: p.Input, Dir: p.Dir}); starts {
+			add(guard.Event{Kind: guard.AgentGate, Ticket: "agent " + p.Call, Call: p.Call})
+		}
+	case "PostToolUse", "PostToolUseFailure":
+		if starts && p.Error != "" {
+			add(guard.Event{Kind: guard.AgentStarted, Ticket: "agent " + p.Call})
+		}
+		add(guard.Event{Kind: guard.ToolResult, Ticket: p.Call, Text: p.Error + string(p.Output), Failed: p.Event != "PostToolUse"})
+	case "SubagentStart":
+		add(guard.Event{Kind: guard.AgentStarted, Agent: p.Agent})
+	case "SubagentStop", "Stop":
+		add(guard.Event{Kind: guard.TurnEnd})
+	case "SessionEnd":
+		add(guard.Event{Kind: guard.SessionEnd})
+	}
+	return events, nil
+}
+
+// follow reports the responses that a transcript has gained. A response's later lines only add to its output.
+func follow(memo *hook.Memo, path string, add func(guard.Event)) {
+	var l line
+	memo.Follow(path, func(text []byte) {
+		if l.parse(text, false) != 0 || !l.hasUsage || l.local || l.isError || l.wrapped {
+			return
+		}
+		var id string
+		var output int64
+		_, _ = fmt.Sscan(memo.Get("response "+path), &id, &output)
+		e := guard.Event{Kind: guard.Response, Model: string(l.model), Usage: new(l.usage)}
+		if e.Continues = id == string(l.id); e.Continues {
+			e.Usage = &guard.Usage{Output: max(0, l.usage.Output-output)}
+		}
+		memo.Set("response "+path, fmt.Sprint(string(l.id), " ", l.usage.Output))
+		if e.Usage.Tokens() > 0 {
+			add(e)
+		}
+	})
+}
+
+// Answer implements hook.Adapter.
+func (h *Hooks) Answer(_ *hook.Call, v guard.Verdict) any {
+	answer, specific := map[string]any{}, map[string]any{"hookEventName": h.payload.Event}
+	switch v.Action {
+	case guard.Stop:
+		answer["continue"], answer["stopReason"] = false, v.Text
+		fallthrough
+	case guard.Refuse:
+		specific["permissionDecision"], specific["permissionDecisionReason"] = "deny", v.Text
+	case guard.Drop:
+		answer["decision"], answer["reason"] = "block", v.Text
+	}
+	if v.Note != "" {
+		specific["additionalContext"] = v.Note
+	}
+	if len(specific) > 1 {
+		answer["hookSpecificOutput"] = specific
+	}
+	if len(v.Notices) > 0 {
+		answer["systemMessage"] = "agent-guard: " + strings.Join(v.Notices, " ")
+	}
+	if len(answer) == 0 {
+		return nil
+	}
+	return answer
+}
