@@ -37,7 +37,7 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 		}
 	}
 	if problems := config.Resolve(tried).Problems; len(problems) > 0 {
-		return usageError("%s", problems[0])
+		return usageError("%s", strings.Split(problems[0], ";")[0])
 	} else if cmd.Bool("suggest") && cmd.IsSet("html") {
 		return usageError("--suggest makes no page; try its settings with --set and --html")
 	}
@@ -52,6 +52,9 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 	}
 	timeline := h.Timeline()
 	if cmd.Bool("suggest") {
+		if len(h.Spends) == 0 {
+			return fmt.Errorf("there is no history to fit limits to in %s", strings.Join(h.Roots, ", "))
+		}
 		suggestion := timeline.Suggest(resolve)
 		return show(cmd, suggestion, func(p *page) { writeSuggestion(p, suggestion, tried) })
 	}
@@ -130,6 +133,9 @@ func (r replayReport) write(p *page, h *history.History) {
 		writeValues(p, "  ", r.Changed)
 	}
 	p.heading("What a transcript cannot show")
+	if r.OnPlan > 0 {
+		p.line("  %s taken to be on a plan, where no budget in dollars applies.", guard.Count(r.OnPlan, "session was", "sessions were"))
+	}
 	for _, unseen := range history.Unseen {
 		p.line("  %s: %s.", unseen.Rules, unseen.Why)
 	}
@@ -164,7 +170,7 @@ func writeSuggestion(p *page, s history.Suggestion, tried config.Layer) {
 		score("With those below", s.After)
 	}
 	if s.After.Interruptions > s.Allowed {
-		p.line("# Once a week would be %d. Looser limits than these would miss a burst.", s.Allowed)
+		p.line("# Once a week would be %d. No looser limits were found that catch as many bursts.", s.Allowed)
 	} else if len(s.Settings) == 0 {
 		p.line("# That is at most once a week, so there is nothing to change.")
 	}
@@ -173,7 +179,10 @@ func writeSuggestion(p *page, s history.Suggestion, tried config.Layer) {
 	}
 	values := map[string]string{}
 	for _, v := range config.Resolve(tried).Changed() {
-		values[v.Name] = strconv.Quote(v.Value)
+		if _, err := strconv.ParseFloat(v.Value, 64); err != nil {
+			v.Value = strconv.Quote(v.Value)
+		}
+		values[v.Name] = v.Value
 	}
 	for name, value := range s.Settings {
 		values[name] = config.AsText(value)

@@ -95,7 +95,7 @@ func cause(spends []Spend) string {
 	case outputWeight*t.Output > t.Input+t.CacheWrite+t.CacheRead:
 		return requests + " wrote about " + each(t.Output) + " tokens of output each"
 	}
-	return requests + " each re-read about " + each(t.Input+t.CacheWrite+t.CacheRead) + " tokens"
+	return requests + " each read about " + each(t.Input+t.CacheWrite+t.CacheRead) + " tokens"
 }
 
 // LockOut is a time when the plan refused all work.

@@ -36,6 +36,7 @@ type RuleReplay struct {
 type Replay struct {
 	Rules         []RuleReplay   `json:"rules"`
 	Interventions []Intervention `json:"interventions"`
+	OnPlan        int            `json:"sessions_on_a_plan"`
 	// SpendAfter is what sessions spent after their first intervention by any rule.
 	SpendAfter float64 `json:"spend_after_first_upper_bound_usd"`
 }
@@ -68,6 +69,7 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 	rates := rateCache(c.Prices)
 	r := &replaying{policy: c.Policy, sessions: make([]replayedSession, t.sessions), rules: map[string]*RuleReplay{}}
 	r.policy.Mode, r.Interventions, r.Rules = guard.Observe, []Intervention{}, []RuleReplay{}
+	r.OnPlan = t.onPlans
 	r.price = func(model string, u guard.Usage) guard.Price {
 		rate, known := rates(model)
 		return guard.Price{USD: rate.Cost(u), Known: known}

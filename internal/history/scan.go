@@ -82,7 +82,7 @@ func Scan(sources []Source, o Options) *History {
 	readAll(jobs, o)
 	// A response belongs to the first file that holds it: a main loop before an agent, an original before its fork.
 	slices.SortStableFunc(jobs, func(a, b job) int {
-		return cmp.Or(cmp.Compare(min(len(a.log.Agent), 1), min(len(b.log.Agent), 1)), a.log.Modified.Compare(b.log.Modified))
+		return cmp.Or(cmp.Compare(rank(a.log.Agent != ""), rank(b.log.Agent != "")), cmp.Compare(rank(a.log.Borrows), rank(b.log.Borrows)), a.log.Modified.Compare(b.log.Modified))
 	})
 	for _, j := range jobs {
 		h.logs = append(h.logs, j.log)
@@ -91,6 +91,13 @@ func Scan(sources []Source, o Options) *History {
 	h.merge(o.Prices)
 	h.LockOuts = h.lockOuts()
 	return h
+}
+
+func rank(later bool) int {
+	if later {
+		return 1
+	}
+	return 0
 }
 
 func unreadable(err error) transcript.Skipped {

@@ -85,11 +85,14 @@ func (s *search) loosen() {
 		if worst == "" {
 			return
 		}
-		settings := s.turned(s.Settings, worst, turn)
-		if score := s.score(settings); score.BurstsCaught >= s.After.BurstsCaught {
-			s.Settings, s.After = settings, score
-		} else {
-			settled[worst] = true
+		// A burst that one turn loses, a further one may catch again, as a yes then covers less.
+		settings := s.Settings
+		settled[worst] = true
+		for turns := 0; settled[worst] && turns < 3; turns++ {
+			settings = s.turned(settings, worst, turn)
+			if score := s.score(settings); score.BurstsCaught >= s.After.BurstsCaught {
+				s.Settings, s.After, settled[worst] = settings, score, false
+			}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/transcript"
@@ -13,7 +14,7 @@ type Timeline struct {
 	*History
 	moments []moment
 	// sessions is how many there are. A loop knows its own by number.
-	sessions int
+	sessions, onPlans int
 }
 
 type moment struct {
@@ -64,6 +65,7 @@ func (h *History) Timeline() *Timeline {
 		if main == nil {
 			main = &loop{session: len(mains), attended: !log.Unattended, onPlan: h.onPlan(log)}
 			mains[log.Harness+log.Session] = main
+			t.onPlans += rank(main.onPlan)
 		}
 		loops = append(loops, &loop{log, main.session, main.attended, main.onPlan})
 	}
@@ -75,9 +77,11 @@ func (h *History) Timeline() *Timeline {
 	return t
 }
 
-// onPlan takes a session that does not say how it was billed to be on a plan if its harness was ever locked out.
+// onPlan takes a session that does not say how it was billed to be on a plan if its harness was locked out within a week of it.
 func (h *History) onPlan(log *transcript.Log) bool {
-	return log.Billing == guard.OnPlan || log.Billing == "" && slices.ContainsFunc(h.LockOuts, func(l LockOut) bool { return l.Harness == log.Harness })
+	return log.Billing == guard.OnPlan || log.Billing == "" && slices.ContainsFunc(h.LockOuts, func(l LockOut) bool {
+		return l.Harness == log.Harness && l.At.Sub(log.Modified).Abs() < 7*24*time.Hour
+	})
 }
 
 var (

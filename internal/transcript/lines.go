@@ -106,16 +106,17 @@ func (l *Log) ReadLines(r io.Reader, read func(line []byte) Fault) error {
 	}
 }
 
-// Time reads a timestamp as Unix milliseconds. It returns 0 for anything else.
+var otherLayouts = []string{"2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime}
+
+// Time reads a timestamp of this century as Unix milliseconds. It returns 0 for anything else.
 func Time(text []byte) int64 {
 	var t time.Time
-	if t.UnmarshalText(text) == nil {
-		return t.UnixMilli()
+	err := t.UnmarshalText(text)
+	for i := 0; err != nil && len(text) > 0 && i < len(otherLayouts); i++ {
+		t, err = time.Parse(otherLayouts[i], string(text))
 	}
-	for _, layout := range []string{"2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime} {
-		if t, err := time.Parse(layout, string(text)); err == nil {
-			return t.UnixMilli()
-		}
+	if err != nil || t.Year()/100 != 20 {
+		return 0
 	}
-	return 0
+	return t.UnixMilli()
 }

@@ -34,7 +34,9 @@ type Log struct {
 	// Parent is the agent that started this one, and Call the ticket of the call that did.
 	Parent, Call string
 	// Helper marks the requests that a harness makes for itself, which are spend and no agent's.
-	Helper     bool
+	Helper bool
+	// Borrows means that the file holds lines that name another session.
+	Borrows    bool
 	Unattended bool
 	// Billing is empty where the file does not tell.
 	Billing guard.Billing

@@ -7,21 +7,31 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/jsonscan"
 	"agent-guard/internal/transcript"
 )
 
-// helperAgent is the name under which the client records its own requests, such as compactions.
-const helperAgent = "model-calls"
+const (
+	// helperAgent is the name under which the client records its own requests, such as compactions.
+	helperAgent = "model-calls"
+	// Lines with a shorter id than this, and further apart than blockGap, are different responses.
+	shortestUniqueID = 20
+	blockGap         = 2 * time.Minute
+)
 
 // Transcripts implements transcript.Source.
 func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
 	var roots []string
+	var missing []error
 	for dir := range strings.SplitSeq(os.Getenv("CLAUDE_CONFIG_DIR"), ",") {
 		if dir = strings.TrimSpace(dir); dir != "" {
 			roots = append(roots, filepath.Join(dir, "projects"))
+			if _, err := os.Stat(dir); err != nil {
+				missing = append(missing, err)
+			}
 		}
 	}
 	if user, _ := os.UserHomeDir(); roots == nil {
@@ -39,7 +49,7 @@ func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
 			f.Session, f.Agent = below[i-1], strings.TrimPrefix(f.Session, "agent-")
 		}
 	})
-	return files, roots, problems
+	return files, roots, append(missing, problems...)
 }
 
 // reader turns the lines of one transcript into a log.
@@ -52,6 +62,9 @@ type reader struct {
 	// responding is the response whose lines are being read, if its step is still to come.
 	responding *transcript.Step
 	answered   bool
+	// twin is the last response whose ids cannot be trusted, with the times of its first and latest lines.
+	twin                uint64
+	twinBegan, twinSeen int64
 }
 
 // ReadTranscript implements transcript.Source.
@@ -89,6 +102,7 @@ func (r *reader) take(l *line) {
 	if r.Agent == "" && strings.HasPrefix(r.Session, "agent-") && len(l.session) > 0 {
 		r.Session, r.Agent = string(l.session), strings.TrimPrefix(r.Session, "agent-")
 	}
+	r.Borrows = r.Borrows || len(l.session) > 0 && string(l.session) != r.Session
 	if len(l.entrypoint) > 0 {
 		r.Unattended = bytes.HasPrefix(l.entrypoint, []byte("sdk"))
 	}
@@ -126,6 +140,11 @@ func (r *reader) response(l *line, at int64) {
 	request := transcript.Request{Key: twin, Twin: twin, At: at, Usage: l.usage, Model: r.model, Aside: l.sidechain, Unfinished: l.unfinished}
 	if len(l.requestID) > 0 {
 		request.Key = transcript.Key(id, l.requestID)
+	} else if len(id) < shortestUniqueID {
+		if twin != r.twin || at-r.twinSeen > blockGap.Milliseconds() {
+			r.twin, r.twinBegan = twin, at
+		}
+		request.Key, r.twinSeen = transcript.Mix(twin, r.twinBegan), at
 	}
 	place, isNew := r.Add(request)
 	for i, extra := range l.extras {
@@ -136,25 +155,6 @@ func (r *reader) response(l *line, at int64) {
 	if r.Prepare != nil && !l.wrapped {
 		r.responseSteps(l, at, place, isNew)
 	}
-}
-
-func (r *reader) lockOut(l *line, at int64) {
-	text := firstText(l.content)
-	locked := transcript.LockOut{At: at, Window: jsonscan.Field(l.quota, "rateLimitType").Text(), ResetsAt: 1000 * jsonscan.Field(l.quota, "resetsAt").Count()}
-	if jsonscan.Field(l.quota, "status").Text() != "rejected" {
-		if locked = (transcript.LockOut{At: at}); !lockOut().MatchString(text) {
-			return
-		}
-	}
-	if _, epoch, found := strings.Cut(text, "|"); found && locked.ResetsAt == 0 {
-		locked.ResetsAt = 1000 * jsonscan.New([]byte(epoch)).Count()
-	}
-	for words, window := range map[string]string{"weekly limit": guard.Weekly, "session limit": guard.FiveHour, "5-hour limit": guard.FiveHour} {
-		if locked.Window == "" && strings.Contains(text, words) {
-			locked.Window = window
-		}
-	}
-	r.LockOuts = append(r.LockOuts, locked)
 }
 
 // firstText returns a content's text, or that of its first block that has any.

@@ -2,6 +2,7 @@ package claudecode
 
 import (
 	"bytes"
+	"cmp"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/jsonscan"
@@ -149,15 +150,20 @@ func (l *line) readUsage(s *jsonscan.Scanner, key []byte, u *guard.Usage) {
 	case "output_tokens":
 		u.Output = s.Count()
 	case "cache_creation_input_tokens":
-		u.CacheWrite = s.Count()
+		u.CacheWrite = cmp.Or(s.Count(), u.CacheWrite)
 	case "cache_read_input_tokens":
 		u.CacheRead = s.Count()
 	case "cache_creation":
+		var short int64
 		for key := range s.Fields() {
-			if l.split = true; string(key) == "ephemeral_1h_input_tokens" {
+			switch l.split = true; string(key) {
+			case "ephemeral_1h_input_tokens":
 				u.CacheWriteHour = s.Count()
+			case "ephemeral_5m_input_tokens":
+				short = s.Count()
 			}
 		}
+		u.CacheWrite = cmp.Or(u.CacheWrite, short+u.CacheWriteHour)
 	case "server_tool_use":
 		for key := range s.Fields() {
 			if string(key) == "web_search_requests" {

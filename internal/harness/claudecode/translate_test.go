@@ -41,3 +41,14 @@ func TestAnSDKPromptIsAPersonsOnlyWithASurface(t *testing.T) {
 		t.Errorf("an origin that the client does not have: %s", got)
 	}
 }
+
+func TestResetInProse(t *testing.T) {
+	at := time.Date(2026, 12, 31, 22, 0, 0, 0, time.UTC)
+	for text, want := range map[string]time.Duration{
+		"resets 11:30pm (UTC)": 90 * time.Minute, "resets 3am (UTC)": 5 * time.Hour, "resets Jan 2, 9am (Asia/Tokyo)": 26 * time.Hour,
+	} {
+		if got := time.UnixMilli(proseReset("You've hit your limit · "+text, at)).Sub(at); got != want {
+			t.Errorf("%s: in %s", text, got)
+		}
+	}
+}
