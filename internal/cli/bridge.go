@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"runtime"
 	"strconv"
 	"time"
@@ -20,7 +21,7 @@ import (
 )
 
 // harnessCommands are the commands that harnesses call.
-var harnessCommands = map[string]func(args []string) error{"bridge": serveBridge, "hook": runHook, "sleep": sleep}
+var harnessCommands = map[string]func(args []string) error{"bridge": serveBridge, "hook": runHook, "sleep": sleep, "sync": syncNow}
 
 func bridgeCommand() *cli.Command {
 	return &cli.Command{
@@ -46,11 +47,12 @@ func attach(name string, process guard.Process) (e *engine.Engine, caller engine
 	}
 	settings = func() *config.Config {
 		if e.Run != nil {
-			return e.Run.Files.Resolve()
+			return e.Run.Files.WithSharingOf(config.ReadFiles().User).Resolve()
 		}
 		return config.ReadFiles().Resolve()
 	}
 	e.FollowRun(caller)
+	e.SyncLater = syncLater
 	e.Config = settings()
 	return e, caller, settings, nil
 }
@@ -115,4 +117,22 @@ func sleep(args []string) error {
 	e, err := openEngine(nil)
 	e.Sleep(time.Duration(numbers[0])*time.Millisecond, numbers[1])
 	return err
+}
+
+// syncLater leaves the network to a process of its own, which outlives a hook and holds up no call.
+func syncLater() {
+	self, _ := os.Executable()
+	cmd := exec.Command(self, "sync")
+	proc.Detach(cmd)
+	if cmd.Start() == nil {
+		go func() { _ = cmd.Wait() }()
+	}
+}
+
+func syncNow([]string) error {
+	e, err := openEngine(config.ReadFiles().Resolve())
+	if err != nil {
+		return err
+	}
+	return e.Sync(engine.CalmPatience)
 }

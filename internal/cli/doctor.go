@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -9,6 +11,7 @@ import (
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
+	"agent-guard/internal/store"
 )
 
 type doctorReport struct {
@@ -46,6 +49,9 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 	}
 	if err := e.Probe(); err != nil {
 		add("the state cannot be used, so sessions are unguarded: "+err.Error(), "make that path writable, or set XDG_STATE_HOME")
+	}
+	if err := e.Sync(engine.CalmPatience); err != nil {
+		add("the shared store cannot be used, so only this machine's own limits hold: "+err.Error(), storeFix(err))
 	}
 	switch e.Config.Mode {
 	case guard.Off:
@@ -106,4 +112,16 @@ func writeFindings(p *page, findings []harness.Finding) {
 			p.line("      fix: %s", f.Fix)
 		}
 	}
+}
+
+func storeFix(err error) string {
+	switch text := err.Error(); {
+	case errors.Is(err, store.ErrAddress):
+		return "mend AGENT_GUARD_STORE; write characters such as @, / and # in a password as %40, %2F and %23"
+	case strings.Contains(text, "WRONGPASS") || strings.Contains(text, "AUTH") || strings.Contains(text, "NOPERM"):
+		return "check the user and the password in AGENT_GUARD_STORE"
+	case strings.Contains(text, "certificate"):
+		return "use the host name that the server's certificate has, and set SSL_CERT_FILE if its authority is your own"
+	}
+	return "check the host, the port and the scheme (rediss:// is for TLS) in AGENT_GUARD_STORE, and that the server runs"
 }

@@ -34,6 +34,12 @@ func orderCommand(verb, args, usage string) *cli.Command {
 			where := "on this machine"
 			if session != "" {
 				where = "in session " + guard.ShortID(session)
+			} else if order.Verb == guard.StopVerb && e.Config.Store != "" {
+				if err := e.Sync(engine.CalmPatience); err != nil {
+					warn("the other machines get the stop only once this one reaches the shared store again: %v", err)
+				} else {
+					where = "on any machine of the pool"
+				}
 			}
 			return show(cmd, nil, func(p *page) { p.line("%s", order.Outcome(where, e.Now())) })
 		}),

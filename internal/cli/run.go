@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/config"
+	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/job"
 	"agent-guard/internal/proc"
@@ -107,7 +108,7 @@ func runOptions(wrapper *guard.Process) job.Options {
 func openWorkspace() (*job.Workspace, error) {
 	w, err := job.Open(".")
 	if err == nil {
-		w.Warn = warn
+		w.Warn, w.Shared = warn, engine.New("", shellSettings()).Shared
 	}
 	return w, err
 }

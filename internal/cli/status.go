@@ -104,6 +104,7 @@ func (r statusReport) write(p *page, current string) {
 		rows = append(rows, []string{use.Rule, p.bar(share) + use.Text})
 	}
 	p.table("  ", rows)
+	r.writeMachines(p)
 	if len(r.Sessions) == 0 {
 		p.heading("No live sessions")
 	}
@@ -136,6 +137,22 @@ func (r statusReport) writeWindows(p *page) {
 		rows = append(rows, []string{w.Harness + " " + guard.WindowName(w.Kind), p.bar(w.Percent/100) + guard.Number(w.Percent) + "%", strings.Join(forecast, ", ")})
 	}
 	p.table("  ", rows)
+}
+
+func (r statusReport) writeMachines(p *page) {
+	if len(r.Machines) == 0 {
+		return
+	}
+	p.heading("Machines")
+	var rows [][]string
+	for _, m := range r.Machines {
+		seen := map[bool]string{true: "this one", false: "seen " + guard.Duration(max(0, r.Time.Sub(m.Seen)).Round(time.Second)) + " ago"}[m.This]
+		rows = append(rows, []string{m.Name, seen, fmt.Sprintf("%d running, %d queued", m.Running, m.Queued), guard.Count(m.Starts, "start", "starts"), fmt.Sprintf("est. $%.2f unattended", m.DailyUSD)})
+	}
+	p.table("  ", rows)
+	if r.Alone != "" {
+		p.styled(red, "  The shared store is out of reach, so only this machine's own limits hold: %s", r.Alone)
+	}
 }
 
 func writeSession(p *page, s guard.SessionStatus, current bool) {

@@ -16,6 +16,9 @@ type Config struct {
 	Journal     bool
 	JournalDays int64
 	Prices      price.Overrides
+	// Store is the address of the shared store, if any.
+	Store                  Address
+	StoreName, MachineName string
 
 	// Values has an entry for each of Settings, in the same order.
 	Values []Value
@@ -97,7 +100,9 @@ func (c *Config) set(layer Layer, key, text string) (problem string) {
 		return fmt.Sprintf("is %s, but a repository can only tighten it; %s holds", text, value.Value)
 	}
 	s.store(c, text)
-	value.Value, value.Source = text, layer.Source
+	if value.Value, value.Source = text, layer.Source; s.Name == "STORE" {
+		value.Value = c.Store.redacted()
+	}
 	if !layer.Tightens {
 		c.DormantChosen = c.DormantChosen || s.Name == "DORMANT_SECONDS"
 		c.DailyChosen = c.DailyChosen || s.Name == "DAILY_USD"

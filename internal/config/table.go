@@ -49,6 +49,9 @@ var Settings = []Setting{
 	{"QUEUE_SECONDS", "1800", "How long an agent or a heavy call may wait. 0 refuses instead of waiting.", func(c *Config) any { return &c.Queue }, 0, 7200, never},
 	{"ASK_SECONDS", "300", "How long a question waits before the unattended verdict applies.", func(c *Config) any { return &c.Ask }, 0.1, 7200, never},
 	{"EXEMPT_MODELS", "", "Parts of model names, separated by commas. Agents on these skip `concurrency` and `starts`.", func(c *Config) any { return &c.ExemptModels }, 0, 0, never},
+	{"STORE", "", "The Valkey or Redis server through which [machines share their limits](machines.md).", func(c *Config) any { return &c.Store }, 0, 0, never},
+	{"STORE_NAME", "default", "The name of the pool on that server.", func(c *Config) any { return &c.StoreName }, 0, 0, never},
+	{"MACHINE_NAME", "", "How other machines' `status` names this one. The default is its host name.", func(c *Config) any { return &c.MachineName }, 0, 0, never},
 
 	{"LIMIT_ASK_PERCENT", "80", "How full a plan window is when a new agent asks.", func(c *Config) any { return &c.LimitAskPercent }, 0, aboveFull, lowerOrOn},
 	{"LIMIT_DENY_PERCENT", "95", "How full a plan window is when new agents are refused and running work winds down.", func(c *Config) any { return &c.LimitDenyPercent }, 0, aboveFull, lowerOrOn},
@@ -110,6 +113,10 @@ func (s *Setting) Accepts() string {
 		return "on or off"
 	case *[]string:
 		return "a list of names"
+	case *Address:
+		return "a redis:// or rediss:// address"
+	case *string:
+		return "a name"
 	case *int64:
 		return "a whole number from " + span
 	case *time.Duration:

@@ -2,6 +2,7 @@ package config
 
 import (
 	"math"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +16,32 @@ var (
 	offWords = []string{"0", "false", "off", "no"}
 )
 
+const nameLimit = 100
+
+// Address may hold a password. One that is wrong is kept, so that it fails loudly instead of leaving a cap unshared.
+type Address string
+
+// redacted is the address without anything that might be secret.
+func (a Address) redacted() string {
+	u, err := url.Parse(string(a))
+	if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return "(not an address)"
+	} else if u.User != nil {
+		return u.Scheme + "://***@" + u.Host + u.Path
+	}
+	return u.Scheme + "://" + u.Host + u.Path
+}
+
 // store reads a value into the configuration, and reports whether it was valid.
 func (s *Setting) store(c *Config, text string) bool {
+	switch field := s.field(c).(type) {
+	case *Address:
+		*field = Address(text)
+		return true
+	case *string:
+		*field = text
+		return len(text) <= nameLimit
+	}
 	text = strings.ToLower(text)
 	on, off := slices.Contains(onWords, text), slices.Contains(offWords, text)
 	switch field := s.field(c).(type) {

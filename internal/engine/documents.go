@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"strings"
@@ -34,6 +35,8 @@ const (
 	headerSize    = 5
 )
 
+var errNewerFormat = errors.New("the state has a newer format than this agent-guard knows; upgrade it, and restart the session")
+
 var encoder = sync.OnceValue(func() cbor.EncMode {
 	// Sorted maps encode an unchanged document to the same bytes, which the store then need not write.
 	mode, _ := cbor.EncOptions{Time: cbor.TimeUnixMicro, Sort: cbor.SortBytewiseLexical}.EncMode()
@@ -55,7 +58,7 @@ func (d *documents) get(key string, into any) (found bool) {
 	case len(value) <= headerSize || crc32.ChecksumIEEE(value[headerSize:]) != binary.BigEndian.Uint32(value[1:]):
 		d.err = cmp.Or(d.err, fmt.Errorf("%w (a checksum is wrong)", store.ErrDamaged))
 	case value[0] != formatVersion:
-		d.err = cmp.Or(d.err, fmt.Errorf("the state has format %d, and this agent-guard knows %d; upgrade it, and restart the session", value[0], formatVersion))
+		d.err = cmp.Or(d.err, errNewerFormat)
 	default:
 		if err := cbor.Unmarshal(value[headerSize:], into); err != nil {
 			d.err = cmp.Or(d.err, fmt.Errorf("%w (%w)", store.ErrDamaged, err))

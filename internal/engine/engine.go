@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"agent-guard/internal/config"
@@ -26,6 +27,11 @@ type Engine struct {
 	// Run is the job's run that FollowRun found.
 	Run *Run
 
+	// SyncLater starts a Sync that the caller does not wait for. Without it there is none.
+	SyncLater func()
+
+	remote  *store.Valkey
+	peers   []guard.Peer
 	runPath string
 	dir     string
 	store   store.Store
@@ -86,9 +92,10 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 
 	var verdict guard.Verdict
 	var trace []ledger.Row
-	swept := false
-	err := e.update(func(docs *documents, now time.Time) error {
+	swept, syncDue := false, false
+	apply := func(docs *documents, now time.Time) error {
 		verdict, trace = allow, nil
+		syncDue = e.syncDue(docs.Pool(), now)
 		for _, event := range events {
 			state := docs.state(caller, event, now)
 			swept = event.Kind == guard.SessionStart && docs.sweep(policy, now) || swept
@@ -107,9 +114,18 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 			verdict = next
 		}
 		return nil
-	})
+	}
+	var err error
+	if e.Config.Store != "" && slices.ContainsFunc(events, sharesAtOnce) {
+		_, err = e.updateShared(answerPatience, false, apply)
+	} else {
+		err = e.update(apply)
+	}
 	if err != nil {
 		return allow, err
+	}
+	if syncDue && e.SyncLater != nil {
+		e.SyncLater()
 	}
 	if swept {
 		e.pruneMemos()
@@ -140,9 +156,12 @@ func decide(policy *guard.Policy, state guard.State, event *guard.Event, now tim
 }
 
 // update runs a change on the documents, and saves all that it loaded.
-func (e *Engine) update(change func(*documents, time.Time) error) error {
+func (e *Engine) update(change change) error {
 	return e.store.Update(func(tx store.Tx) error {
 		docs := &documents{tx: tx, sessions: map[string]*guard.Session{}}
+		if e.Config.Store == "" {
+			docs.Pool().Part("")
+		}
 		if err := change(docs, e.Now().Round(time.Microsecond)); docs.err != nil || err != nil {
 			return cmp.Or(docs.err, err)
 		}

@@ -12,10 +12,17 @@ import (
 // Status describes the pool and every session that still counts. The session named by keep counts even if it is silent.
 func (e *Engine) Status(keep string) (status guard.Status, err error) {
 	policy := &e.Config.Policy
+	// A fault shows in the status itself.
+	_ = e.Sync(time.Second)
 	err = e.view(func(docs *documents, now time.Time) {
 		docs.Pool().Reap(policy, docs, now)
 		sessions := slices.DeleteFunc(docs.live(), func(s *guard.Session) bool { return s.ID != keep && !s.Active(policy, now) })
-		status = guard.Survey(policy, docs.Pool(), sessions, now)
+		if status = guard.Survey(policy, docs.Pool(), sessions, now); e.Config.Store != "" {
+			for _, peer := range append([]guard.Peer{docs.Pool().Peer(e.machineName(), now)}, e.peers...) {
+				status.Machines = append(status.Machines, peer.Status(policy, now))
+			}
+			status.Machines[0].This = true
+		}
 	})
 	return status, err
 }

@@ -117,8 +117,8 @@ func (d *decision) concurrency() *Reason {
 	}
 	r := d.forWindow(tripped(ruleConcurrency, agentsAre(taken), d.AgentMax))
 	r.cover.Condition, r.wait = agentCounts, longestSleep
-	// Nothing wakes the queue when a process dies, so its head looks more often.
-	if d.pool.place(d.waiter()) == 0 {
+	// Nothing wakes the queue when a process dies or another machine frees a slot, so its head looks more often.
+	if place := int64(d.pool.place(d.waiter())); place == 0 || place < min(d.AgentMax, d.pool.Elsewhere.Running) {
 		r.wait = time.Second
 	}
 	if d.AgentMax == 0 {
@@ -130,7 +130,7 @@ func (d *decision) concurrency() *Reason {
 }
 
 func (d *decision) starts() *Reason {
-	n := d.pool.Starts.count(d.now, d.Window)
+	n := d.pool.starts(d.now, d.Window)
 	if !reached(n, d.RollingMax) || d.Kind == AgentGate && d.exempts(d.Model) {
 		return nil
 	}
@@ -143,7 +143,7 @@ func (d *decision) starts() *Reason {
 }
 
 func (d *decision) agentTokens() int64 {
-	return int64(d.pool.AgentTokens.sum(d.now, d.Window)) + d.session.Batch.AgentTokens
+	return int64(d.pool.agentTokens(d.now, d.Window)) + d.session.Batch.AgentTokens
 }
 
 func (d *decision) sessionTokens() *Reason {

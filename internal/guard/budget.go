@@ -40,6 +40,9 @@ type Shares struct {
 	// OpenUSD is all work since the last rise.
 	OpenUSD float64 `json:"open_usd,omitempty"`
 	Rises   int64   `json:"rises,omitempty"`
+	// TotalUSD is all work ever, and ElsewhereUSD the other machines' total at the last rise.
+	TotalUSD     float64 `json:"total_usd,omitempty"`
+	ElsewhereUSD float64 `json:"elsewhere_usd,omitempty"`
 	// PointsPerUSD has an entry for each of the latest rises.
 	PointsPerUSD []float64 `json:"points_per_usd,omitempty"`
 }
@@ -112,9 +115,11 @@ func (d *decision) refill() { d.root.Budget = Budget{} }
 
 // dailyLimit is the limit in force for a harness, and whether it was lowered for a plan user.
 func (p *Pool) dailyLimit(policy *Policy, harness string, now time.Time) (usd float64, lowered bool) {
-	for _, plan := range p.Plans {
-		if !policy.DailyChosen && policy.DailyUSD > accidentUSD && plan.Harness == harness && within(plan.Seen, now, planMemory) {
-			return accidentUSD, true
+	for _, plans := range []map[string]*Plan{p.Plans, p.Elsewhere.Plans} {
+		for _, plan := range plans {
+			if !policy.DailyChosen && policy.DailyUSD > accidentUSD && plan.Harness == harness && within(plan.Seen, now, planMemory) {
+				return accidentUSD, true
+			}
 		}
 	}
 	return policy.DailyUSD, false
@@ -131,9 +136,9 @@ func (d *decision) daily() *Reason {
 	limit, lowered := d.pool.dailyLimit(d.Policy, s.Harness, d.now)
 	why := ""
 	if lowered {
-		why = " because this machine has a plan and this run is billed in money"
+		why = " because you have a plan and this run is billed in money"
 	}
-	used := d.pool.Daily.sum(d.now, day) + s.Batch.DailyUSD
+	used := d.pool.daily(d.now) + s.Batch.DailyUSD
 	return d.nearing(ruleDaily, used/limit, func() []any { return []any{Estimate(used), Dollars(limit), why} })
 }
 
@@ -146,6 +151,10 @@ func (d *decision) reportsWeekly() bool {
 func (d *decision) divideRise(plan *Plan, before *Reading, now Window) {
 	d.share()
 	shares, rate := &plan.Shares, 0.0
+	if other := d.pool.Elsewhere.Plans[plan.Harness]; other != nil {
+		shares.OpenUSD += max(0, other.Shares.TotalUSD-shares.ElsewhereUSD)
+		shares.ElsewhereUSD = other.Shares.TotalUSD
+	}
 	if now.Percent > before.Percent && within(before.At, d.now, attributionGap) && shares.OpenUSD > 0 {
 		rate = (now.Percent - before.Percent) / shares.OpenUSD
 	}

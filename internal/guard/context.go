@@ -106,7 +106,7 @@ func (d *decision) cold() bool {
 
 func (d *decision) dormant() *Reason {
 	canAsk := d.Origin == FromPerson && !d.unanswered()
-	if !d.cold() || !canAsk && d.pool.Wakes.count(d.now, d.Window) < d.DormantMax {
+	if !d.cold() || !canAsk && d.pool.wakes(d.now, d.Window) < d.DormantMax {
 		return nil
 	}
 	return whileAbove(d.DormantContext, tripped(ruleDormant, Duration(d.now.Sub(d.loop.CachedAt)), Tokens(d.loop.Context)))

@@ -78,6 +78,7 @@ func (d *decision) arrive() {
 		d.loop.Seen = d.now
 	}
 	d.settleBudget()
+	d.tellIfAlone()
 }
 
 // Opens reports whether the event begins the session, or takes it up again.
@@ -88,7 +89,7 @@ func (s *Session) Opens(e *Event) bool {
 // open begins a session, or takes it up again in a new process.
 func (d *decision) open() {
 	s := d.session
-	s.ID = d.Session
+	s.ID, s.Opened, s.Alone = d.Session, d.now, false
 	d.closeAll()
 	s.Harness, s.Account, s.Process = d.Source.Harness, d.Source.Account, d.Source.Process
 	s.Ended, s.CannotAsk, s.Billing = false, false, ""

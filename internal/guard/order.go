@@ -26,6 +26,8 @@ type Order struct {
 	Verb   Verb      `json:"verb"`
 	Scope  Scope     `json:"scope,omitempty"`
 	Until  time.Time `json:"until,omitzero"`
+	// At is when a stop for every machine was given. One that arrives late spares the sessions opened since.
+	At time.Time `json:"at,omitzero"`
 }
 
 const (
@@ -100,6 +102,12 @@ func (o Order) Record(session string, now time.Time) Record {
 
 // Give hands an order to every session. Each carries it out at its next event.
 func (p *Pool) Give(o Order, now time.Time) {
+	if p.pass(o, now); o.Verb == StopVerb {
+		p.LastStop = Order{Serial: p.lastOrder(), Verb: StopVerb, At: now}
+	}
+}
+
+func (p *Pool) pass(o Order, now time.Time) {
 	o.Serial = max(p.lastOrder()+1, now.UnixMicro())
 	p.Orders = append(p.Orders[max(0, len(p.Orders)-ordersKept+1):], o)
 }
@@ -128,7 +136,7 @@ func (s State) outside(policy *Policy, now time.Time) *decision {
 // followOrders carries out the pool's new orders. A stop is only for the loops that were alive.
 func (d *decision) followOrders(opening bool) {
 	for _, o := range d.pool.Orders {
-		if o.Serial > d.session.Order && (o.Verb != StopVerb || !opening) {
+		if o.Serial > d.session.Order && (o.Verb != StopVerb || !opening && (o.At.IsZero() || d.session.Opened.Before(o.At))) {
 			// A child must not refill its root's budget for an order that the root has long carried out.
 			root := d.root
 			d.root = d.session

@@ -59,14 +59,14 @@ func (d *decision) readings() []*Reading {
 	if d.session.Billing != OnPlan {
 		return nil
 	}
-	return d.pool.Plans[d.session.Account].current(d.now)
+	return current(d.known(), d.now)
 }
 
-func (p *Plan) current(now time.Time) []*Reading {
-	if p == nil {
-		return nil
-	}
-	all := slices.DeleteFunc(slices.Clone(p.Readings), func(r *Reading) bool { return !now.Before(r.ends()) })
+// known returns the readings of the session's account, however it is billed.
+func (d *decision) known() []*Reading { return d.pool.readings(d.session.Account, d.session.Harness) }
+
+func current(readings []*Reading, now time.Time) []*Reading {
+	all := slices.DeleteFunc(slices.Clone(readings), func(r *Reading) bool { return !now.Before(r.ends()) })
 	slices.SortFunc(all, func(a, b *Reading) int { return cmp.Or(cmp.Compare(b.Percent, a.Percent), cmp.Compare(a.Kind, b.Kind)) })
 	return all
 }
@@ -95,8 +95,8 @@ func (d *decision) planAsks() *Reason {
 
 func (d *decision) nearlySpent(rule string) *Reason {
 	var fullest *Reading
-	if plan := d.pool.Plans[d.session.Account]; plan != nil && d.session.Billing == OnPlan {
-		for _, r := range plan.Readings {
+	if d.session.Billing == OnPlan {
+		for _, r := range d.known() {
 			if reached(r.Percent, d.LimitDenyPercent) && d.now.Before(r.ends()) && (fullest == nil || r.Percent > fullest.Percent) {
 				fullest = r
 			}

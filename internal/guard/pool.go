@@ -19,6 +19,14 @@ type Pool struct {
 	Daily  Series           `json:"daily,omitempty"`
 	Plans  map[string]*Plan `json:"plans,omitempty"`
 	Orders []Order          `json:"orders,omitempty"`
+
+	// Elsewhere is the sum of the other machines' shares, as of SyncedAt. Alone is why they are out of reach, if they are.
+	Elsewhere Share     `json:"elsewhere,omitzero"`
+	SyncedAt  time.Time `json:"synced_at,omitzero"`
+	Alone     string    `json:"alone,omitempty"`
+	// LastStop is the last stop ordered here, and PeerStops the serial number of each other machine's.
+	LastStop  Order            `json:"last_stop,omitzero"`
+	PeerStops map[string]int64 `json:"peer_stops,omitempty"`
 }
 
 // SlotKey names a slot among all sessions.
@@ -48,8 +56,8 @@ func find(slots []Slot, key SlotKey) int {
 	return slices.IndexFunc(slots, func(s Slot) bool { return s.SlotKey == key })
 }
 
-// Running counts the slots in use. An agent and the descendant to which it has lent its slot use one.
-func (p *Pool) Running() int64 {
+// runningHere counts the slots in use on this machine. An agent and the descendant to which it has lent its slot use one.
+func (p *Pool) runningHere() int64 {
 	lenders := map[SlotKey]bool{}
 	for _, slot := range p.Slots {
 		lenders[slot.Lender] = true
@@ -98,7 +106,10 @@ func (p *Pool) place(waiter Slot) int {
 // taken counts the slots in use once those ahead of the waiter have had their turn.
 func (p *Pool) taken(waiter Slot) int64 {
 	n := p.Running()
-	for _, ahead := range p.Queue[:p.place(waiter)] {
+	behind := func(s Slot) bool {
+		return s.Attended == waiter.Attended && s.Since.After(waiter.Since) || waiter.Attended && !s.Attended
+	}
+	for _, ahead := range slices.Concat(p.Queue[:p.place(waiter)], slices.DeleteFunc(slices.Clone(p.Elsewhere.Queue), behind)) {
 		if n < ahead.Limit && ahead.SlotKey != waiter.SlotKey {
 			n++
 		}

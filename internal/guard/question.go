@@ -130,7 +130,7 @@ func (d *decision) stakes() string {
 		}
 	}
 	cost := Tokens(d.agentTokens()) + " tokens"
-	if usd := d.pool.AgentUSD.sum(d.now, d.Window) + d.session.Batch.AgentUSD; d.session.Billing != OnPlan && usd > 0 {
+	if usd := d.pool.agentUSD(d.now, d.Window) + d.session.Batch.AgentUSD; d.session.Billing != OnPlan && usd > 0 {
 		cost += " (" + Estimate(usd) + ")"
 	}
 	return agentStakes(waiting, cost, d.Window)

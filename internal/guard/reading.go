@@ -72,7 +72,7 @@ func (d *decision) learnBilling() {
 
 // stillFull reports whether a request succeeded on a window that was already known to be full.
 func (d *decision) stillFull() bool {
-	return slices.ContainsFunc(d.pool.Plans[d.session.Account].current(d.now), func(known *Reading) bool {
+	return slices.ContainsFunc(current(d.known(), d.now), func(known *Reading) bool {
 		return known.Percent >= 100 && !d.loop.RequestedAt.Before(known.At) &&
 			slices.ContainsFunc(d.Windows, func(w Window) bool { return w.Kind == known.Kind && w.Percent >= 100 })
 	})
@@ -129,7 +129,7 @@ func (d *decision) lockOut() {
 		return
 	}
 	locked := &Reading{At: d.now}
-	if known := plan.current(d.now); len(known) > 0 {
+	if known := current(d.known(), d.now); len(known) > 0 {
 		locked = known[0]
 	}
 	for _, w := range d.Windows {

@@ -23,9 +23,12 @@ func (m Moments) count(now time.Time, span time.Duration) (n int64) {
 	return n
 }
 
+func (m Moments) recent(now time.Time, span time.Duration) Moments {
+	return slices.DeleteFunc(slices.Clone(m), func(at int64) bool { return !within(time.UnixMilli(at), now, span) })
+}
+
 func (m *Moments) add(now time.Time, span time.Duration) {
-	*m = slices.DeleteFunc(*m, func(at int64) bool { return !within(time.UnixMilli(at), now, span) })
-	*m = append(*m, now.UnixMilli())
+	*m = append(m.recent(now, span), now.UnixMilli())
 }
 
 func (m Moments) last() time.Time { return time.UnixMilli(m[len(m)-1]) }

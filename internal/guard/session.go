@@ -32,13 +32,16 @@ const (
 
 // Session is what the guard remembers of one conversation. The zero value is a new one.
 type Session struct {
-	ID       string    `json:"id"`
-	Harness  string    `json:"harness"`
-	Account  string    `json:"account"`
-	Process  Process   `json:"process"`
-	Seen     time.Time `json:"seen"`
-	Ended    bool      `json:"ended,omitempty"`
-	Attended bool      `json:"attended,omitempty"`
+	ID      string    `json:"id"`
+	Harness string    `json:"harness"`
+	Account string    `json:"account"`
+	Process Process   `json:"process"`
+	Opened  time.Time `json:"opened"`
+	Seen    time.Time `json:"seen"`
+	// Alone means that it has been told that the shared store is out of reach.
+	Alone    bool `json:"alone,omitempty"`
+	Ended    bool `json:"ended,omitempty"`
+	Attended bool `json:"attended,omitempty"`
 	// CannotAsk means that the last question could not be shown.
 	CannotAsk bool    `json:"cannot_ask,omitempty"`
 	Lacks     Lacks   `json:"lacks,omitzero"`

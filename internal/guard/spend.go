@@ -90,6 +90,7 @@ func (d *decision) share() {
 	d.pool.Daily.add(d.now, day, b.DailyUSD)
 	if b.PlanUSD > 0 {
 		d.plan().Shares.OpenUSD += b.PlanUSD
+		d.plan().Shares.TotalUSD += b.PlanUSD
 		d.root.Budget.claim(d.session.Account, &d.plan().Shares, b.PlanUSD)
 	}
 }

@@ -15,8 +15,29 @@ type Status struct {
 	Windows  []WindowStatus  `json:"windows"`
 	Limits   []Use           `json:"limits"`
 	Sessions []SessionStatus `json:"sessions"`
+	// Machines is all that share the pool. Alone is why the others are out of reach, if they are.
+	Machines []MachineStatus `json:"machines,omitempty"`
+	Alone    string          `json:"store_fault,omitempty"`
 	// Holds are the orders in force for every session.
 	Holds []string `json:"holds"`
+}
+
+// MachineStatus is one machine's part of a shared pool.
+type MachineStatus struct {
+	Name     string    `json:"name"`
+	This     bool      `json:"this_machine,omitempty"`
+	Seen     time.Time `json:"seen"`
+	Running  int64     `json:"running"`
+	Queued   int       `json:"queued"`
+	Starts   int64     `json:"starts"`
+	DailyUSD float64   `json:"estimated_daily_usd"`
+}
+
+// Status describes the machine.
+func (peer Peer) Status(p *Policy, now time.Time) MachineStatus {
+	pool := &Pool{}
+	pool.Gather(p, map[string]Peer{"": peer}, now)
+	return MachineStatus{Name: peer.Name, Seen: peer.Seen, Running: pool.Running(), Queued: len(pool.Elsewhere.Queue), Starts: pool.starts(now, p.Window), DailyUSD: pool.daily(now)}
 }
 
 // WindowStatus is a plan window with its forecast.
@@ -69,7 +90,7 @@ type LoopStatus struct {
 
 // Survey describes the pool and its live sessions. It may change them, so give it copies.
 func Survey(p *Policy, pool *Pool, sessions []*Session, now time.Time) Status {
-	status := Status{Mode: p.Mode, Windows: []WindowStatus{}, Sessions: []SessionStatus{}}
+	status := Status{Mode: p.Mode, Alone: pool.Alone, Windows: []WindowStatus{}, Sessions: []SessionStatus{}}
 	slices.SortFunc(sessions, func(a, b *Session) int { return cmp.Or(b.Seen.Compare(a.Seen), cmp.Compare(a.ID, b.ID)) })
 	for _, s := range sessions {
 		d := State{Session: s, Pool: pool}.outside(p, now)
@@ -79,11 +100,17 @@ func Survey(p *Policy, pool *Pool, sessions []*Session, now time.Time) Status {
 		status.Sessions = append(status.Sessions, s.status(p, now))
 	}
 	daily := p.DailyUSD
-	for _, account := range slices.Sorted(maps.Keys(pool.Plans)) {
-		plan := pool.Plans[account]
+	plans := maps.Clone(pool.Plans)
+	for harness, plan := range pool.Elsewhere.Plans {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(pool.Plans)), func(p *Plan) bool { return p.Harness == harness }) {
+			put(&plans, harness, plan)
+		}
+	}
+	for _, account := range slices.Sorted(maps.Keys(plans)) {
+		plan := plans[account]
 		limit, _ := pool.dailyLimit(p, plan.Harness, now)
 		daily = min(daily, limit)
-		readings := plan.current(now)
+		readings := current(pool.readings(account, plan.Harness), now)
 		slices.SortFunc(readings, func(a, b *Reading) int { return cmp.Compare(a.Kind, b.Kind) })
 		for _, r := range readings {
 			status.Windows = append(status.Windows, WindowStatus{plan.Harness, r.Window, r.fullAt(now)})
@@ -103,12 +130,12 @@ func (p *Pool) uses(policy *Policy, dailyLimit float64, now time.Time) []Use {
 		}
 		return " (limit " + words + ")"
 	}
-	running, starts := p.Running(), p.Starts.count(now, policy.Window)
-	tokens, daily := p.AgentTokens.sum(now, policy.Window), p.Daily.sum(now, day)
+	running, starts := p.Running(), p.starts(now, policy.Window)
+	tokens, daily := p.agentTokens(now, policy.Window), p.daily(now)
 	lately := " in " + Duration(policy.Window)
 	rolling, tokensMax := float64(policy.RollingMax), float64(policy.AgentTokensMax)
 	return []Use{
-		{ruleConcurrency, float64(running), float64(policy.AgentMax), fmt.Sprintf("%d of %d agents running, %d queued", running, policy.AgentMax, len(p.Queue))},
+		{ruleConcurrency, float64(running), float64(policy.AgentMax), fmt.Sprintf("%d of %d agents running, %d queued", running, policy.AgentMax, len(p.Queue)+len(p.Elsewhere.Queue))},
 		{ruleStarts, float64(starts), rolling, Count(starts, "start", "starts") + lately + of(rolling, Number(rolling))},
 		{ruleAgentTokens, tokens, tokensMax, Tokens(int64(tokens)) + " tokens" + lately + of(tokensMax, Tokens(policy.AgentTokensMax))},
 		{ruleDaily, daily, dailyLimit, Estimate(daily) + " of unattended work in 24 h" + of(dailyLimit, Dollars(dailyLimit))},

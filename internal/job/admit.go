@@ -56,7 +56,7 @@ func (c Cap) index(t time.Time) int64 {
 
 // Halt is the refusal of a run.
 type Halt struct {
-	// Rule is cap, overlap, interval, expired or breaker.
+	// Rule is cap, overlap, interval, expired, breaker or store.
 	Rule, Reason string
 	// soon means that the run in the way began a moment ago, so that the two starters raced.
 	soon bool

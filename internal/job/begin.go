@@ -83,7 +83,7 @@ func (w *Workspace) Begin(s *Spec, o Options) (*Live, error) {
 	l := &Live{Spec: *s, At: w.Place, w: w, IsHarness: o.Wrapper == nil || namesAny(s.Command, o.Programs)}
 	s = &l.Spec
 	s.Exempt = append(slices.Clip(s.Exempt), w.ownOutputs()...)
-	l.Run = engine.Run{Version: engine.RunVersion, Files: o.Files, Fence: w.fence(s, o.Steering)}
+	l.Run = engine.Run{Version: engine.RunVersion, Files: o.Files.WithSharingOf(config.Layer{}), Fence: w.fence(s, o.Steering)}
 	if err := l.claimInTurn(o.Wrapper); err != nil {
 		return nil, err
 	}
@@ -141,10 +141,11 @@ func (l *Live) claim(wrapper *guard.Process) error {
 	events, err := w.events(s.Name, now)
 	if err != nil {
 		return err
-	} else if halt := admit(s, runs, reviewedAt(events), now); halt != nil {
-		return halt
 	}
 	l.ID = now.UTC().Format(idLayout) + "-" + strings.ToLower(rand.Text()[:6])
+	if halt := l.admitEverywhere(runs, reviewedAt(events), now); halt != nil {
+		return halt
+	}
 	l.Ledger = w.path(s.Name, "runs", l.ID+suffix)
 	start := ledger.Row{Type: ledger.Start, Job: s.Name, Run: l.ID, Scope: s.Scope, Deadline: now.Add(s.Timeout).UTC(), Process: wrapper}
 	if wrapper != nil {

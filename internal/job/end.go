@@ -104,6 +104,7 @@ func (l *Live) close(exit Exit) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.endEverywhere()
 	if attached, _ := os.ReadFile(l.Attachment); string(attached) == l.Frozen() {
 		_ = os.Remove(l.Attachment)
 	}

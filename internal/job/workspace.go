@@ -19,6 +19,7 @@ import (
 	"agent-guard/internal/home"
 	"agent-guard/internal/job/schedule"
 	"agent-guard/internal/job/tree"
+	"agent-guard/internal/store"
 )
 
 // exportDir is where the work tree holds its committed ledgers.
@@ -30,6 +31,8 @@ type Workspace struct {
 	// Declared is the jobs of the repository's file.
 	Declared map[string]*Spec
 	Now      func() time.Time
+	// Shared returns a hash of the store that machines share, or nil if there is none.
+	Shared func(name string, life time.Duration) *store.Valkey
 	// Warn tells the person.
 	Warn func(format string, args ...any)
 
@@ -42,6 +45,7 @@ type Workspace struct {
 // returns the workspace with the error.
 func Open(dir string) (*Workspace, error) {
 	w := &Workspace{Declared: map[string]*Spec{}, Now: time.Now, Warn: func(string, ...any) {}, dir: engine.Resolve(dir)}
+	w.Shared = engine.New("", config.ReadFiles().Resolve()).Shared
 	var err error
 	if w.stateDir, err = home.State(); err != nil {
 		return nil, err

@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"os/exec"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -26,3 +28,8 @@ func Inspect(pid int) (Info, bool) {
 
 // Args returns nothing: Windows does not tell another process's command line.
 func Args(int) []string { return nil }
+
+// Detach keeps a command from being ended with this process's console.
+func Detach(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
+}

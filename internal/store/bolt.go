@@ -21,24 +21,24 @@ import (
 // Bolt is the store of one machine: a bbolt file that is opened for each transaction and never synced.
 type Bolt struct {
 	path string
-	lock fileLock
+	lock *Lock
 	// damaged is told when the file has been set aside.
 	damaged func(error)
 }
 
 // NewBolt returns the store in a folder. It touches no file before its first update.
 func NewBolt(dir string, damaged func(error)) *Bolt {
-	return &Bolt{path: filepath.Join(dir, "state.db"), lock: fileLock{path: filepath.Join(dir, "state.lock")}, damaged: damaged}
+	return &Bolt{path: filepath.Join(dir, "state.db"), lock: NewLock(filepath.Join(dir, "state.lock")), damaged: damaged}
 }
 
 var bucket = []byte("state")
 
 // Update implements Store.
 func (b *Bolt) Update(change func(Tx) error) error {
-	unlock, err := b.lock.acquire()
+	unlock, err := b.lock.Acquire()
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(filepath.Dir(b.path), home.DirMode); err == nil {
-			unlock, err = b.lock.acquire()
+			unlock, err = b.lock.Acquire()
 		}
 	}
 	if err != nil {

@@ -13,15 +13,18 @@ import (
 // lockPatience is far above any transaction, and below the time after which an adapter gives the guard up.
 const lockPatience = 2 * time.Second
 
-// fileLock is a lock among processes that a frozen holder cannot turn into a hang.
-type fileLock struct {
+// Lock is a lock among processes that a frozen holder cannot turn into a hang.
+type Lock struct {
 	path string
 	// abandoned counts the waits that timed out and are still in the kernel's queue.
 	abandoned atomic.Int32
 }
 
-// acquire returns the function that unlocks. It waits in the kernel's queue, since polling would starve some waiters under contention.
-func (l *fileLock) acquire() (func(), error) {
+// NewLock returns the lock that a file stands for.
+func NewLock(path string) *Lock { return &Lock{path: path} }
+
+// Acquire returns the function that unlocks. It waits in the kernel's queue, since polling would starve some waiters under contention.
+func (l *Lock) Acquire() (func(), error) {
 	lock := flock.New(l.path, flock.SetPermissions(home.FileMode))
 	unlock := func() { _ = lock.Unlock() }
 	if locked, err := lock.TryLock(); locked || err != nil {

@@ -125,7 +125,7 @@ func TestBoltSurvivesAnyDamageToItsFile(t *testing.T) {
 func TestFrozenHolderOfTheLockIsNoHang(t *testing.T) {
 	dir := t.TempDir()
 	holder, s := NewBolt(dir, nil), NewBolt(dir, nil)
-	unlock, err := holder.lock.acquire()
+	unlock, err := holder.lock.Acquire()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/store"
+)
+
+const (
+	// answerPatience is how long an event waits for the shared store before this machine decides alone.
+	answerPatience = 200 * time.Millisecond
+	// CalmPatience is the same where no session is waiting.
+	CalmPatience = 5 * time.Second
+	// syncInterval is how often a machine at work exchanges its share in the background.
+	syncInterval = 2 * time.Second
+	// republish is how often a share that has not changed is written again, as a sign of life.
+	republish = 5 * time.Second
+	// machineMemory covers the longest span over which anything is counted.
+	machineMemory = 7 * 24 * time.Hour
+
+	machinePrefix = "machine/"
+)
+
+// published is a machine's entry in the shared store, on the server's clock.
+type published struct {
+	guard.Peer
+	// Sum tells whether the share has changed, which its bytes cannot: they vary with the skew.
+	Sum uint32 `json:"sum"`
+}
+
+// Shared returns a hash of the shared store that lasts that long, or nil if none is configured.
+func (e *Engine) Shared(name string, life time.Duration) *store.Valkey {
+	if e.Config.Store == "" {
+		return nil
+	}
+	return &store.Valkey{Address: string(e.Config.Store), Key: "agent-guard:" + e.Config.StoreName + ":" + name, Life: life, Patience: CalmPatience}
+}
+
+func (e *Engine) sharedPool(patience time.Duration) *store.Valkey {
+	if wanted := e.Shared("pool", machineMemory); e.remote == nil || e.remote.Address != wanted.Address || e.remote.Key != wanted.Key {
+		e.remote = wanted
+	}
+	e.remote.Patience = patience
+	return e.remote
+}
+
+// sharesAtOnce reports whether an event takes or frees what other machines count. No step of a loop does.
+func sharesAtOnce(event *guard.Event) bool {
+	return slices.Contains([]guard.Kind{guard.AgentGate, guard.PromptGate, guard.TurnEnd, guard.SessionEnd}, event.Kind)
+}
+
+type change = func(*documents, time.Time) error
+
+// updateShared is update, with the other machines' shares fresh and this one's published before it is kept.
+// No transaction spans the two stores: the change is tried, its outcome is written to the server if nobody
+// else has written meanwhile, and only then is it made here. The local store is never held during a wait.
+// It returns the shared store's fault apart from any other.
+func (e *Engine) updateShared(patience time.Duration, evenIfAlone bool, apply change) (fault, err error) {
+	alone := func() (alone bool) {
+		_ = e.view(func(docs *documents, _ time.Time) { alone = docs.Pool().Alone != "" })
+		return alone && !evenIfAlone
+	}
+	if alone() {
+		return nil, e.update(apply)
+	}
+	remote := e.sharedPool(patience)
+	var peers map[string]guard.Peer
+	if fault = remote.Connect(); fault == nil {
+		// One process of a machine publishes at a time, so that an older share never overwrites a newer one.
+		unlock, err := store.NewLock(filepath.Join(e.dir, "share.lock")).Acquire()
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		if alone() {
+			return nil, e.update(apply)
+		}
+		remote.Patience = min(patience, time.Second)
+		fault = remote.Update(func(tx store.Tx) error {
+			peers, err = e.publish(&documents{tx: tx}, remote.Skew, apply)
+			return err
+		})
+		if fault != nil && errors.Is(fault, err) && !errors.Is(err, errNewerFormat) {
+			return nil, err
+		}
+	}
+	return fault, e.update(func(docs *documents, now time.Time) error {
+		if docs.Pool().SyncedAt = now; fault != nil {
+			docs.Pool().Part(fault.Error())
+		} else {
+			docs.Pool().Gather(&e.Config.Policy, peers, now)
+		}
+		return apply(docs, now)
+	})
+}
+
+// publish reads the other machines from the shared store, and writes this one as the change would leave it.
+func (e *Engine) publish(shared *documents, skew time.Duration, apply change) (map[string]guard.Peer, error) {
+	self, peers := guard.Fingerprint(guard.Keyed(e.key), "machine"), map[string]guard.Peer{}
+	var before published
+	for _, id := range shared.ids(machinePrefix) {
+		var entry published
+		shared.get(machinePrefix+id, &entry)
+		if entry.Shift(-skew); id == self {
+			before = entry
+		} else if e.Now().Sub(entry.Seen) > machineMemory {
+			shared.tx.Delete(machinePrefix + id)
+		} else {
+			peers[id] = entry.Peer
+		}
+	}
+	var own published
+	var applyErr error
+	err := e.view(func(docs *documents, now time.Time) {
+		docs.Pool().Gather(&e.Config.Policy, peers, now)
+		docs.Pool().Reap(&e.Config.Policy, docs, now)
+		applyErr = apply(docs, now)
+		own.Peer = docs.Pool().Peer(e.machineName(), now)
+	})
+	body, _ := encoder().Marshal([]any{own.Name, own.Stop, own.Share})
+	if own.Sum = crc32.ChecksumIEEE(body); own.Sum != before.Sum || own.Seen.Sub(before.Seen).Abs() > min(republish, e.Config.PeerTTL/4) {
+		own.Shift(skew)
+		shared.put(machinePrefix+self, own)
+	}
+	e.peers = slices.SortedFunc(maps.Values(peers), func(a, b guard.Peer) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Seen.Compare(b.Seen)) })
+	return peers, cmp.Or(shared.err, err, applyErr)
+}
+
+func (e *Engine) machineName() string {
+	name, _ := os.Hostname()
+	return cmp.Or(e.Config.MachineName, name)
+}
+
+// Sync exchanges shares with the other machines, and is how a machine that was cut off rejoins. It returns
+// the shared store's fault, if any.
+func (e *Engine) Sync(patience time.Duration) error {
+	if e.peers = nil; e.Config.Store == "" {
+		return nil
+	} else if err := e.loadKey(); err != nil {
+		return err
+	}
+	fault, err := e.updateShared(patience, true, func(docs *documents, now time.Time) error {
+		docs.Pool().Reap(&e.Config.Policy, docs, now)
+		return nil
+	})
+	return cmp.Or(fault, err)
+}
+
+// syncDue notes that a background exchange is to be started now.
+func (e *Engine) syncDue(pool *guard.Pool, now time.Time) bool {
+	if e.Config.Store == "" || now.Sub(pool.SyncedAt).Abs() < syncInterval {
+		return false
+	}
+	pool.SyncedAt = now
+	return true
+}
