@@ -72,7 +72,7 @@ func (p *piped) step(session string, n int, output string) (took []time.Duration
 		fmt.Sprintf(`"kind":"result","ticket":"t%d","text":%s`, n, text),
 	} {
 		reply, d := p.exchange(fmt.Sprintf(`{"id":1,"session":%q,%s}`, session, event))
-		if p.Path == binary && strings.TrimSpace(reply) != `{"id":1,"action":"allow"}` {
+		if p.Path == binary && (!strings.HasPrefix(reply, `{"id":1,"action":"allow"`) || strings.Contains(reply, "unguarded")) {
 			p.t.Fatal(reply)
 		}
 		took = append(took, d)

@@ -85,7 +85,7 @@ func (e *Engine) updateShared(patience time.Duration, evenIfAlone bool, apply ch
 		}
 		remote.Patience = min(patience, time.Second)
 		fault = remote.Update(func(tx store.Tx) error {
-			peers, err = e.publish(&documents{tx: tx}, remote.Skew, apply)
+			peers, err = e.publish(&documents{tx: tx}, remote.Clock.Sub(e.Now()), apply)
 			return err
 		})
 		if fault != nil && errors.Is(fault, err) && !errors.Is(err, errNewerFormat) {

@@ -134,8 +134,10 @@ func (d *decision) tellIfAlone() {
 		return
 	}
 	if d.session.Alone = alone; alone {
+		d.record(WhatAlone, Reason{Rule: "store"})
 		d.notify("the shared store is out of reach, so only this machine's own limits hold: " + d.pool.Alone + ".")
 	} else {
+		d.record(WhatRejoin, Reason{Rule: "store"})
 		d.notify("the shared store answers again.")
 	}
 }

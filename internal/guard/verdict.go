@@ -102,4 +102,6 @@ const (
 	WhatOverride = "override"
 	WhatCrossing = "crossing"
 	WhatLockOut  = "lock-out"
+	WhatAlone    = "alone"
+	WhatRejoin   = "rejoin"
 )

@@ -40,14 +40,14 @@ func (l *Live) admitEverywhere(own []*Run, reviewed, now time.Time) (halt *Halt)
 	}
 	defer remote.Close()
 	err := remote.Update(func(tx store.Tx) error {
-		now := now.Add(remote.Skew)
+		now, skew := remote.Clock, time.Until(remote.Clock)
 		matters := func(started time.Time) bool {
 			return now.Sub(started) < sharedMemory || slices.ContainsFunc(s.caps(now), func(c Cap) bool { return c.counts(started, now, s.Zone) })
 		}
 		runs, known := make([]*Run, 0, len(own)), map[string]bool{}
 		for _, r := range own {
 			shifted := *r
-			shifted.Started, shifted.Ended = r.Started.Add(remote.Skew), r.Ended.Add(remote.Skew)
+			shifted.Started, shifted.Ended = r.Started.Add(skew), r.Ended.Add(skew)
 			runs, known[r.ID] = append(runs, &shifted), true
 			// The server may have lost the run, or missed its end.
 			var there sharedRun
@@ -66,7 +66,7 @@ func (l *Live) admitEverywhere(own []*Run, reviewed, now time.Time) (halt *Halt)
 			}
 		}
 		slices.SortStableFunc(runs, func(a, b *Run) int { return a.Started.Compare(b.Started) })
-		if halt = admit(s, runs, reviewed.Add(remote.Skew), now); halt == nil {
+		if halt = admit(s, runs, reviewed.Add(skew), now); halt == nil {
 			putRun(tx, l.ID, sharedRun{Started: now, Until: now.Add(s.Timeout)})
 		}
 		return nil

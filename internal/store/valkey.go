@@ -34,8 +34,8 @@ type Valkey struct {
 	// Patience is how long the server may take to answer an attempt.
 	Patience time.Duration
 
-	// Skew is the server's clock less this machine's, as of the update that is running.
-	Skew time.Duration
+	// Clock is the server's time at the start of the attempt that is running.
+	Clock time.Time
 
 	dialing chan dialed
 	dialed
@@ -136,7 +136,7 @@ func (v *Valkey) attempt(change func(Tx) error) (refused, err error) {
 	}
 	seconds, _ := strconv.ParseInt(clock[0], 10, 64)
 	micros, _ := strconv.ParseInt(clock[1], 10, 64)
-	v.Skew = time.Until(time.Unix(seconds, 1000*micros))
+	v.Clock = time.Unix(seconds, 1000*micros)
 
 	tx := hashTx(maps.Clone(values))
 	if refused = change(tx); errors.Is(refused, ErrDamaged) {
