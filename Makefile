@@ -5,7 +5,7 @@ MOD := internal/harness/claudecode/mod
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall demo test lint bench docs
+.PHONY: build install uninstall demo test lint bench docs soak
 
 build:
 	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
@@ -45,3 +45,6 @@ bench:
 # Rewrites the tables in docs/ that come from the code.
 docs:
 	go test ./internal/cli -run TestReferenceTables -update
+
+soak:
+	SOAK_EVENTS=1000000 go test -count=1 -v -timeout 60m -run TestSoak ./e2e

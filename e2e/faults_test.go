@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -114,6 +115,31 @@ func TestUnwritableStateBreaksNoSession(t *testing.T) {
 	contains(t, output.Stdout, "Done.")
 	equal(t, "warnings in "+output.Stderr, strings.Count(output.Stderr, "unguarded"), 1)
 	contains(t, b.doctor(), "the state cannot be used", "XDG_STATE_HOME")
+}
+
+func TestFullDiskBreaksNoSessionAndTheGuardComesBack(t *testing.T) {
+	b := newBox(t, inOrder())
+	const event = `echo '{"id":1,"kind":"agent","session":"s","ticket":"t"}' | AGENT_GUARD_DEPTH_MAX=0 agent-guard bridge mine`
+	// A limit on the size of files fails writes as a full disk does, whole or half done, and needs no privilege.
+	for _, blocks := range []int{0, 9, 33, 0} {
+		contains(t, b.sh(fmt.Sprintf("ulimit -f %d; %s", blocks, event)), `"action":"allow"`, `"unguarded"`)
+	}
+	contains(t, b.sh(event), `"action":"refuse"`)
+	contains(t, b.sh("ulimit -f 0; "+event), `"action":"allow"`, `"unguarded"`)
+	contains(t, b.sh(event), `"action":"refuse"`)
+	equal(t, "refusals", b.journalled("refuse depth"), 2)
+}
+
+func TestBinaryReplacedUnderALiveSession(t *testing.T) {
+	b := newBox(t, pausedStorm())
+	client := b.start("go")
+	b.awaitCall()
+	b.sh(fmt.Sprintf("cp %s ../bin/new; mv -f ../bin/new ../bin/agent-guard; agent-guard install claude-code", binary))
+	must(t, syscall.Kill(client.bridge(t), syscall.SIGKILL))
+	b.release()
+	must(t, client.Wait())
+	lacks(t, client.stderr.String(), "unguarded")
+	equal(t, "stops", b.journalled("stop refusals"), 1)
 }
 
 func TestLargeCallsPassThroughTheMod(t *testing.T) {

@@ -68,7 +68,7 @@ func (d *decision) arrive() {
 	}
 	d.root.Events++
 	d.verdict.Events = d.root.Events
-	s.Seen = d.now
+	s.see(d.now)
 	if d.Kind == PromptGate || d.Kind == RequestGate {
 		s.Ended = false
 	}
