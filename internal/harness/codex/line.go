@@ -1,0 +1,125 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/transcript"
+)
+
+// line is one line of a transcript. It is valid as long as the line's bytes are.
+type line struct {
+	// kind is the line's type or, for an event or an item of the conversation, that of its payload.
+	kind               string
+	timestamp, payload []byte
+	ordinal            int64
+}
+
+func parseLine(data []byte) (l line, fault transcript.Fault) {
+	s := jsonscan.New(data)
+	if s.Peek() != '{' {
+		return l, transcript.Foreign
+	}
+	for key := range s.Fields() {
+		switch string(key) {
+		case "type":
+			l.kind = transcript.Borrow(s.Bytes())
+		case "timestamp":
+			l.timestamp = s.Bytes()
+		case "ordinal":
+			l.ordinal = s.Count()
+		case "payload":
+			l.payload = s.Raw()
+		}
+	}
+	switch {
+	case s.Fault || !s.Ended():
+		return l, transcript.Torn
+	case l.kind == "" || l.payload == nil:
+		return l, transcript.Foreign
+	case l.kind == "event_msg" || l.kind == "response_item":
+		l.kind = text(l.payload, "type")
+	}
+	return l, 0
+}
+
+// isOutput reports whether the line is part of a model's response.
+func (l line) isOutput() bool {
+	return l.kind == "function_call" || l.kind == "custom_tool_call" || l.kind == "reasoning"
+}
+
+func (l line) lockedOut() bool {
+	return cmp.Or(text(l.payload, "error", "codex_error_info"), text(l.payload, "codex_error_info")) == "usage_limit_exceeded"
+}
+
+// headless reports whether a session_meta line is that of a run with no person.
+func (l line) headless() bool {
+	return text(l.payload, "source") == "exec" || text(l.payload, "originator") == "codex_exec"
+}
+
+// spawnedBy returns the thread that started the agent whose session_meta this is.
+func (l line) spawnedBy() string {
+	return text(l.payload, "source", "subagent", "thread_spawn", "parent_thread_id")
+}
+
+// readUsage splits Codex's count of input, which includes the cache.
+func readUsage(usage []byte) guard.Usage {
+	u := guard.Usage{CacheRead: count(usage, "cached_input_tokens"), CacheWrite: count(usage, "cache_write_input_tokens"), Output: count(usage, "output_tokens")}
+	u.Input = max(0, count(usage, "input_tokens")-u.CacheRead-u.CacheWrite)
+	return u
+}
+
+// windows returns the plan windows of a token_count line. Their length names them, as the primary one varies by plan.
+func (l line) windows() (windows []guard.Window) {
+	limits := field(l.payload, "rate_limits")
+	for _, name := range []string{"primary", "secondary"} {
+		limit := field(limits, name)
+		percent, err := strconv.ParseFloat(string(field(limit, "used_percent")), 64)
+		if err != nil || percent < 0 {
+			continue
+		}
+		w := guard.Window{Kind: windowKind(count(limit, "window_minutes"), name), Percent: percent}
+		// A model's own limit must not overwrite the account's.
+		if id := text(limits, "limit_id"); id != "" && id != "codex" {
+			w.Kind = fmt.Sprintf("%s_%.40s", w.Kind, id)
+		}
+		if at := count(limit, "resets_at"); at > 0 {
+			w.ResetsAt = time.Unix(at, 0)
+		}
+		windows = append(windows, w)
+	}
+	return windows
+}
+
+// windowKind rounds to hours, since older servers report 299 and 10079 minutes.
+func windowKind(minutes int64, fallback string) string {
+	switch hours := (minutes + 30) / 60; {
+	case minutes == 0:
+		return fallback
+	case hours == 5:
+		return guard.FiveHour
+	case hours == 7*24:
+		return guard.Weekly
+	}
+	return fmt.Sprint(minutes, "_minute")
+}
+
+// itemFailed reports whether a completed item is a call that failed.
+func itemFailed(item []byte) bool {
+	code := field(item, "exit_code")
+	return text(item, "status") == "failed" || len(code) > 0 && !bytes.Equal(code, []byte("0")) && !bytes.Equal(code, []byte("null"))
+}
+
+// withoutHeader removes the chunk id and the timing that Codex puts before an output.
+func withoutHeader(output string) string {
+	if header, rest, found := strings.Cut(output, "\nOutput:\n"); found && strings.Contains(header, "Wall time") {
+		return rest
+	}
+	return output
+}
