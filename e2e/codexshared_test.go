@@ -23,14 +23,14 @@ func TestCodexAndClaudeCodeShareTheLimitButNotThePlan(t *testing.T) {
 		switch {
 		case r.Task == "claude" && r.Step == 0:
 			return drill.Do(drill.Agents(2, "Hold")...).OnPlan(10, 10)
-		case r.Task == "claude" && r.Step == 1:
-			return drill.Do(waitForRelease()).OnPlan(90, 10)
+		case r.Task == "claude" && r.Step < 4:
+			return drill.Do(drill.Shell("sleep 0.%d", r.Step)).OnPlan(90, 10)
 		case r.Task == "codex" && r.Step == 0:
 			return drill.Do(drill.Shell("true")).OnPlan(20, 10)
 		case r.Task == "codex" && r.Step == 1:
 			return drill.Do(drill.Agent("Quick")).OnPlan(20, 10)
 		case r.Task != "Quick" && r.Agent != "" && r.Step == 0:
-			return drill.Do(waitForRelease())
+			return drill.Do(waitForRelease()).OnPlan(90, 10)
 		}
 		return drill.Reply{}
 	}, "AGENT_MAX=2")

@@ -64,22 +64,22 @@ func (a *adapter) agentBegins() {
 	}
 }
 
-// readActivity takes in what a parent's transcript says of an agent. One that fails or is interrupted has no stop hook.
+// readActivity takes in what a parent's transcript says of an agent that it has started or resumed.
 func (a *adapter) readActivity(item []byte) {
 	agent := text(item, "agent_thread_id")
-	switch text(item, "kind") {
-	case "started", "interacted":
-		a.memo.Set("named "+path.Base(text(item, "agent_path")), agent)
-		if text(item, "id") == a.loop.Starting {
-			a.started(&a.loop, agent)
-		}
-	default:
-		a.agentEnded(agent)
+	a.memo.Set("named "+path.Base(text(item, "agent_path")), agent)
+	if text(item, "id") == a.loop.Starting {
+		a.started(&a.loop, agent)
 	}
 }
 
-func (a *adapter) agentEnded(agent string) {
-	if take(&a.session.Running, agent) {
-		a.events = append(a.events, &guard.Event{Kind: guard.TurnEnd, Loop: agent})
+// endSilentAgents ends the agents that have failed or were interrupted, for which no hook runs.
+func (a *adapter) endSilentAgents() {
+	for _, agent := range slices.Clone(a.session.Running) {
+		l, fault := parseLine(lastLine(liveFile(agent, a.Transcript)))
+		if fault == 0 && (l.failedTurn() || l.kind == "turn_aborted") {
+			take(&a.session.Running, agent)
+			a.events = append(a.events, &guard.Event{Kind: guard.TurnEnd, Loop: agent, Failed: true, LockedOut: l.lockedOut()})
+		}
 	}
 }

@@ -1,6 +1,8 @@
 package codex
 
 import (
+	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,20 +63,49 @@ func readLines(log *transcript.Log, read func([]byte) transcript.Fault) error {
 	return nil
 }
 
-// countsOf returns every count of tokens in a thread's transcript, which may be in any day's folder.
+// filesOf returns a thread's transcripts, which may be in any day's folder.
+func filesOf(thread string) (files []string) {
+	for _, folder := range []string{"sessions/*/*/*", "archived_sessions", "archived_sessions/*/*/*"} {
+		found, _ := filepath.Glob(filepath.Join(configDir(), folder, "*"+filepath.Base(thread)+plainSuffix+"*"))
+		files = append(files, found...)
+	}
+	return files
+}
+
+// liveFile returns a running thread's transcript, or "". It looks first beside another of the same session.
+func liveFile(thread, sibling string) string {
+	found, _ := filepath.Glob(filepath.Join(filepath.Dir(sibling), "*"+filepath.Base(thread)+plainSuffix))
+	if found == nil {
+		found = filesOf(thread)
+	}
+	return append(found, "")[0]
+}
+
+// lastLine returns a file's last line, or its end if that is longer than the line of a failed turn.
+func lastLine(path string) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	tail := make([]byte, 16<<10)
+	size, _ := file.Seek(0, io.SeekEnd)
+	n, _ := file.ReadAt(tail, max(0, size-int64(len(tail))))
+	tail = bytes.TrimSpace(tail[:n])
+	return tail[bytes.LastIndexByte(tail, '\n')+1:]
+}
+
+// countsOf returns every count of tokens in a thread's transcript.
 func countsOf(thread string) map[counts]bool {
 	all := map[counts]bool{}
-	for _, pattern := range []string{"sessions/*/*/*", "archived_sessions", "archived_sessions/*/*/*"} {
-		paths, _ := filepath.Glob(filepath.Join(configDir(), pattern, "*"+filepath.Base(thread)+plainSuffix+"*"))
-		for _, path := range paths {
-			// The file's faults are counted where it is read for itself.
-			_ = readLines(&transcript.Log{File: transcript.File{Path: path}}, func(data []byte) transcript.Fault {
-				if l, fault := parseLine(data); fault == 0 && l.kind == "token_count" {
-					all[l.counts()] = true
-				}
-				return 0
-			})
-		}
+	for _, path := range filesOf(thread) {
+		// The file's faults are counted where it is read for itself.
+		_ = readLines(&transcript.Log{File: transcript.File{Path: path}}, func(data []byte) transcript.Fault {
+			if l, fault := parseLine(data); fault == 0 && l.kind == "token_count" {
+				all[l.counts()] = true
+			}
+			return 0
+		})
 	}
 	return all
 }

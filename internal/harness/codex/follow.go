@@ -50,7 +50,7 @@ func (a *adapter) read(data []byte) {
 		}
 	case l.kind == "agent_message" && field(l.payload, "author") != nil:
 		a.add(guard.Event{Kind: guard.PromptGate, Origin: guard.FromNotification, MidTurn: true, Text: text(l.payload, "author") + string(field(l.payload, "content"))})
-	case l.kind == "task_complete" && len(field(l.payload, "error")) > len("null"):
+	case l.failedTurn():
 		// A turn that fails has no Stop hook.
 		a.endTurn(l.lockedOut())
 	}

@@ -93,6 +93,7 @@ func (a *adapter) translate() {
 	case "PostCompact":
 		a.add(guard.Event{Kind: guard.Compacted, Automatic: a.Trigger == "auto"})
 	case "SubagentStop", "Stop", "Interrupt":
+		a.endSilentAgents()
 		a.endTurn(false)
 	case "SessionEnd":
 		a.release()
@@ -105,6 +106,7 @@ func (a *adapter) translate() {
 func (a *adapter) beforeCall() {
 	a.abandonStart()
 	if a.loop.Fresh {
+		a.endSilentAgents()
 		a.failUnanswered()
 		a.add(guard.Event{Kind: guard.RequestGate, Model: a.Model})
 	}

@@ -54,6 +54,10 @@ func (l line) isOutput() bool {
 	return l.kind == "function_call" || l.kind == "custom_tool_call" || l.kind == "reasoning"
 }
 
+func (l line) failedTurn() bool {
+	return l.kind == "task_complete" && jsonscan.Field(l.payload, "error").Peek() == '{'
+}
+
 func (l line) lockedOut() bool {
 	return cmp.Or(text(l.payload, "error", "codex_error_info"), text(l.payload, "codex_error_info")) == "usage_limit_exceeded"
 }
