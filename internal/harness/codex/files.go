@@ -2,13 +2,15 @@ package codex
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
 
 	"agent-guard/internal/transcript"
 )
@@ -42,23 +44,24 @@ func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
 	}), historyRoots(), problems
 }
 
-// readLines reads a log's file, whether it is compressed or not.
+// readLines reads a log's file, whether it is compressed or not. The zstd program unpacks it, because the Go
+// library builds a table when it loads, which would slow every hook.
 func readLines(log *transcript.Log, read func([]byte) transcript.Fault) error {
 	if !strings.HasSuffix(log.Path, packedSuffix) {
 		return log.ReadFile(read)
 	}
-	file, err := os.Open(log.Path)
-	if err != nil {
-		return err
+	zstd := exec.CommandContext(context.Background(), "zstd", "-dcf", "--", log.Path)
+	unpacked, err := zstd.StdoutPipe()
+	if err == nil {
+		err = zstd.Start()
 	}
-	defer func() { _ = file.Close() }()
-	unpacked, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return err
+	if err == nil {
+		err = log.ReadLines(unpacked, read)
+		_ = unpacked.Close()
+		err = cmp.Or(err, zstd.Wait())
 	}
-	defer unpacked.Close()
-	if err := log.ReadLines(unpacked, read); err != nil {
-		return &os.PathError{Op: "unpack", Path: log.Path, Err: err}
+	if err != nil {
+		return fmt.Errorf("unpack %s with zstd: %w", log.Path, err)
 	}
 	return nil
 }

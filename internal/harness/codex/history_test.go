@@ -1,13 +1,13 @@
 package codex
 
 import (
+	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/klauspost/compress/zstd"
 
 	"agent-guard/internal/history"
 )
@@ -69,8 +69,13 @@ func TestEachResponseCountsOnce(t *testing.T) {
 func writeTranscript(t *testing.T, path string, data []byte) {
 	t.Helper()
 	if strings.HasSuffix(path, packedSuffix) {
-		packer, _ := zstd.NewWriter(nil)
-		data = packer.EncodeAll(data, nil)
+		pack := exec.CommandContext(t.Context(), "sh", "-c", `"$(../../../scripts/tool zstd)" -c`)
+		pack.Stdin = bytes.NewReader(data)
+		packed, err := pack.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		data = packed
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
