@@ -38,6 +38,12 @@ type Adapter interface {
 	Answer(*Call, guard.Verdict) any
 }
 
+// Rememberer is an Adapter that must carry some verdicts over to a later hook.
+type Rememberer interface {
+	// Remember is called before Answer, with the Memo open, for a verdict that is more than a plain allow.
+	Remember(*Call, guard.Verdict)
+}
+
 // Call is one run of a hook.
 type Call struct {
 	// Args is what followed the harness's name on the command line.
@@ -120,7 +126,26 @@ func (r *Runner) decide(call *Call, in io.Reader) (verdict guard.Verdict, err er
 	if err != nil {
 		return verdict, err
 	}
-	return r.pass(call, events)
+	if verdict, err = r.pass(call, events); err != nil {
+		return verdict, err
+	}
+	return verdict, r.remember(call, verdict)
+}
+
+// remember opens the memo afresh, since other hooks have had it during any wait.
+func (r *Runner) remember(call *Call, verdict guard.Verdict) error {
+	adapter, ok := r.Adapter.(Rememberer)
+	if !ok || verdict.Action == guard.Allow && verdict.Note == "" {
+		return nil
+	} else if err := call.Memo.close(); err != nil {
+		return err
+	}
+	memo, err := openMemo(call.Memo.lock.Path())
+	if err == nil {
+		call.Memo = memo
+		adapter.Remember(call, verdict)
+	}
+	return err
 }
 
 // pass takes the events through their gates, up to the first that is not allowed.
