@@ -1,0 +1,94 @@
+// Package gemini attaches the guard to Gemini CLI, through command hooks.
+package gemini
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/harness"
+	"agent-guard/internal/jsonscan"
+)
+
+// Harness is Gemini CLI.
+type Harness struct{}
+
+const (
+	agentTool = "invoke_agent"
+	shellTool = "run_shell_command"
+	// answerTool is how an agent gives its final answer, so it is no call to the guard.
+	answerTool = "complete_task"
+)
+
+// Name implements harness.Harness.
+func (Harness) Name() string { return "gemini" }
+
+// Program implements harness.Harness.
+func (Harness) Program() string { return "gemini" }
+
+// Found implements harness.Harness.
+func (h Harness) Found() bool {
+	_, noSettings := os.Stat(settingsPath())
+	_, noProgram := exec.LookPath(h.Program())
+	return noSettings == nil || noProgram == nil
+}
+
+func configDir() string {
+	user, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), user), ".gemini")
+}
+
+func settingsPath() string { return filepath.Join(configDir(), "settings.json") }
+
+// Steering implements harness.Harness.
+func (Harness) Steering() []string {
+	var patterns []string
+	for _, name := range []string{"settings.json", ".env", "hooks", "policies", "extensions"} {
+		patterns = append(patterns, ".gemini/"+name, "**/.gemini/"+name, filepath.Join(configDir(), name))
+	}
+	return append(patterns, filepath.Join(configDir(), "trustedFolders.json"))
+}
+
+// Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
+func (Harness) Process() harness.Process {
+	const key = "GEMINI_API_KEY="
+	return harness.Process{
+		Folder: configDir(),
+		Keyed:  slices.ContainsFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, key) && len(pair) > len(key) }),
+	}
+}
+
+// Translate implements harness.Harness.
+func (Harness) Translate(e *guard.Event) {
+	switch e.Kind {
+	case guard.PromptGate:
+		if e.Origin = guard.FromHeadless; e.Attended {
+			e.Origin = guard.FromPerson
+		}
+	case guard.ToolGate:
+		translateCall(e)
+	}
+}
+
+func translateCall(e *guard.Event) {
+	switch e.Tool {
+	case shellTool:
+		e.Shell = jsonscan.Field(e.Input, "command").Text()
+		if dir := jsonscan.Field(e.Input, "dir_path").Text(); filepath.IsAbs(dir) {
+			e.Dir = dir
+		} else if dir != "" {
+			e.Dir = filepath.Join(e.Dir, dir)
+		}
+	case "write_file", "replace":
+		e.Writes, e.Label = []string{jsonscan.Field(e.Input, "file_path").Text()}, "instruction"
+	}
+}
+
+// exitedBadly reads a shell call's output, as JSON. The client names an exit code, near the end, only if it is not 0.
+func exitedBadly(tool, output string) bool {
+	return tool == shellTool && strings.Contains(output[max(0, len(output)-200):], `\nExit Code: `)
+}
