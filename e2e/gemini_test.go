@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"agent-guard/internal/drill"
 )
@@ -166,13 +167,56 @@ func TestGeminiDropsAChildProcess(t *testing.T) {
 	equal(t, "drops", b.journalled("drop lineage"), 1)
 }
 
-func TestGeminiAtATerminalAPersonsPromptEndsAStop(t *testing.T) {
+// geminiReopening is a project's settings with a hook that reopens the first 8 turns.
+const geminiReopening = `{"hooks": {"AfterAgent": [{"hooks": [{"type": "command",
+	"command": "echo >>turns; [ $(wc -l <turns) -gt 8 ] || { echo Not done. >&2; exit 2; }"}]}]}}`
+
+func TestGeminiHookThatReopensTheTurnRestartsNothing(t *testing.T) {
+	b := geminiBox(t, inOrder(), "STALL_MAX=3")
+	must(t, b.WriteFile("work/.gemini/settings.json", geminiReopening))
+	b.headless("go")
+	equal(t, "stops", b.journalled("stop stall"), 1)
+	if n := b.steps(false); n > 5 {
+		t.Errorf("%d requests", n)
+	}
+}
+
+func TestGeminiStopsAtTheDailyLimit(t *testing.T) {
+	b := geminiBox(t, working, "DAILY_USD=0.02")
+	b.headless("go")
+	equal(t, "stops", b.journalled("stop daily"), 1)
+	if usd := b.tally().USD; usd > 0.03 {
+		t.Errorf("spent $%.3f", usd)
+	}
+}
+
+func TestGeminiDropsAPromptToADormantSession(t *testing.T) {
+	b := geminiBox(t, inOrder(), "DORMANT_CONTEXT=10000", "DORMANT_SECONDS=1", "DORMANT_MAX=0")
+	b.headless("go")
+	time.Sleep(time.Second)
+	b.headless("again", "-r", "latest")
+	equal(t, "drops", b.journalled("drop dormant"), 1)
+	equal(t, "requests", b.steps(false), 1)
+}
+
+func TestGeminiQueuesAgentsThatHaveTheSamePrompt(t *testing.T) {
+	same := drill.Agent("Same")
+	b := geminiBox(t, inOrder(drill.Do(same, same, same)), "AGENT_MAX=1")
+	b.headless("go")
+	equal(t, "agents' requests", b.steps(true), 3)
+	contains(t, b.guard("status"), "3 starts in", "0 of 1 agent")
+}
+
+func TestGeminiAtATerminalOnlyAPersonsPromptEndsAStop(t *testing.T) {
 	b := geminiBox(t, inOrder(failing(30)...))
+	must(t, b.WriteFile("work/.gemini/settings.json", geminiReopening))
 	term := b.inTerminal("env", "-u", "GEMINI_CLI_NO_RELAUNCH", "gemini", "--approval-mode", "yolo")
 	term.see("Type your message")
 	term.send("first")
-	term.see("Your next prompt carries on from here")
+	b.await("the hook to give up", func() bool { return b.sh("cat turns 2>/dev/null | wc -l") == "9\n" })
+	term.see("agent-guard: stopped")
 	stopped := b.steps(false)
+	equal(t, "requests", stopped, 8)
 	term.send("second")
 	b.await("another request", func() bool { return b.steps(false) > stopped })
 }

@@ -2,10 +2,12 @@ package gemini
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"agent-guard/internal/guard"
 	"agent-guard/internal/proc"
 )
 
@@ -24,6 +26,20 @@ func attended(pid int) bool {
 		}
 	}
 	return true
+}
+
+// origin is empty for a prompt that somebody gave. An AfterAgent hook that blocks sends its reason as a prompt too,
+// which must restart no count. A headless process is given one prompt, and the interface logs each that is typed.
+func (a *adapter) origin() guard.Origin {
+	prompted, typed := a.Prompted, a.Typed
+	a.Prompted, a.Typed = true, 0
+	if log, err := os.Stat(filepath.Join(filepath.Dir(a.transcript), "..", "logs.json")); err == nil {
+		a.Typed = log.ModTime().UnixNano()
+	}
+	if prompted && (!a.attended || a.Typed != 0 && a.Typed == typed) {
+		return guard.FromContinuation
+	}
+	return ""
 }
 
 // hasTerminal is the nearest test where another process's streams cannot be seen.

@@ -66,9 +66,7 @@ func (Harness) Process() harness.Process {
 func (Harness) Translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate:
-		if e.Origin = guard.FromHeadless; e.Attended {
-			e.Origin = guard.FromPerson
-		}
+		e.Origin = cmp.Or(e.Origin, map[bool]guard.Origin{true: guard.FromPerson, false: guard.FromHeadless}[e.Attended])
 	case guard.ToolGate:
 		translateCall(e)
 	}

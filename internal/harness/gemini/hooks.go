@@ -71,7 +71,7 @@ func (a *adapter) Events(c *hook.Call) ([]*guard.Event, error) {
 		// A turn that was cancelled has reported no end.
 		a.endAgents()
 		a.main().Note = ""
-		a.add(a.main(), guard.Event{Kind: guard.PromptGate, Text: a.prompt})
+		a.add(a.main(), guard.Event{Kind: guard.PromptGate, Text: a.prompt, Origin: a.origin()})
 	case "BeforeModel":
 		a.beforeModel()
 	case "BeforeTool":

@@ -16,6 +16,9 @@ type state struct {
 	Loops []*loop
 	// Transcript is the digest of the path that this process has been followed at.
 	Transcript string `json:",omitempty"`
+	// Prompted means that this process has sent a prompt, and Typed is the time of the log of typed prompts then.
+	Prompted bool  `json:",omitempty"`
+	Typed    int64 `json:",omitempty"`
 	// Delegated is when, in Unix seconds, the main loop began the calls whose agents are at work.
 	Delegated int64 `json:",omitempty"`
 }
