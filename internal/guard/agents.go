@@ -167,7 +167,7 @@ func (d *decision) agentGate() {
 	}
 	t := d.ticket()
 	// A session's first plan reading comes at the end of the very response that starts its first agents.
-	if d.session.Billing == "" && d.loop.Requesting && within(t.Since, d.now, responsePatience) && d.Mode != Observe {
+	if d.session.Billing == "" && !d.Source.Lacks.PlanWindows && d.loop.Requesting && within(t.Since, d.now, responsePatience) && d.Mode != Observe {
 		d.hold(t, gathering)
 		return
 	}

@@ -10,6 +10,8 @@ type Lacks struct {
 	CallNotes bool `json:"call_notes,omitempty"`
 	// EndReports: the end of a call or an agent may never be reported, so an open call counts as silence.
 	EndReports bool `json:"end_reports,omitempty"`
+	// PlanWindows: no response brings a plan reading, so a session's first agents have none to wait for.
+	PlanWindows bool `json:"plan_windows,omitempty"`
 }
 
 // Awaits reports whether an event of this kind holds the harness until its verdict.
