@@ -35,6 +35,8 @@ lint:
 	ln -sf "$$(scripts/tool mod-types)" $(MOD)/claude-code.d.ts
 	"$$(scripts/tool tsc)" --project $(MOD)
 	"$$(scripts/tool oxlint)" --deny-warnings $(MOD)/hooks
+	"$$(scripts/tool tsc)" --project internal/harness/opencode/plugin
+	"$$(scripts/tool oxlint)" --deny-warnings internal/harness/opencode/plugin
 	"$$(scripts/tool shellcheck)" scripts/* .ci/run
 	GOOS=darwin go vet ./cmd/...
 	GOOS=windows go vet ./cmd/...

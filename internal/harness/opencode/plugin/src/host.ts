@@ -1,0 +1,39 @@
+// opencode's plugin interface, as far as this plugin uses it.
+
+export type Client = {
+  session: {
+    get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }>
+    abort(request: { path: { id: string } }): Promise<unknown>
+  }
+  tui: { showToast(request: { body: { title: string; message: string; variant: 'warning'; duration: number } }): Promise<unknown> }
+}
+
+export type Host = { client: Client; directory: string }
+
+export type Tokens = { input: number; output: number; reasoning: number; cache: { read: number; write: number } }
+
+export type ToolState = { status: string; output?: string; error?: string; metadata?: { sessionId?: string } }
+
+export type Part = { id: string; sessionID: string; messageID: string } & (
+  | { type: 'text'; text: string; synthetic?: boolean; ignored?: boolean }
+  | { type: 'tool'; callID: string; state: ToolState }
+  | { type: 'step-finish'; tokens: Tokens; cost: number }
+  | { type: 'compaction'; auto: boolean }
+)
+
+export type Prompt = { message: { id: string }; parts: Part[] }
+
+export type Message = { info: { sessionID: string }; parts: Part[] }
+
+export type ModelRequest = { sessionID: string; agent: string; model: { id: string } }
+
+export type Call = { tool: string; sessionID: string; callID: string }
+
+/** An MCP tool's result has `content` in place of `output`. */
+export type Result = { output?: string; content?: unknown; attachments?: { url: string }[]; metadata?: { exit?: number | null } }
+
+export type BusEvent =
+  | { type: 'session.created'; properties: { info: { id: string; parentID?: string } } }
+  | { type: 'session.idle' | 'session.compacted'; properties: { sessionID: string } }
+  | { type: 'session.status'; properties: { sessionID: string; status: { type: string } } }
+  | { type: 'message.part.updated'; properties: { part: Part } }
