@@ -47,7 +47,26 @@ type Call struct {
 	Owner proc.Info
 	// Memo is set from Events on.
 	Memo *Memo
+	// DefersWait, set by Events, lets through a call whose agent is queued. The adapter must bring the agent's
+	// ticket to the gate again from a hook that may wait, or cancel it.
+	DefersWait bool
+
+	// ownerMemo is the path of the memo that the sessions of the harness's process share.
+	ownerMemo string
 }
+
+// WithOwnerMemo lends the memo of the harness's process. Unlike the session's, it can be had in Session and in Answer.
+func (c *Call) WithOwnerMemo(use func(*Memo)) error {
+	memo, err := openMemo(c.ownerMemo)
+	if err != nil {
+		return err
+	}
+	use(memo)
+	return memo.close()
+}
+
+// Lines is an answer of several JSON values, one a line.
+type Lines []any
 
 var shells = []string{"sh", "bash", "dash", "zsh", "ash", "fish", "cmd.exe", "powershell.exe", "pwsh", "pwsh.exe"}
 
@@ -75,6 +94,7 @@ type Runner struct {
 
 // Run reads the payload and prints the answer. Whatever goes wrong, the harness goes on.
 func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
+	call.ownerMemo = filepath.Join(r.Engine.MemoDir(), fileName(fmt.Sprint(call.Owner.Process)))
 	verdict, err := r.decide(call, in)
 	if errors.Is(err, ErrForeign) {
 		r.Engine.NoteTrouble("foreign-hook", err.Error())
@@ -83,8 +103,13 @@ func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
 		r.Engine.NoteTrouble("hook-"+r.Caller.Harness, "an event from "+r.Caller.Harness+" was let through unchecked: "+err.Error())
 		verdict = guard.Verdict{Action: guard.Allow, Notices: []string{"this session is unguarded: " + err.Error()}}
 	}
-	if answer := r.Adapter.Answer(call, verdict); answer != nil {
-		_ = json.NewEncoder(out).Encode(answer)
+	answer := r.Adapter.Answer(call, verdict)
+	lines, several := answer.(Lines)
+	if !several && answer != nil {
+		lines = Lines{answer}
+	}
+	for _, line := range lines {
+		_ = json.NewEncoder(out).Encode(line)
 	}
 }
 
@@ -166,6 +191,8 @@ func (r *Runner) settle(call *Call, events []*guard.Event) (guard.Verdict, error
 		notices = append(notices, verdict.Notices...)
 		if verdict.Notices = notices; err != nil || verdict.RetryMS == 0 {
 			return verdict, err
+		} else if call.DefersWait && gate.Kind == guard.AgentGate {
+			return guard.Verdict{Action: guard.Allow, Notices: notices}, nil
 		}
 		// The session's other hooks go on meanwhile.
 		if err := call.Memo.close(); err != nil {
