@@ -4,6 +4,7 @@ package history
 import (
 	"cmp"
 	"hash/crc32"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -80,6 +81,11 @@ func Scan(sources []Source, o Options) *History {
 		}
 	}
 	readAll(jobs, o)
+	for _, j := range jobs {
+		for _, id := range slices.Sorted(maps.Keys(j.log.Agents)) {
+			jobs = append(jobs, job{j.source, j.log.Agents[id]})
+		}
+	}
 	// A response belongs to the first file that holds it: a main loop before an agent, an original before its fork.
 	slices.SortStableFunc(jobs, func(a, b job) int {
 		return cmp.Or(cmp.Compare(min(len(a.log.Agent), 1), min(len(b.log.Agent), 1)), a.log.Modified.Compare(b.log.Modified))

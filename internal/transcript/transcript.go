@@ -49,6 +49,9 @@ type Log struct {
 	// Windows is the plan's windows after each response, by its place, where a harness records them.
 	Windows map[int32][]guard.Window
 
+	// Agents is the logs of the agents that the same file holds, by their ids. Loop fills it.
+	Agents map[string]*Log
+
 	places map[uint64]int
 	// event is reused, as there are millions.
 	event guard.Event
@@ -126,8 +129,25 @@ func (l *Log) Add(r Request) (place int, isNew bool) {
 	return len(l.Requests) - 1, true
 }
 
+// Loop returns the log of an agent whose lines are in its session's file, or for "" the file's own.
+func (l *Log) Loop(agent string) *Log {
+	if agent == "" {
+		return l
+	} else if l.Agents == nil {
+		l.Agents = map[string]*Log{}
+	}
+	if l.Agents[agent] == nil {
+		log := &Log{File: l.File, Project: l.Project, Unattended: l.Unattended, Billing: l.Billing, Prepare: l.Prepare}
+		log.Agent, l.Agents[agent] = agent, log
+	}
+	return l.Agents[agent]
+}
+
 // Close frees what only reading needs.
 func (l *Log) Close() {
+	for _, agent := range l.Agents {
+		agent.Close()
+	}
 	l.places, l.Prepare, l.event = nil, nil, guard.Event{}
 	l.Requests, l.Steps = slices.Clone(l.Requests), slices.Clone(l.Steps)
 }
