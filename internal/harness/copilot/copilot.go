@@ -1,0 +1,70 @@
+// Package copilot attaches the guard to GitHub Copilot CLI, through its command hooks.
+package copilot
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/harness"
+	"agent-guard/internal/proc"
+)
+
+// Harness is GitHub Copilot CLI.
+type Harness struct{}
+
+// Name implements harness.Harness.
+func (Harness) Name() string { return "copilot" }
+
+// Program implements harness.Harness.
+func (Harness) Program() string { return "copilot" }
+
+// Found implements harness.Harness.
+func (h Harness) Found() bool {
+	_, noFolder := os.Stat(configDir())
+	_, noProgram := exec.LookPath(h.Program())
+	return noFolder == nil || noProgram == nil
+}
+
+func configDir() string {
+	if dir := os.Getenv("COPILOT_HOME"); dir != "" {
+		return filepath.Clean(dir)
+	}
+	user, _ := os.UserHomeDir()
+	return filepath.Join(user, ".copilot")
+}
+
+// Settings implements harness.Harness. The guard reads none from Copilot's files.
+func (Harness) Settings() []config.Layer { return nil }
+
+// Steering implements harness.Harness. Copilot also reads a repository's hooks for Claude Code.
+func (Harness) Steering() []string {
+	patterns := []string{
+		".github/hooks", ".github/extensions", ".github/copilot/settings.json", ".github/copilot/settings.local.json", ".github/mcp.json",
+		".mcp.json", ".claude/settings.json", ".claude/settings.local.json",
+	}
+	for _, name := range []string{"hooks", "extensions", "installed-plugins", "settings.json", "mcp-config.json"} {
+		patterns = append(patterns, filepath.Join(configDir(), name))
+	}
+	return patterns
+}
+
+// Process implements harness.Harness.
+func (Harness) Process() harness.Process { return harness.Process{Folder: configDir()} }
+
+// attended reports whether a Copilot process shows its terminal interface. No payload tells.
+func attended(pid int) bool {
+	// Input that is piped in is run as a prompt. Only Linux shows where it comes from.
+	input, err := os.Readlink(filepath.Join("/proc", strconv.Itoa(pid), "fd", "0"))
+	if err == nil && !strings.HasPrefix(input, "/dev/pts/") && !strings.HasPrefix(input, "/dev/tty") {
+		return false
+	}
+	return !slices.ContainsFunc(proc.Args(pid), func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return slices.Contains([]string{"-p", "-sp", "--prompt", "--acp", "--server", "--headless"}, flag)
+	})
+}

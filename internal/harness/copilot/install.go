@@ -1,0 +1,80 @@
+package copilot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tailscale/hujson"
+
+	"agent-guard/internal/harness"
+	"agent-guard/internal/home"
+	"agent-guard/internal/hook"
+	"agent-guard/internal/hookfile"
+	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/textfile"
+)
+
+// noHooks is the guard's file without its entries.
+const noHooks = "{\n  \"version\": 1\n}\n"
+
+func hooksPath() string { return filepath.Join(configDir(), "hooks", "agent-guard.json") }
+
+// hookEntries gives each command its event's name, which the payloads lack.
+func hookEntries(binary string) map[string]any {
+	entries := map[string]any{}
+	for _, event := range []string{
+		sessionStart, promptSubmitted, beforeTool, permissionRequest, afterTool, afterFailure, agentStart, agentStop, turnStop, sessionEnd,
+	} {
+		entry, fallback := map[string]any{"type": "command"}, ""
+		if event == promptSubmitted {
+			fallback = `{"type":"progress","message":"` + hookfile.NotAnswering + `"}`
+		}
+		if event == promptSubmitted || event == beforeTool {
+			entry["timeoutSec"] = hook.Timeout.Seconds()
+		}
+		entry["bash"], entries[event] = hookfile.Command(binary, "copilot", fallback, event), entry
+	}
+	return entries
+}
+
+// Install implements harness.Harness.
+func (Harness) Install(_ context.Context, binary string) (changed bool, err error) {
+	path := hooksPath()
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), home.DirMode), os.WriteFile(path, []byte(noHooks), home.FileMode)); err != nil {
+			return false, err
+		}
+	}
+	return hookfile.Set(path, hookEntries(binary))
+}
+
+// Uninstall implements harness.Harness. The file stays if somebody has added to it.
+func (Harness) Uninstall() (changed bool, err error) {
+	changed, err = hookfile.Set(hooksPath(), nil)
+	if left, _ := os.ReadFile(hooksPath()); err == nil && string(left) == noHooks {
+		return true, os.Remove(hooksPath())
+	}
+	return changed, err
+}
+
+// Installed implements harness.Harness.
+func (Harness) Installed() bool { return hookfile.Binary(hooksPath()) != "" }
+
+// Check implements harness.Harness.
+func (h Harness) Check(context.Context) []harness.Finding {
+	findings := harness.CheckHooks(hooksPath(), hookEntries, h.Name())
+	for _, path := range []string{
+		hooksPath(), filepath.Join(configDir(), "settings.json"), filepath.Join(configDir(), "config.json"),
+		".github/copilot/settings.json", ".github/copilot/settings.local.json",
+	} {
+		text, _ := textfile.Read(path)
+		if plain, err := hujson.Standardize(text); err == nil && jsonscan.Field(plain, "disableAllHooks").Bool() {
+			findings = append(findings, harness.Finding{Problem: path + " sets disableAllHooks, which turns hooks off", Fix: "remove that setting"})
+		}
+	}
+	return findings
+}
