@@ -57,12 +57,12 @@ func (a *API) copilotServe(w http.ResponseWriter, r *http.Request) {
 func copilotRequest(messages []gjson.Result, agent bool) (r Request) {
 	for _, message := range messages {
 		text := strings.Join(texts(message.Get("content")), "\n")
-		switch role, call := message.Get("role").Str, message.Get("tool_calls.0.id"); {
-		case role == "system":
+		switch message.Get("role").Str {
+		case "system":
 			_, folder, _ := strings.Cut(text, "session-state/")
 			r.Session, _, _ = strings.Cut(folder, "\n")
-		case role == "assistant":
-			if !call.Exists() || strings.HasPrefix(call.Str, copilotCallID) {
+		case "assistant":
+			if call := message.Get("tool_calls.0.id"); !call.Exists() || strings.HasPrefix(call.Str, copilotCallID) {
 				r.News = ""
 			}
 		default:

@@ -25,6 +25,8 @@ const (
 	agentStart        = "subagentStart"
 	agentStop         = "subagentStop"
 	turnStop          = "agentStop"
+	// notification is only a moment to read the transcript, which tells of a background agent's failure.
+	notification = "notification"
 )
 
 // adapter translates one run of a hook.

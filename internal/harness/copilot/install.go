@@ -27,7 +27,7 @@ func hooksPath() string { return filepath.Join(configDir(), "hooks", "agent-guar
 func hookEntries(binary string) map[string]any {
 	entries := map[string]any{}
 	for _, event := range []string{
-		sessionStart, promptSubmitted, beforeTool, permissionRequest, afterTool, afterFailure, agentStart, agentStop, turnStop, sessionEnd,
+		sessionStart, promptSubmitted, beforeTool, permissionRequest, afterTool, afterFailure, agentStart, agentStop, turnStop, notification, sessionEnd,
 	} {
 		entry, fallback := map[string]any{"type": "command"}, ""
 		if event == promptSubmitted {

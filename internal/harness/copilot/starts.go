@@ -49,6 +49,9 @@ func (a *adapter) claim(tickets []string, prompt string) (ticket string, rest []
 	return ticket, slices.Delete(tickets, i, i+1)
 }
 
+// workerKey is where the session's memo has the agent that took up a loop's prompt.
+func workerKey(loop, prompt string) string { return "worker " + loop + prompt }
+
 // withStarts adds what the hook means for agents' admission to its other events.
 func (a *adapter) withStarts(call *hook.Call, events []*guard.Event) ([]*guard.Event, error) {
 	if a.event == promptSubmitted && a.Agent != "" {
@@ -73,8 +76,14 @@ func (a *adapter) withStarts(call *hook.Call, events []*guard.Event) ([]*guard.E
 			model := jsonscan.Field(a.Args, "model").Text()
 			events = append(events, &guard.Event{Kind: guard.AgentGate, Loop: a.Agent, Ticket: a.start, Call: a.callTicket(), Model: model})
 			return append(tickets, a.start)
+		case afterTool:
+			call.Memo.Set(workerKey(a.Agent, prompt), "")
 		case afterFailure:
-			if ticket, rest := a.claim(tickets, prompt); ticket != "" {
+			// An agent whose request fails has no stop event.
+			if worker := call.Memo.Get(workerKey(a.Agent, prompt)); worker != "" {
+				call.Memo.Set(workerKey(a.Agent, prompt), "")
+				abandoned = append(abandoned, &guard.Event{Kind: guard.TurnEnd, Loop: worker})
+			} else if ticket, rest := a.claim(tickets, prompt); ticket != "" {
 				abandon(ticket)
 				return rest
 			}
@@ -97,6 +106,8 @@ func (a *adapter) withArrival(call *hook.Call, events []*guard.Event) ([]*guard.
 	})
 	if ticket == "" {
 		ticket = a.newTicket(a.Prompt)
+	} else {
+		call.Memo.Set(workerKey(parent, a.Prompt), a.Agent)
 	}
 	return append(events,
 		&guard.Event{Kind: guard.AgentGate, Loop: parent, Ticket: ticket, Agent: a.Agent},
