@@ -42,7 +42,7 @@ lint:
 	GOOS=windows go vet ./cmd/...
 
 bench:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e ./internal/job/tree
 
 # Rewrites the tables in docs/ that come from the code.
 docs:

@@ -7,11 +7,15 @@ import (
 	"agent-guard/internal/drill"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/claudecode"
+	"agent-guard/internal/harness/codex"
+	"agent-guard/internal/harness/copilot"
+	"agent-guard/internal/harness/gemini"
+	"agent-guard/internal/harness/opencode"
 )
 
 var (
-	harnesses = []harness.Harness{claudecode.Harness{}}
-	stages    = []drill.Stage{drill.ClaudeCode{}}
+	harnesses = []harness.Harness{claudecode.Harness{}, codex.Harness{}, gemini.Harness{}, opencode.Harness{}, copilot.Harness{}}
+	stages    = []drill.Stage{drill.ClaudeCode{}, drill.Codex{}, drill.Gemini{}, drill.Opencode{}, drill.Copilot{}}
 )
 
 func harnessNamed(name string) harness.Harness {

@@ -39,12 +39,16 @@ func installCommand() *cli.Command {
 				if err != nil {
 					return err
 				}
-				if changed {
-					p.line("%s: installed. Sessions that start from now on are guarded.", h.Name())
-				} else {
+				findings := h.Check(ctx)
+				switch {
+				case !changed:
 					p.line("%s: already installed.", h.Name())
+				case len(findings) > 0:
+					p.line("%s: installed, but see below.", h.Name())
+				default:
+					p.line("%s: installed. Sessions that start from now on are guarded.", h.Name())
 				}
-				writeFindings(p, h.Check(ctx))
+				writeFindings(p, findings)
 				return nil
 			})
 		},

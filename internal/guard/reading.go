@@ -96,7 +96,8 @@ func (d *decision) readWindow(w Window) {
 		*r = Reading{}
 	}
 	// A slow response brings the percentage of when it began, which a later request may have overtaken.
-	overtaken := w.Percent < r.Percent && d.loop.RequestedAt.Before(r.At)
+	// Where requests are not seen, any recent reading may be the later one.
+	overtaken := w.Percent < r.Percent && (d.loop.RequestedAt.Before(r.At) || d.Source.Lacks.RequestGate && within(r.At, d.now, d.Window))
 	if overtaken || w.Percent == r.Percent && within(r.At, d.now, readingRefresh) {
 		return
 	}
