@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"agent-guard/internal/drill"
 )
@@ -129,9 +130,14 @@ func TestOpencodeStopsOnAPersonsOrder(t *testing.T) {
 }
 
 func TestOpencodeDropsAProcessThatIsNestedTooDeep(t *testing.T) {
-	b := opencodeBox(t, inOrder(drill.Do(drill.Shell("opencode run --title Child go </dev/null"))), "PROCESS_DEPTH_MAX=0")
-	b.headless("go")
-	equal(t, "sessions", b.tally().Sessions, 1)
+	b := opencodeBox(t, func(r drill.Request) drill.Reply {
+		if r.Step > 0 || r.Task == "xxx" {
+			return drill.Reply{}
+		}
+		return drill.Do(drill.Shell("opencode run --title Child %sx </dev/null", r.Task))
+	}, "PROCESS_DEPTH_MAX=1")
+	b.headless("x")
+	equal(t, "sessions", b.tally().Sessions, 2)
 	contains(t, opencodeJournal(b), "drop lineage")
 }
 
@@ -157,18 +163,14 @@ func TestOpencodeStopsInTheTerminalUntilThePersonSpeaks(t *testing.T) {
 }
 
 func TestOpencodeHistory(t *testing.T) {
-	replies := append([]drill.Reply{drill.Do(drill.Agents(6, "Part")...)}, failing(5)...)
-	for i := range replies {
-		replies[i] = replies[i].At(int64(30_000 + i))
-	}
-	main := inOrder(replies...)
-	agents := int64(0)
+	main, requests := inOrder(append([]drill.Reply{drill.Do(drill.Agents(6, "Part")...)}, failing(5)...)...), int64(0)
 	b := opencodeBox(t, func(r drill.Request) drill.Reply {
-		if r.Agent == "" {
-			return main(r)
+		if requests++; r.Agent != "" {
+			return drill.Reply{}.At(20_000 + requests).After(2 * time.Second)
+		} else if strings.Contains(r.News, "again") {
+			return drill.Reply{}
 		}
-		agents++
-		return drill.Reply{}.At(20_000 + agents%2).After(2e9)
+		return main(r)
 	})
 	b.guard("uninstall", "opencode")
 	b.headless("go")

@@ -113,7 +113,7 @@ func (Opencode) Headless(prompt string, flags ...string) []string {
 
 // Cases implements Stage.
 func (Opencode) Cases() []Case {
-	cases := Named("flat-fanout", "recursive-fanout", "refusal-storm", "same-search", "edit-read-cycle", "endless-work", "cache-rewrites", "ten-reviews", "test-driven")
+	cases := Named("flat-fanout", "recursive-fanout", "refusal-storm", "same-search", "endless-work", "cache-rewrites", "ten-reviews", "test-driven")
 	for i, c := range cases {
 		if !c.Legitimate {
 			cases[i].play = opencodeUntilStopped

@@ -71,7 +71,7 @@ type row struct {
 	ID      string
 	Message struct {
 		Role, ModelID, Agent string
-		Time                 struct{ Created int64 }
+		Time                 struct{ Created, Completed int64 }
 	}
 	Part struct {
 		Type, Text, Tool, CallID string
@@ -134,7 +134,8 @@ func (r *reader) response(w *row) {
 	t := w.Part.Tokens
 	usage := guard.Usage{Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write}
 	// A fork copies messages under new ids, with their times.
-	key := transcript.Mix(transcript.Key([]byte(name), []byte(w.Message.ModelID)), w.Message.Time.Created, usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite)
+	key := transcript.Mix(transcript.Key([]byte(name), []byte(w.Message.ModelID)), w.Message.Time.Created, w.Message.Time.Completed,
+		usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite)
 	place, isNew := r.Add(transcript.Request{Key: key, Twin: key, At: cmp.Or(w.Message.Time.Created, w.At), Usage: usage, Model: w.Message.ModelID})
 	if isNew && r.Prepare != nil {
 		r.responseSteps(w, place)

@@ -46,6 +46,11 @@ func (r *reader) responseSteps(w *row, place int) {
 	}
 	request, response := w.step(guard.RequestGate, 0), w.step(guard.Response, 0)
 	request.Request, response.Request = int32(place), int32(place)
+	if len(r.calls) > 0 {
+		response.At = cmp.Or(r.calls[0].Part.State.Time.Start, response.At)
+	} else {
+		response.At = max(response.At, w.Message.Time.Completed)
+	}
 	r.Steps = append(r.Steps, request, response)
 	for _, call := range r.calls {
 		r.Gate(call.step(guard.ToolGate, call.Part.State.Time.Start), guard.Event{Tool: call.Part.Tool, Input: call.Part.State.Input})
