@@ -18,12 +18,6 @@ func opencodeBox(t *testing.T, script drill.Script, settings ...string) *box {
 	return newBoxOn(t, drill.Opencode{}, "opencode", script, settings...)
 }
 
-// opencodeHeld runs a prompt that the guard must drop or stop, and returns what the person reads.
-func opencodeHeld(b *box, prompt string, flags ...string) string {
-	b.t.Helper()
-	return b.exits(1, "opencode "+strings.Join(b.Stage.Headless(prompt, flags...), " "))
-}
-
 func opencodeJournal(b *box) string { return strings.Join(b.journal(), "\n") }
 
 func TestOpencodeKeepsThePromises(t *testing.T) {
@@ -100,7 +94,8 @@ func TestOpencodeNotesThenDropsALargeContext(t *testing.T) {
 	b := opencodeBox(t, inOrder(drill.Do(drill.Shell("echo 1")).At(500_000), drill.Do(drill.Read("missing")).At(500_000), drill.Reply{}.At(500_000)), "CONTEXT_HARD=500000")
 	b.headless("go")
 	contains(t, b.modelRead(), "agent-guard: ", "500k")
-	contains(t, opencodeHeld(b, "again", "--continue"), "agent-guard: ", "500k")
+	// opencode would retry an error that has this figure in it.
+	contains(t, b.headless("again", "--continue").Stderr, "500k")
 	equal(t, "requests", b.tally().Requests, 3)
 	contains(t, opencodeJournal(b), "note context-note", "drop context")
 }
@@ -148,7 +143,7 @@ func TestOpencodeWindsDownALoopThatKeepsCompacting(t *testing.T) {
 		}
 		return drill.Do(drill.Shell("echo %d", r.Step)).At(999_000)
 	}, "COMPACTIONS_MAX=1")
-	contains(t, opencodeHeld(b, "go"), "agent-guard: stopped")
+	contains(t, b.exits(1, "opencode run --title Drill go"), "agent-guard: stopped")
 	contains(t, opencodeJournal(b), "wind-down compactions", "stop compactions")
 }
 

@@ -14,8 +14,8 @@ let tickets = 0
 const newTicket = (): string => `${ticketPrefix}-${++tickets}`
 
 export class Loop {
-  /** The guard held back the last request. */
-  isStopped = false
+  /** Why the guard held back the last request, if it did. */
+  stop: string | undefined
   /** The tickets of the open calls, and of the agents that they are about to start, by opencode's id of the call. */
   private readonly calls = new Map<string, string>()
   private readonly starts = new Map<string, string>()
@@ -61,8 +61,8 @@ export class Loop {
     if (this.isCompacting && !this.compactsByItself) this.dropped = undefined
     const event = this.isCompacting ? { kind: 'compact', automatic: this.compactsByItself } : { kind: 'request', model: model.id }
     const reply: Reply = this.dropped ? { action: 'drop', text: this.dropped } : await this.pass(event)
-    this.isStopped = reply.action !== 'allow'
-    if (this.isStopped) throw new Verdict(reply.text)
+    this.stop = reply.action === 'allow' ? undefined : reply.text
+    if (this.stop) throw new Verdict(this.stop)
   }
 
   async call({ tool, callID }: Call, input: Record<string, unknown>, cwd: string): Promise<void> {

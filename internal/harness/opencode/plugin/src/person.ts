@@ -26,7 +26,7 @@ export class Person {
     this.fault = fault
   }
 
-  private tell(lines: string[]): void {
+  tell(lines: string[]): void {
     if (this.isPresent) {
       this.client.tui.showToast({ body: { title: 'agent-guard', message: lines.join('\n'), variant: 'warning', duration: TOAST_MS } }).catch(() => {})
     } else for (const line of lines) process.stderr.write(`agent-guard: ${line}\n`)

@@ -56,9 +56,10 @@ export function hooks(binary: string, { client, directory }: Host): object {
     else if (event.type === 'session.status' && event.properties.status.type === 'retry') {
       const id = event.properties.sessionID
       const loop = await loops.get(id)
-      // opencode takes an error for a passing one by its words, and a figure such as 500 is enough.
-      if (loop?.isStopped) await client.session.abort({ path: { id } })
-      else loop?.requestFailed()
+      if (!loop?.stop) return loop?.requestFailed()
+      // opencode takes an error for a passing one by its words, and a figure such as 500 is enough. An abort shows no reason.
+      person.tell([loop.stop.replace(/^agent-guard: /, '')])
+      await client.session.abort({ path: { id } })
     }
   }
 
