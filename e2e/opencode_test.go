@@ -79,7 +79,7 @@ func TestOpencodeWritesOnlyInsideAJobsScope(t *testing.T) {
 }
 
 func TestOpencodeRefusesAgents(t *testing.T) {
-	for rule, setting := range map[string]string{"agent-tokens": "AGENT_TOKENS_MAX=1000", "session-starts": "SESSION_AGENTS_MAX=1", "session-tokens": "SESSION_TOKENS_MAX=1000"} {
+	for rule, setting := range map[string]string{"starts": "ROLLING_MAX=1", "agent-tokens": "AGENT_TOKENS_MAX=1000", "session-starts": "SESSION_AGENTS_MAX=1", "session-tokens": "SESSION_TOKENS_MAX=1000"} {
 		t.Run(rule, func(t *testing.T) {
 			b := opencodeBox(t, inOrder(drill.Do(drill.Agent("First")), drill.Do(drill.Agent("Second")), drill.Do(drill.Agent("Third"))), setting, "FUSE_MAX=1")
 			b.headless("go")
@@ -98,6 +98,16 @@ func TestOpencodeNotesThenDropsALargeContext(t *testing.T) {
 	contains(t, b.headless("again", "--continue").Stderr, "500k")
 	equal(t, "requests", b.tally().Requests, 3)
 	contains(t, opencodeJournal(b), "note context-note", "drop context")
+}
+
+func TestOpencodeStopsAtTheDailyLimitAndDropsADormantPrompt(t *testing.T) {
+	b := opencodeBox(t, working, "DAILY_USD=0.03", "DORMANT_CONTEXT=10000", "DORMANT_SECONDS=1", "DORMANT_MAX=0")
+	contains(t, b.exits(1, "opencode run --title Drill go"), "agent-guard: stopped")
+	requests := b.tally().Requests
+	time.Sleep(time.Second)
+	b.exits(1, "opencode run --continue again")
+	equal(t, "requests", b.tally().Requests, requests)
+	contains(t, opencodeJournal(b), "stop daily", "drop dormant")
 }
 
 func TestOpencodeSpacesHeavyCalls(t *testing.T) {
