@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"agent-guard/internal/drill"
 )
@@ -15,12 +16,6 @@ import (
 func opencodeBox(t *testing.T, script drill.Script, settings ...string) *box {
 	t.Parallel()
 	return newBoxOn(t, drill.Opencode{}, "opencode", script, settings...)
-}
-
-// opencodeHeld runs a prompt that the guard must drop or stop, and returns what the person reads.
-func opencodeHeld(b *box, prompt string, flags ...string) string {
-	b.t.Helper()
-	return b.exits(1, "opencode "+strings.Join(b.Stage.Headless(prompt, flags...), " "))
 }
 
 func opencodeJournal(b *box) string { return strings.Join(b.journal(), "\n") }
@@ -84,7 +79,7 @@ func TestOpencodeWritesOnlyInsideAJobsScope(t *testing.T) {
 }
 
 func TestOpencodeRefusesAgents(t *testing.T) {
-	for rule, setting := range map[string]string{"agent-tokens": "AGENT_TOKENS_MAX=1000", "session-starts": "SESSION_AGENTS_MAX=1", "session-tokens": "SESSION_TOKENS_MAX=1000"} {
+	for rule, setting := range map[string]string{"starts": "ROLLING_MAX=1", "agent-tokens": "AGENT_TOKENS_MAX=1000", "session-starts": "SESSION_AGENTS_MAX=1", "session-tokens": "SESSION_TOKENS_MAX=1000"} {
 		t.Run(rule, func(t *testing.T) {
 			b := opencodeBox(t, inOrder(drill.Do(drill.Agent("First")), drill.Do(drill.Agent("Second")), drill.Do(drill.Agent("Third"))), setting, "FUSE_MAX=1")
 			b.headless("go")
@@ -99,9 +94,20 @@ func TestOpencodeNotesThenDropsALargeContext(t *testing.T) {
 	b := opencodeBox(t, inOrder(drill.Do(drill.Shell("echo 1")).At(500_000), drill.Do(drill.Read("missing")).At(500_000), drill.Reply{}.At(500_000)), "CONTEXT_HARD=500000")
 	b.headless("go")
 	contains(t, b.modelRead(), "agent-guard: ", "500k")
-	contains(t, opencodeHeld(b, "again", "--continue"), "agent-guard: ", "500k")
+	// opencode would retry an error that has this figure in it.
+	contains(t, b.headless("again", "--continue").Stderr, "500k")
 	equal(t, "requests", b.tally().Requests, 3)
 	contains(t, opencodeJournal(b), "note context-note", "drop context")
+}
+
+func TestOpencodeStopsAtTheDailyLimitAndDropsADormantPrompt(t *testing.T) {
+	b := opencodeBox(t, working, "DAILY_USD=0.03", "DORMANT_CONTEXT=10000", "DORMANT_SECONDS=1", "DORMANT_MAX=0")
+	contains(t, b.exits(1, "opencode run --title Drill go"), "agent-guard: stopped")
+	requests := b.tally().Requests
+	time.Sleep(time.Second)
+	b.exits(1, "opencode run --continue again")
+	equal(t, "requests", b.tally().Requests, requests)
+	contains(t, opencodeJournal(b), "stop daily", "drop dormant")
 }
 
 func TestOpencodeSpacesHeavyCalls(t *testing.T) {
@@ -129,9 +135,14 @@ func TestOpencodeStopsOnAPersonsOrder(t *testing.T) {
 }
 
 func TestOpencodeDropsAProcessThatIsNestedTooDeep(t *testing.T) {
-	b := opencodeBox(t, inOrder(drill.Do(drill.Shell("opencode run --title Child go </dev/null"))), "PROCESS_DEPTH_MAX=0")
-	b.headless("go")
-	equal(t, "sessions", b.tally().Sessions, 1)
+	b := opencodeBox(t, func(r drill.Request) drill.Reply {
+		if r.Step > 0 || r.Task == "xxx" {
+			return drill.Reply{}
+		}
+		return drill.Do(drill.Shell("opencode run --title Child %sx </dev/null", r.Task))
+	}, "PROCESS_DEPTH_MAX=1")
+	b.headless("x")
+	equal(t, "sessions", b.tally().Sessions, 2)
 	contains(t, opencodeJournal(b), "drop lineage")
 }
 
@@ -142,7 +153,7 @@ func TestOpencodeWindsDownALoopThatKeepsCompacting(t *testing.T) {
 		}
 		return drill.Do(drill.Shell("echo %d", r.Step)).At(999_000)
 	}, "COMPACTIONS_MAX=1")
-	contains(t, opencodeHeld(b, "go"), "agent-guard: stopped")
+	contains(t, b.exits(1, "opencode run --title Drill go"), "agent-guard: stopped")
 	contains(t, opencodeJournal(b), "wind-down compactions", "stop compactions")
 }
 
@@ -157,18 +168,14 @@ func TestOpencodeStopsInTheTerminalUntilThePersonSpeaks(t *testing.T) {
 }
 
 func TestOpencodeHistory(t *testing.T) {
-	replies := append([]drill.Reply{drill.Do(drill.Agents(6, "Part")...)}, failing(5)...)
-	for i := range replies {
-		replies[i] = replies[i].At(int64(30_000 + i))
-	}
-	main := inOrder(replies...)
-	agents := int64(0)
+	main, requests := inOrder(append([]drill.Reply{drill.Do(drill.Agents(6, "Part")...)}, failing(5)...)...), int64(0)
 	b := opencodeBox(t, func(r drill.Request) drill.Reply {
-		if r.Agent == "" {
-			return main(r)
+		if requests++; r.Agent != "" {
+			return drill.Reply{}.At(20_000 + requests).After(2 * time.Second)
+		} else if strings.Contains(r.News, "again") {
+			return drill.Reply{}
 		}
-		agents++
-		return drill.Reply{}.At(20_000 + agents%2).After(2e9)
+		return main(r)
 	})
 	b.guard("uninstall", "opencode")
 	b.headless("go")
