@@ -50,6 +50,8 @@ type Call struct {
 	// DefersWait, set by Events, lets through a call whose agent is queued. The adapter must bring the agent's
 	// ticket to the gate again from a hook that may wait, or cancel it.
 	DefersWait bool
+	// Meanwhile, if Events sets it, returns the reports that have come up during a wait, and that may end it.
+	Meanwhile func(*Memo) []*guard.Event
 
 	// ownerMemo is the path of the memo that the sessions of the harness's process share.
 	ownerMemo string
@@ -203,6 +205,22 @@ func (r *Runner) settle(call *Call, events []*guard.Event) (guard.Verdict, error
 		if r.Engine.Sleep(sleep, bell); !proc.Alive(call.Owner.Process) {
 			return guard.Verdict{Action: guard.Allow}, nil
 		}
-		events = []*guard.Event{new(gate)}
+		events = append(call.news(gate.Session), new(gate))
 	}
+}
+
+// news returns what Meanwhile reports. If the memo cannot be had, the next turn of the wait tries again.
+func (c *Call) news(session string) []*guard.Event {
+	if c.Meanwhile == nil {
+		return nil
+	}
+	memo, err := openMemo(c.Memo.lock.Path())
+	if err != nil {
+		return nil
+	}
+	c.Memo = memo
+	return slices.DeleteFunc(c.Meanwhile(memo), func(e *guard.Event) bool {
+		e.Session = session
+		return e.Validate() != nil
+	})
 }
