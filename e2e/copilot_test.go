@@ -44,7 +44,7 @@ func TestCopilotInstallsAndUninstalls(t *testing.T) {
 	equal(t, "the hooks after a second install", b.sh("cat "+hooks), installed)
 	contains(t, b.guard("doctor"), "ok: installed")
 
-	must(t, b.WriteFile("home/.copilot/settings.json", `{"disableAllHooks": true}`))
+	must(t, b.WriteFile("work/.github/copilot/settings.json", `{"disableAllHooks": true}`))
 	contains(t, b.doctor(), "sets disableAllHooks")
 	b.headless("go")
 	equal(t, "refusals with hooks off", b.tally().Refusals, 0)
@@ -160,6 +160,27 @@ func TestCopilotWatchesTheContext(t *testing.T) {
 	output, _ := b.Headless(b.context(), "again", "--continue")
 	contains(t, output.Stdout+output.Stderr, "prompt not sent")
 	equal(t, "requests", b.tally().Requests, 6)
+}
+
+func TestCopilotWindsDownCacheRewrites(t *testing.T) {
+	b := copilotBox(t, func(r drill.Request) drill.Reply {
+		reply := copilotSteps(20, 180_000)(r)
+		reply.Usage.CacheWrite, reply.Usage.CacheRead = reply.Usage.CacheRead, 0
+		return reply
+	}, "REWRITES_MAX=1")
+	b.headless("go")
+	contains(t, strings.Join(b.journal(), ";"), "wind-down cache-rewrites", "stop cache-rewrites")
+	equal(t, "loops that finished", b.tally().Finished, 0)
+}
+
+func TestCopilotFreesTheSlotOfAFailedBackgroundAgent(t *testing.T) {
+	broken := drill.Agent("Broken")
+	broken.Input["run_in_background"] = true
+	b := copilotBox(t, delegating(func(r drill.Request) drill.Reply {
+		return drill.Reply{LockedOut: r.Task == "Broken"}
+	}, broken, drill.Agent("Next")), "AGENT_MAX=1", "QUEUE_SECONDS=10")
+	b.headless("go")
+	equal(t, "agents", b.tally().Agents, 2)
 }
 
 func TestCopilotObeysAStop(t *testing.T) {

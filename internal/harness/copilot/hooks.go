@@ -25,8 +25,6 @@ const (
 	agentStart        = "subagentStart"
 	agentStop         = "subagentStop"
 	turnStop          = "agentStop"
-	// notification is only a moment to read the transcript, which tells of a background agent's failure.
-	notification = "notification"
 )
 
 // adapter translates one run of a hook.
@@ -109,12 +107,18 @@ func (a *adapter) Events(call *hook.Call) ([]*guard.Event, error) {
 		}
 	}
 	events, err := a.withStarts(call, events)
+	// Only the transcript tells that a background agent has failed, and so freed the slot that this hook waits for.
+	call.Meanwhile = func(memo *hook.Memo) []*guard.Event { return complete(call, a.follow(memo)) }
+	return complete(call, events), err
+}
+
+func complete(call *hook.Call, events []*guard.Event) []*guard.Event {
 	watched := attended(call.Owner.PID)
 	for _, e := range events {
 		e.Attended = watched
 		Harness{}.Translate(e)
 	}
-	return events, err
+	return events
 }
 
 // callTicket is the same before and after a call, which has no id.

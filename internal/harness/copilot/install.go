@@ -27,7 +27,7 @@ func hooksPath() string { return filepath.Join(configDir(), "hooks", "agent-guar
 func hookEntries(binary string) map[string]any {
 	entries := map[string]any{}
 	for _, event := range []string{
-		sessionStart, promptSubmitted, beforeTool, permissionRequest, afterTool, afterFailure, agentStart, agentStop, turnStop, notification, sessionEnd,
+		sessionStart, promptSubmitted, beforeTool, permissionRequest, afterTool, afterFailure, agentStart, agentStop, turnStop, sessionEnd,
 	} {
 		entry, fallback := map[string]any{"type": "command"}, ""
 		if event == promptSubmitted {
@@ -68,12 +68,11 @@ func (Harness) Installed() bool { return hookfile.Binary(hooksPath()) != "" }
 func (h Harness) Check(context.Context) []harness.Finding {
 	findings := harness.CheckHooks(hooksPath(), hookEntries, h.Name())
 	for _, path := range []string{
-		hooksPath(), filepath.Join(configDir(), "settings.json"), filepath.Join(configDir(), "config.json"),
-		".github/copilot/settings.json", ".github/copilot/settings.local.json",
+		hooksPath(), filepath.Join(configDir(), "settings.json"), ".github/copilot/settings.json", ".github/copilot/settings.local.json",
 	} {
 		text, _ := textfile.Read(path)
 		if plain, err := hujson.Standardize(text); err == nil && jsonscan.Field(plain, "disableAllHooks").Bool() {
-			findings = append(findings, harness.Finding{Problem: path + " sets disableAllHooks, which turns hooks off", Fix: "remove that setting"})
+			findings = append(findings, harness.Finding{Problem: path + " sets disableAllHooks, which can turn the guard off", Fix: "remove that setting"})
 		}
 	}
 	return findings
