@@ -40,7 +40,7 @@ type Adapter interface {
 
 // Rememberer is an Adapter that must carry some verdicts over to a later hook.
 type Rememberer interface {
-	// Remember is called before Answer, with the Memo open, for a verdict that is more than a plain allow.
+	// Remember is called before Answer, with the Memo open, for an agent's gate and for any verdict that is more than a plain allow.
 	Remember(*Call, guard.Verdict)
 }
 
@@ -129,13 +129,16 @@ func (r *Runner) decide(call *Call, in io.Reader) (verdict guard.Verdict, err er
 	if verdict, err = r.pass(call, events); err != nil {
 		return verdict, err
 	}
-	return verdict, r.remember(call, verdict)
+	if verdict.Action != guard.Allow || verdict.Note != "" || slices.ContainsFunc(events, func(e *guard.Event) bool { return e.Kind == guard.AgentGate }) {
+		err = r.remember(call, verdict)
+	}
+	return verdict, err
 }
 
 // remember opens the memo afresh, since other hooks have had it during any wait.
 func (r *Runner) remember(call *Call, verdict guard.Verdict) error {
 	adapter, ok := r.Adapter.(Rememberer)
-	if !ok || verdict.Action == guard.Allow && verdict.Note == "" {
+	if !ok {
 		return nil
 	} else if err := call.Memo.close(); err != nil {
 		return err
