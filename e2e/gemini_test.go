@@ -201,10 +201,10 @@ func TestGeminiDropsAPromptToADormantSession(t *testing.T) {
 
 func TestGeminiQueuesAgentsThatHaveTheSamePrompt(t *testing.T) {
 	same := drill.Agent("Same")
-	b := geminiBox(t, inOrder(drill.Do(same, same, same)), "AGENT_MAX=1")
+	b := geminiBox(t, inOrder(drill.Do(same, same, same, same, same, same)), "AGENT_MAX=1")
 	b.headless("go")
-	equal(t, "agents' requests", b.steps(true), 3)
-	contains(t, b.guard("status"), "3 starts in", "0 of 1 agent")
+	equal(t, "agents' requests", b.steps(true), 6)
+	contains(t, b.guard("status"), "6 starts in", "0 of 1 agent")
 }
 
 func TestGeminiAtATerminalOnlyAPersonsPromptEndsAStop(t *testing.T) {

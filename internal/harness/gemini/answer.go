@@ -19,7 +19,9 @@ func (a *adapter) Remember(c *hook.Call, v guard.Verdict) {
 	case l == nil:
 	case a.event == "BeforeModel" && v.Action == guard.Refuse:
 		l.Refusal, s.main().Note = v.Text, joined(s.main().Note, v.Note)
-	case a.event == "BeforeModel", a.event == "BeforeTool" && v.Action == guard.Allow:
+	case a.event == "BeforeModel":
+		l.Admitted, l.Note = true, joined(l.Note, v.Note)
+	case a.event == "BeforeTool" && v.Action == guard.Allow:
 		l.Note = joined(l.Note, v.Note)
 	case a.event == "BeforeTool":
 		l.Running = slices.DeleteFunc(l.Running, func(c *call) bool { return c.Ticket == a.ticket })

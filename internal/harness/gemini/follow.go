@@ -19,7 +19,7 @@ func (a *adapter) catchUp() {
 	a.Transcript = digest(a.transcript)
 	a.discoverAgents()
 	for _, agent := range a.agents() {
-		a.follow(agent, filepath.Join(a.agentsDir(), agent.ID+".jsonl"))
+		a.follow(agent, filepath.Join(a.agentsDir(), agent.File+".jsonl"))
 	}
 	// The main loop's next message comes after all of its calls, including those whose end no hook reported.
 	if a.follow(a.main(), a.transcript) {
@@ -38,12 +38,12 @@ func (a *adapter) discoverAgents() {
 	entries, _ := os.ReadDir(a.agentsDir())
 	for _, entry := range entries {
 		id, ok := strings.CutSuffix(entry.Name(), ".jsonl")
-		if !ok || a.loop(id) != nil || a.memo.Get("ended "+id) != "" {
+		if !ok || slices.ContainsFunc(a.Loops, func(l *loop) bool { return l.File == id }) || a.memo.Get("ended "+id) != "" {
 			continue
 		}
 		// Some file systems keep times to two seconds.
 		if info, err := entry.Info(); err == nil && info.ModTime().Unix() >= a.Delegated-2 {
-			a.Loops = append(a.Loops, &loop{ID: id})
+			a.Loops = append(a.Loops, &loop{File: id, passage: passage{ID: id}})
 		}
 	}
 }
@@ -69,6 +69,7 @@ func (a *adapter) response(l *loop, line line) {
 	if at < l.At {
 		return
 	}
+	a.reclaim(l)
 	if usage := line.usage(); usage.Tokens() > 0 && id != l.Response {
 		l.Response, l.At, l.Requesting = id, at, false
 		a.add(l, guard.Event{Kind: guard.Response, Model: string(line.model), Usage: &usage})
@@ -89,7 +90,7 @@ func (a *adapter) endAgent(agent *loop) {
 		a.add(agent, guard.Event{Kind: guard.TurnEnd})
 	}
 	a.Loops = without(a.Loops, agent)
-	a.memo.Set("ended "+agent.ID, "1")
+	a.memo.Set("ended "+agent.File, "1")
 }
 
 func (a *adapter) endAgents() {

@@ -52,11 +52,25 @@ func (s *state) begin(c *call) *loop {
 // finish takes away the running call that has ended, if there is one. Agents with the same prompt are told apart by
 // whether they reached their goal.
 func (s *state) finish(c *call, goal bool) (*loop, *call) {
-	over := func(other *call) bool {
-		agent := s.loop(other.Agent)
-		return c.same(other) && other.Agent != "" && agent != nil && (goal && agent.Answered || !goal && agent.Refusal != "")
+	started := func(test func(*loop) bool) func(*call) bool {
+		return func(other *call) bool {
+			agent := s.loop(other.Agent)
+			return c.same(other) && other.Agent != "" && agent != nil && test(agent)
+		}
 	}
-	l, running := s.find(func(l *loop) []*call { return l.Running }, over, c.same, c.sameTool)
+	over := started(func(l *loop) bool { return goal && l.Answered || !goal && l.Refusal != "" })
+	admitted := started(func(l *loop) bool { return l.Admitted })
+	l, running := s.find(func(l *loop) []*call { return l.Running }, over, admitted, c.same, c.sameTool)
 	l.Running = without(l.Running, running)
 	return l, running
+}
+
+// reclaim mends a mistaken match: an agent that has a response was admitted, under the name of a twin that has none.
+func (s *state) reclaim(l *loop) {
+	if l.ID == "" || l.Admitted {
+		return
+	}
+	if twin := first(s.agents(), func(t *loop) bool { return t.Task == l.Task && t.Admitted && t.Response == "" }); twin != nil {
+		l.passage, twin.passage = twin.passage, l.passage
+	}
 }

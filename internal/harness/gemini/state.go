@@ -23,20 +23,30 @@ type state struct {
 	Delegated int64 `json:",omitempty"`
 }
 
+// loop is what one transcript tells.
 type loop struct {
-	// ID is the name of an agent's transcript, a UUID, and Task the digest of its first message.
-	ID, Task string `json:",omitempty"`
+	passage
+	// File is the name of an agent's transcript, a UUID, and Task the digest of its first message.
+	File, Task string `json:",omitempty"`
 	// Response is the digest of the last response that was counted, and At its time.
 	Response string `json:",omitempty"`
 	At       int64  `json:",omitempty"`
-	// Due means that a message waits to be sent, and Requesting that its response has not been seen.
-	Due, Requesting bool `json:",omitempty"`
-	// Gated means that the agent has come to its gate, and Answered that it has given its result.
-	Gated, Answered bool `json:",omitempty"`
-	// Refusal and Note are the guard's words, until a hook comes that can give them to the model.
-	Refusal, Note string `json:",omitempty"`
+	// Answered means that the agent has given its result.
+	Answered bool `json:",omitempty"`
 	// Scheduled is the calls that have not come to their gate, and Running those that have.
 	Scheduled, Running []*call `json:",omitempty"`
+}
+
+// passage is a loop's way through the gates. Agents with the same task can be given each other's, until one responds.
+type passage struct {
+	// ID is the guard's name for the loop.
+	ID string `json:",omitempty"`
+	// Due means that a message waits to be sent, and Requesting that its response has not been seen.
+	Due, Requesting bool `json:",omitempty"`
+	// Gated means that the agent has come to its gate, and Admitted that it has passed.
+	Gated, Admitted bool `json:",omitempty"`
+	// Refusal and Note are the guard's words, until a hook comes that can give them to the model.
+	Refusal, Note string `json:",omitempty"`
 }
 
 type call struct {
