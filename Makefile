@@ -2,10 +2,12 @@
 BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 MOD := internal/harness/claudecode/mod
+# The tests that need a harness other than Claude Code.
+OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith)
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall demo test lint bench docs soak
+.PHONY: build install uninstall demo test test-harnesses lint bench docs soak
 
 build:
 	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
@@ -28,7 +30,10 @@ demo: build
 # The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
 test:
 	go test -count=1 ./cmd/... ./internal/...
-	go test -count=1 -parallel 4 -timeout 30m ./e2e
+	go test -count=1 -parallel 4 -timeout 30m -skip '$(OTHERS)' ./e2e
+
+test-harnesses:
+	go test -count=1 -parallel 3 -timeout 30m -run '$(OTHERS)' ./e2e
 
 lint:
 	"$$(scripts/tool golangci-lint)" run

@@ -241,3 +241,11 @@ func TestCopilotReplayFindsARetry(t *testing.T) {
 	b.headless("go")
 	contains(t, b.guard("replay"), "retry")
 }
+
+func TestCopilotDropsAPromptToADormantSession(t *testing.T) {
+	b := copilotBox(t, inOrder(), "DORMANT_CONTEXT=10000", "DORMANT_SECONDS=0.1", "DORMANT_MAX=0")
+	b.headless("go")
+	b.headless("again", "--continue")
+	equal(t, "drops", b.journalled("drop dormant"), 1)
+	equal(t, "requests", b.steps(false), 1)
+}

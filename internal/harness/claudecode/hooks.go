@@ -68,7 +68,7 @@ func (Harness) InstallHooks(_ context.Context, binary string) (changed bool, err
 
 // Session implements hook.Adapter. It leaves a session to the mod where that runs, which has then marked its process.
 func (h *Hooks) Session(call *hook.Call) (string, error) {
-	if strings.Contains(call.Owner.Name, "copilot") || os.Getenv("COPILOT_CLI") != "" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "" {
+	if os.Getenv("COPILOT_PROJECT_DIR") != "" {
 		return "", fmt.Errorf("%w: Copilot CLI runs the hooks in a repository's .claude/settings.json; use `agent-guard install copilot`", hook.ErrForeign)
 	} else if os.Getenv(config.MarkVariable) == engine.Mark(call.Owner.Process) {
 		return "", nil
