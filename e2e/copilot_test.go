@@ -245,7 +245,14 @@ func TestCopilotReplayFindsARetry(t *testing.T) {
 func TestCopilotDropsAPromptToADormantSession(t *testing.T) {
 	b := copilotBox(t, inOrder(), "DORMANT_CONTEXT=10000", "DORMANT_SECONDS=0.1", "DORMANT_MAX=0")
 	b.headless("go")
-	b.headless("again", "--continue")
+	contains(t, b.exits(1, "copilot --continue -p again"), "prompt not sent")
 	equal(t, "drops", b.journalled("drop dormant"), 1)
 	equal(t, "requests", b.steps(false), 1)
+}
+
+func TestCopilotWindsDownALoopThatKeepsCompacting(t *testing.T) {
+	b := copilotBox(t, copilotSteps(20, 990_000), "COMPACTIONS_MAX=2", "TOOL_CONTEXT=0")
+	b.headless("go")
+	equal(t, "stops", b.journalled("stop compactions"), 1)
+	equal(t, "loops that finished", b.tally().Finished, 0)
 }

@@ -92,6 +92,8 @@ type Event struct {
 
 	Usage   *Usage   `json:"usage,omitempty"`
 	Windows []Window `json:"windows,omitempty"`
+	// At is when a response came, if the adapter learns of it much later.
+	At time.Time `json:"-"`
 	// Continues means that Usage is more of the last response, which was reported before it was whole.
 	Continues bool `json:"continues,omitempty"`
 	// TotalUSD is the harness's own figure for all that the session has cost.

@@ -110,7 +110,7 @@ func (d *decision) response() {
 	d.countRewrite()
 	loop.CachedAt, loop.Model = loop.RequestedAt, cmp.Or(loop.Model, d.Model)
 	if d.Source.Lacks.RequestGate {
-		loop.CachedAt = d.now
+		loop.CachedAt = cmp.Or(d.At, d.now)
 	}
 	if d.CacheSeconds > 0 {
 		loop.CacheSeconds = d.CacheSeconds

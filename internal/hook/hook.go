@@ -80,8 +80,9 @@ var shells = []string{"sh", "bash", "dash", "zsh", "ash", "fish", "cmd.exe", "po
 
 // Owner returns the nearest process above this one that is not a shell.
 func Owner(pid int) proc.Info {
-	info, ok := proc.Inspect(pid)
+	info, _ := proc.Inspect(pid)
 	for range 8 {
+		var ok bool
 		if info, ok = proc.Inspect(info.Parent); !ok || !slices.Contains(shells, info.Name) {
 			break
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/jsonscan"
@@ -85,7 +86,8 @@ func (l line) report() *guard.Event {
 	switch {
 	case l.kind == usageLine:
 		r := l.response()
-		return &guard.Event{Kind: guard.Response, Loop: l.agent, Model: r.Model, Usage: &r.Usage, Continues: r.Extra}
+		at, _ := time.Parse(time.RFC3339Nano, string(l.timestamp))
+		return &guard.Event{Kind: guard.Response, At: at, Loop: l.agent, Model: r.Model, Usage: &r.Usage, Continues: r.Extra}
 	case l.kind == compactionLine && l.field("success").Bool():
 		return &guard.Event{Kind: guard.Compacted, Loop: l.agent, Automatic: l.automatic(), Context: l.field("postCompactionTokens").Count()}
 	case l.agent != "" && (l.kind == "subagent.failed" || l.kind == "subagent.completed" && l.field("cancelled").Bool()):
