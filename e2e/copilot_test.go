@@ -251,8 +251,15 @@ func TestCopilotDropsAPromptToADormantSession(t *testing.T) {
 }
 
 func TestCopilotWindsDownALoopThatKeepsCompacting(t *testing.T) {
-	b := copilotBox(t, copilotSteps(20, 990_000), "COMPACTIONS_MAX=2", "TOOL_CONTEXT=0")
+	b := copilotBox(t, func(r drill.Request) drill.Reply {
+		if r.Step == 3 {
+			return drill.Reply{}
+		}
+		return copilotSteps(20, 990_000)(r)
+	}, "COMPACTIONS_MAX=1", "TOOL_CONTEXT=0", "CONTEXT_HARD=0")
+	// Copilot applies the compaction when the turn ends.
 	b.headless("go")
+	b.headless("again", "--continue")
 	equal(t, "stops", b.journalled("stop compactions"), 1)
-	equal(t, "loops that finished", b.tally().Finished, 0)
+	equal(t, "turns that finished", b.tally().Finished, 1)
 }

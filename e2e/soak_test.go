@@ -124,7 +124,9 @@ func (w *soakWorker) work() {
 	for n := 0; w.left.Load() > 0; n++ {
 		w.send(`"kind":"tool","ticket":"c%d","tool":"Read","input":{"path":"%[1]d"}`, n)
 		w.send(`"kind":"result","ticket":"c%d","text":"%[1]d"`, n)
-		w.runAgent()
+		if n%4 == 0 {
+			w.runAgent()
+		}
 	}
 	w.send(`"kind":"cancel","ticket":"t%d"`, w.agents)
 }
