@@ -7,7 +7,7 @@ OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith)
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall demo test test-harnesses lint bench docs soak
+.PHONY: build install uninstall demo test test-harnesses lint bench docs picture soak
 
 build:
 	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
@@ -52,6 +52,10 @@ bench:
 # Rewrites the tables in docs/ that come from the code.
 docs:
 	go test ./internal/cli -run TestReferenceTables -update
+
+# Retakes the README's picture of the dialog, in the real client.
+picture:
+	PICTURE=$(CURDIR)/docs/dialog.svg go test -count=1 -run TestPictureOfTheDialog ./e2e
 
 soak:
 	SOAK_EVENTS=1000000 go test -count=1 -v -timeout 60m -run TestSoak ./e2e

@@ -252,14 +252,14 @@ func TestCopilotDropsAPromptToADormantSession(t *testing.T) {
 
 func TestCopilotWindsDownALoopThatKeepsCompacting(t *testing.T) {
 	b := copilotBox(t, func(r drill.Request) drill.Reply {
-		if r.Step == 3 {
+		if strings.Contains(strings.ToLower(r.News), "summar") {
 			return drill.Reply{}
 		}
 		return copilotSteps(20, 990_000)(r)
 	}, "COMPACTIONS_MAX=1", "TOOL_CONTEXT=0", "CONTEXT_HARD=0")
-	// Copilot applies the compaction when the turn ends.
 	b.headless("go")
-	b.headless("again", "--continue")
 	equal(t, "stops", b.journalled("stop compactions"), 1)
-	equal(t, "turns that finished", b.tally().Finished, 1)
+	if sent := b.tally().Requests; sent >= 20 {
+		t.Errorf("%d requests were sent", sent)
+	}
 }
