@@ -3,7 +3,7 @@ BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 MOD := internal/harness/claudecode/mod
 # The tests that need a harness other than Claude Code.
-OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith)
+OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith|Mangled)
 
 export CGO_ENABLED := 0
 

@@ -44,7 +44,7 @@ type hookCall struct {
 	payload string
 }
 
-// recordHooks plays one shell call in the real harness, and returns the hooks that ran for it.
+// recordHooks plays the script in the real harness, and returns the hooks that ran.
 func (b *box) recordHooks() (calls []hookCall) {
 	must(b.t, os.Remove(b.Bin("agent-guard")))
 	recorder := fmt.Sprintf("#!/bin/sh\nfile=%s/hook.$(date +%%s%%N)\necho \"$*\" >$file\ntee -a $file | %s \"$@\"\n", b.Root, binary)
@@ -53,11 +53,10 @@ func (b *box) recordHooks() (calls []hookCall) {
 	paths, _ := filepath.Glob(filepath.Join(b.Root, "hook.*"))
 	for _, path := range paths {
 		data, _ := os.ReadFile(path)
-		if args, payload, _ := strings.Cut(string(data), "\n"); strings.Contains(payload, "echo "+recordedCall) && len(calls) < 2 {
+		if args, payload, _ := strings.Cut(string(data), "\n"); strings.HasPrefix(args, "hook ") {
 			calls = append(calls, hookCall{strings.Fields(args), payload})
 		}
 	}
-	equal(b.t, "hooks recorded", len(calls), 2)
 	return calls
 }
 
@@ -92,7 +91,8 @@ func BenchmarkHook(b *testing.B) {
 		for _, size := range []int{1e6, 100e6} {
 			b.Run(fmt.Sprintf("%s/%dMB", client, size/1e6), func(b *testing.B) {
 				box := newBoxOn(b, stage, client, inOrder(drill.Do(drill.Shell("echo "+recordedCall))), "BUDGET_USD=0", "DAILY_USD=0")
-				calls, addCall := box.recordHooks(), box.growTranscripts(size)
+				calls := slices.DeleteFunc(box.recordHooks(), func(c hookCall) bool { return !strings.Contains(c.payload, "echo "+recordedCall) })[:2]
+				addCall := box.growTranscripts(size)
 				var ours, floor []time.Duration
 				for n := range 200 {
 					name := fmt.Sprint("call", n)

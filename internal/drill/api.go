@@ -106,3 +106,13 @@ func (x Exchange) Cost() float64 {
 	rate, _ := price.Listed(x.Model)
 	return rate.Cost(x.Reply.Usage)
 }
+
+// due waits out a reply's delay. It reports false if the client has gone meanwhile.
+func (reply Reply) due(r *http.Request) bool {
+	select {
+	case <-time.After(reply.Delay):
+		return true
+	case <-r.Context().Done():
+		return false
+	}
+}

@@ -42,9 +42,7 @@ func (c *codexAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.awaitAgents(r.Context(), thread, input)
 		defer c.countEnd(turn.Get("parent_thread_id").Str, 1)
 	}
-	select {
-	case <-time.After(x.Reply.Delay):
-	case <-r.Context().Done():
+	if !x.Reply.due(r) {
 		return
 	}
 	if plan := x.Reply.Plan; plan != nil {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -25,9 +24,7 @@ func (a *API) copilotServe(w http.ResponseWriter, r *http.Request) {
 	x := Exchange{Model: fields[0].Str, Side: !fields[1].Exists()}
 	x.Request = copilotRequest(fields[2].Array(), r.Header.Get("X-Interaction-Type") == "conversation-subagent")
 	id := fmt.Sprintf("%d_%d", a.started.UnixNano(), a.answer(&x))
-	select {
-	case <-time.After(x.Reply.Delay):
-	case <-r.Context().Done():
+	if !x.Reply.due(r) {
 		return
 	}
 	if x.Reply.LockedOut {

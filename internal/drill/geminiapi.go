@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -32,9 +31,7 @@ func (a *API) serveGemini(w http.ResponseWriter, r *http.Request) {
 		x.Agent = x.Task
 	}
 	serial := a.answer(&x)
-	select {
-	case <-time.After(x.Reply.Delay):
-	case <-r.Context().Done():
+	if !x.Reply.due(r) {
 		return
 	}
 	data, _ := json.Marshal(geminiResponse(x, serial))

@@ -30,9 +30,7 @@ func (a *API) serveMessages(w http.ResponseWriter, r *http.Request) {
 	x.Side = !fields[1].Exists() || strings.Contains(x.News, compactionMark)
 	serial := a.answer(&x)
 
-	select {
-	case <-time.After(x.Reply.Delay):
-	case <-r.Context().Done():
+	if !x.Reply.due(r) {
 		return
 	}
 	w.Header().Set("Request-Id", fmt.Sprintf("req_drill%d_%d", a.started.UnixNano(), serial))

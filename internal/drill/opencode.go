@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -45,9 +44,7 @@ func (Opencode) Route(api *API, routes *http.ServeMux) {
 		// `opencode run` puts quotes round an argument that has a space.
 		x.Task = strings.Trim(x.Task, `"`)
 		serial := api.answer(&x)
-		select {
-		case <-time.After(x.Reply.Delay):
-		case <-r.Context().Done():
+		if !x.Reply.due(r) {
 			return
 		}
 		x.Reply.Calls = opencodeCalls(x.Reply.Calls)

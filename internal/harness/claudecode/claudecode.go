@@ -3,7 +3,6 @@ package claudecode
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,29 +17,14 @@ type Harness struct{}
 func (Harness) Name() string { return "claude-code" }
 
 // Found implements harness.Harness.
-func (Harness) Found() bool {
-	_, err := os.Stat(configDir())
-	return err == nil || Client() != ""
-}
+func (Harness) Found() bool { return harness.Present(configDir(), Client()) }
 
 // Client returns the path of the installed client, or "".
 func Client() string {
-	user, _ := os.UserHomeDir()
-	for _, name := range []string{"claude", filepath.Join(user, ".local", "bin", "claude"), filepath.Join(user, ".claude", "local", "claude")} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	return ""
+	return harness.FirstProgram("claude", harness.InHome(".local", "bin", "claude"), harness.InHome(".claude", "local", "claude"))
 }
 
-func configDir() string {
-	if dir := os.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
-		return filepath.Clean(dir)
-	}
-	user, _ := os.UserHomeDir()
-	return filepath.Join(user, ".claude")
-}
+func configDir() string { return harness.Folder("CLAUDE_CONFIG_DIR", ".claude") }
 
 // Program implements harness.Harness.
 func (Harness) Program() string { return "claude" }

@@ -4,7 +4,6 @@ package codex
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"agent-guard/internal/config"
@@ -23,21 +22,9 @@ func (Harness) Name() string { return "codex" }
 func (Harness) Program() string { return "codex" }
 
 // Found implements harness.Harness.
-func (h Harness) Found() bool {
-	if _, err := os.Stat(configDir()); err == nil {
-		return true
-	}
-	_, err := exec.LookPath(h.Program())
-	return err == nil
-}
+func (h Harness) Found() bool { return harness.Present(configDir(), h.Program()) }
 
-func configDir() string {
-	if dir := os.Getenv("CODEX_HOME"); dir != "" {
-		return filepath.Clean(dir)
-	}
-	user, _ := os.UserHomeDir()
-	return filepath.Join(user, ".codex")
-}
+func configDir() string { return harness.Folder("CODEX_HOME", ".codex") }
 
 func hooksPath() string { return filepath.Join(configDir(), "hooks.json") }
 

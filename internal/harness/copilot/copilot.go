@@ -2,11 +2,8 @@
 package copilot
 
 import (
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"agent-guard/internal/config"
@@ -24,19 +21,9 @@ func (Harness) Name() string { return "copilot" }
 func (Harness) Program() string { return "copilot" }
 
 // Found implements harness.Harness.
-func (h Harness) Found() bool {
-	_, noFolder := os.Stat(configDir())
-	_, noProgram := exec.LookPath(h.Program())
-	return noFolder == nil || noProgram == nil
-}
+func (h Harness) Found() bool { return harness.Present(configDir(), h.Program()) }
 
-func configDir() string {
-	if dir := os.Getenv("COPILOT_HOME"); dir != "" {
-		return filepath.Clean(dir)
-	}
-	user, _ := os.UserHomeDir()
-	return filepath.Join(user, ".copilot")
-}
+func configDir() string { return harness.Folder("COPILOT_HOME", ".copilot") }
 
 // Settings implements harness.Harness. The guard reads none from Copilot's files.
 func (Harness) Settings() []config.Layer { return nil }
@@ -58,9 +45,8 @@ func (Harness) Process() harness.Process { return harness.Process{Folder: config
 
 // attended reports whether a Copilot process shows its terminal interface. No payload tells.
 func attended(pid int) bool {
-	// Input that is piped in is run as a prompt. Only Linux shows where it comes from.
-	input, err := os.Readlink(filepath.Join("/proc", strconv.Itoa(pid), "fd", "0"))
-	if err == nil && !strings.HasPrefix(input, "/dev/pts/") && !strings.HasPrefix(input, "/dev/tty") {
+	// Input that is piped in is run as a prompt.
+	if typed, known := proc.OnTerminal(pid, 0); known && !typed {
 		return false
 	}
 	return !slices.ContainsFunc(proc.Args(pid), func(arg string) bool {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"agent-guard/internal/guard"
@@ -17,15 +16,9 @@ func attended(pid int) bool {
 	if os.Getenv("CI") == "true" || os.Getenv("GITHUB_SHA") != "" || slices.ContainsFunc(proc.Args(pid), headless) {
 		return false
 	}
-	for _, stream := range []string{"0", "1"} {
-		device, err := os.Readlink("/proc/" + strconv.Itoa(pid) + "/fd/" + stream)
-		if err != nil {
-			return hasTerminal()
-		} else if !strings.HasPrefix(device, "/dev/pts/") && !strings.HasPrefix(device, "/dev/tty") {
-			return false
-		}
-	}
-	return true
+	input, known := proc.OnTerminal(pid, 0)
+	output, _ := proc.OnTerminal(pid, 1)
+	return input && output || !known && hasTerminal()
 }
 
 // origin is empty for a prompt that somebody gave. An AfterAgent hook that blocks sends its reason as a prompt too,

@@ -4,9 +4,7 @@ package gemini
 import (
 	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"agent-guard/internal/guard"
@@ -31,16 +29,9 @@ func (Harness) Name() string { return "gemini" }
 func (Harness) Program() string { return "gemini" }
 
 // Found implements harness.Harness.
-func (h Harness) Found() bool {
-	_, noSettings := os.Stat(settingsPath())
-	_, noProgram := exec.LookPath(h.Program())
-	return noSettings == nil || noProgram == nil
-}
+func (h Harness) Found() bool { return harness.Present(settingsPath(), h.Program()) }
 
-func configDir() string {
-	user, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), user), ".gemini")
-}
+func configDir() string { return filepath.Join(harness.Folder("GEMINI_CLI_HOME"), ".gemini") }
 
 func settingsPath() string { return filepath.Join(configDir(), "settings.json") }
 
@@ -55,11 +46,7 @@ func (Harness) Steering() []string {
 
 // Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
 func (Harness) Process() harness.Process {
-	const key = "GEMINI_API_KEY="
-	return harness.Process{
-		Folder: configDir(),
-		Keyed:  slices.ContainsFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, key) && len(pair) > len(key) }),
-	}
+	return harness.Process{Folder: configDir(), Keyed: os.Getenv("GEMINI_API_KEY") != ""}
 }
 
 // Translate implements harness.Harness.

@@ -2,9 +2,6 @@
 package opencode
 
 import (
-	"cmp"
-	"os"
-	"os/exec"
 	"path/filepath"
 
 	"agent-guard/internal/config"
@@ -24,34 +21,15 @@ func (Harness) Name() string { return name }
 func (Harness) Program() string { return name }
 
 // Found implements harness.Harness.
-func (Harness) Found() bool {
-	_, err := os.Stat(configDir())
-	return err == nil || client() != ""
-}
+func (Harness) Found() bool { return harness.Present(configDir(), client()) }
 
 // client returns the path of the installed program, or "".
-func client() string {
-	for _, program := range []string{name, inHome(".opencode", "bin", name)} {
-		if path, err := exec.LookPath(program); err == nil {
-			return path
-		}
-	}
-	return ""
-}
-
-func inHome(names ...string) string {
-	user, _ := os.UserHomeDir()
-	return filepath.Join(user, filepath.Join(names...))
-}
+func client() string { return harness.FirstProgram(name, harness.InHome(".opencode", "bin", name)) }
 
 // configDir follows the XDG layout, as opencode does on every system.
-func configDir() string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), inHome(".config")), name)
-}
+func configDir() string { return filepath.Join(harness.Folder("XDG_CONFIG_HOME", ".config"), name) }
 
-func dataDir() string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), inHome(".local", "share")), name)
-}
+func dataDir() string { return filepath.Join(harness.Folder("XDG_DATA_HOME", ".local", "share"), name) }
 
 // Settings implements harness.Harness. opencode's files set no variables.
 func (Harness) Settings() []config.Layer { return nil }
