@@ -31,9 +31,9 @@ func machineHome(t testing.TB, server *servertest.Server, lines ...string) strin
 	return home
 }
 
-// scratchDir is t.TempDir for a folder in which a background exchange may still be writing when the test ends.
+// scratchDir is a folder in which a background exchange may still be writing when the test ends.
 func scratchDir(t testing.TB) string {
-	dir, err := os.MkdirTemp("", "agent-guard-home-")
+	dir, err := os.MkdirTemp("", "agent-guard-home-") //nolint:usetesting // t.TempDir fails the test if a late write gets in the way of its removal.
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir

@@ -78,8 +78,11 @@ func Binary(path string) string {
 	}
 	for value := range root.All() {
 		if literal, ok := value.Value.(hujson.Literal); ok && strings.HasSuffix(literal.String(), mark) {
-			for word := range syntax.NewParser().WordsSeq(strings.NewReader(literal.String())) {
-				return unquoted(word)
+			for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(literal.String())) {
+				if err == nil {
+					return unquoted(word)
+				}
+				break
 			}
 		}
 	}

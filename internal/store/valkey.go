@@ -48,7 +48,7 @@ type dialed struct {
 }
 
 // ErrAddress is the fault of an address that cannot be parsed.
-var ErrAddress = errors.New("the address is not of the form redis://[USER:PASSWORD@]HOST[:PORT][/DB] or rediss://...")
+var ErrAddress = errors.New("the address is not of the form redis://[USER:PASSWORD@]HOST[:PORT][/DB], or the same with rediss")
 
 func dial(address string) (d dialed) {
 	option, err := valkey.ParseURL(address)
