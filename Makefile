@@ -7,7 +7,7 @@ OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith)
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall demo test test-harnesses lint bench docs picture soak
+.PHONY: build install uninstall demo dist test test-harnesses test-packages lint bench docs picture soak
 
 build:
 	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
@@ -27,6 +27,11 @@ uninstall:
 demo: build
 	bin/agent-guard drill --client "$$(command -v claude || scripts/tool claude)"
 
+# Leaves archives, .debs and npm tarballs in dist/. A snapshot publishes nothing.
+dist:
+	"$$(scripts/tool goreleaser)" release --snapshot --clean
+	node packaging/npm/pack.js
+
 # The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
 test:
 	go test -count=1 ./cmd/... ./internal/...
@@ -35,13 +40,18 @@ test:
 test-harnesses:
 	go test -count=1 -parallel 3 -timeout 30m -run '$(OTHERS)' ./e2e
 
+test-packages: dist
+	go test -count=1 -tags packages -run '^TestPackage' ./e2e
+
 lint:
-	"$$(scripts/tool golangci-lint)" run
+	"$$(scripts/tool golangci-lint)" run --build-tags packages
 	ln -sf "$$(scripts/tool mod-types)" $(MOD)/claude-code.d.ts
 	"$$(scripts/tool tsc)" --project $(MOD)
 	"$$(scripts/tool oxlint)" --deny-warnings $(MOD)/hooks
 	"$$(scripts/tool tsc)" --project internal/harness/opencode/plugin
 	"$$(scripts/tool oxlint)" --deny-warnings internal/harness/opencode/plugin
+	"$$(scripts/tool tsc)" --project packaging/npm --typeRoots "$$(scripts/tool node-types)"
+	"$$(scripts/tool oxlint)" --deny-warnings packaging/npm
 	"$$(scripts/tool shellcheck)" scripts/* .ci/run
 	GOOS=darwin go vet ./cmd/...
 	GOOS=windows go vet ./cmd/...
