@@ -125,7 +125,7 @@ func TestStopOnOneMachineStopsTheOthers(t *testing.T) {
 	laptop := newBoxFor(t, "claude", inOrder(), address)
 	client := runner.start("go")
 	runner.await("some steps", func() bool { return runner.steps(false) > 2 })
-	contains(t, laptop.guard("stop"), "on any machine of the pool")
+	contains(t, laptop.guard("stop"), "The other machines of the pool follow")
 	must(t, client.Wait())
 	contains(t, client.stdout.String(), "agent-guard", "stop")
 }

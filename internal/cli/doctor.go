@@ -120,6 +120,12 @@ func storeFix(err error) string {
 		return "mend AGENT_GUARD_STORE; write characters such as @, / and # in a password as %40, %2F and %23"
 	case strings.Contains(text, "WRONGPASS") || strings.Contains(text, "AUTH") || strings.Contains(text, "NOPERM"):
 		return "check the user and the password in AGENT_GUARD_STORE"
+	case strings.Contains(text, "WRONGTYPE"):
+		return "something else uses the key agent-guard:NAME:pool; delete it, or set another AGENT_GUARD_STORE_NAME"
+	case strings.Contains(text, "DB index"):
+		return "name a database that the server has, at the end of AGENT_GUARD_STORE"
+	case strings.Contains(text, "OOM") || strings.Contains(text, "READONLY") || strings.Contains(text, "MISCONF"):
+		return "the server refuses writes: give it room, or name its primary"
 	case strings.Contains(text, "certificate"):
 		return "use the host name that the server's certificate has, and set SSL_CERT_FILE if its authority is your own"
 	}

@@ -102,12 +102,15 @@ func chooseStage(cmd *cli.Command) (drill.Stage, []string, error) {
 	if name == "" && harnessNamed(cmd.Args().First()) != nil {
 		name, names = names[0], names[1:]
 	}
+	if h := harnessNamed(name); h != nil {
+		name = h.Name()
+	}
 	if cmd.Bool("hooks") {
 		return drill.ClaudeCode{Hooks: true}, names, nil
 	}
 	i := slices.IndexFunc(stages, func(s drill.Stage) bool {
 		_, err := findClient(s, cmd.String("client"))
-		return strings.EqualFold(s.Harness(), name) || name == "" && err == nil
+		return s.Harness() == name || name == "" && err == nil
 	})
 	if i < 0 && name != "" {
 		return nil, nil, usageError("%.40q is not a harness; choose from %s", name, harnessNames())

@@ -19,7 +19,9 @@ var (
 )
 
 func harnessNamed(name string) harness.Harness {
-	if i := slices.IndexFunc(harnesses, func(h harness.Harness) bool { return strings.EqualFold(h.Name(), name) }); i >= 0 {
+	if i := slices.IndexFunc(harnesses, func(h harness.Harness) bool {
+		return strings.EqualFold(h.Name(), name) || strings.EqualFold(h.Program(), name)
+	}); i >= 0 {
 		return harnesses[i]
 	}
 	return nil

@@ -31,17 +31,17 @@ func orderCommand(verb, args, usage string) *cli.Command {
 			if err != nil {
 				return err
 			}
-			where := "on this machine"
+			where, others := "on this machine", ""
 			if session != "" {
 				where = "in session " + guard.ShortID(session)
-			} else if order.Verb == guard.StopVerb && e.Config.Store != "" {
+			} else if !order.Lifts() && e.Config.Store != "" {
 				if err := e.Sync(engine.CalmPatience); err != nil {
-					warn("the other machines get the stop only once this one reaches the shared store again: %v", err)
-				} else {
-					where = "on any machine of the pool"
+					warn("the other machines hear of this only once this one reaches the shared store again: %v", err)
+				} else if others = " A stop that was ordered here is withdrawn on the other machines too."; order.Verb == guard.StopVerb {
+					others = " The other machines of the pool follow within seconds; a loop there may send a request or two more."
 				}
 			}
-			return show(cmd, nil, func(p *page) { p.line("%s", order.Outcome(where, e.Now())) })
+			return show(cmd, nil, func(p *page) { p.line("%s", order.Outcome(where, e.Now())+others) })
 		}),
 	}
 }

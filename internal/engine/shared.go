@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"hash/crc32"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,7 +71,7 @@ func (e *Engine) updateShared(patience time.Duration, evenIfAlone bool, apply ch
 		return nil, e.update(apply)
 	}
 	remote := e.sharedPool(patience)
-	var peers map[string]guard.Peer
+	var peers []guard.Peer
 	if fault = remote.Connect(); fault == nil {
 		// One process of a machine publishes at a time, so that an older share never overwrites a newer one.
 		unlock, err := store.NewLock(filepath.Join(e.dir, "share.lock")).Acquire()
@@ -97,14 +96,21 @@ func (e *Engine) updateShared(patience time.Duration, evenIfAlone bool, apply ch
 			docs.Pool().Part(fault.Error())
 		} else {
 			docs.Pool().Gather(&e.Config.Policy, peers, now)
+			docs.Pool().PublishedAs = e.machineID()
 		}
 		return apply(docs, now)
 	})
 }
 
 // publish reads the other machines from the shared store, and writes this one as the change would leave it.
-func (e *Engine) publish(shared *documents, skew time.Duration, apply change) (map[string]guard.Peer, error) {
-	self, peers := guard.Fingerprint(guard.Keyed(e.key), "machine"), map[string]guard.Peer{}
+func (e *Engine) publish(shared *documents, skew time.Duration, apply change) (peers []guard.Peer, err error) {
+	self := e.machineID()
+	// What was published under an earlier id is in this machine's share still.
+	_ = e.view(func(docs *documents, _ time.Time) {
+		if earlier := docs.Pool().PublishedAs; earlier != self {
+			shared.tx.Delete(machinePrefix + earlier)
+		}
+	})
 	var before published
 	for _, id := range shared.ids(machinePrefix) {
 		var entry published
@@ -114,12 +120,12 @@ func (e *Engine) publish(shared *documents, skew time.Duration, apply change) (m
 		} else if e.Now().Sub(entry.Seen) > machineMemory {
 			shared.tx.Delete(machinePrefix + id)
 		} else {
-			peers[id] = entry.Peer
+			peers = append(peers, entry.Peer)
 		}
 	}
 	var own published
 	var applyErr error
-	err := e.view(func(docs *documents, now time.Time) {
+	err = e.view(func(docs *documents, now time.Time) {
 		docs.Pool().Gather(&e.Config.Policy, peers, now)
 		docs.Pool().Reap(&e.Config.Policy, docs, now)
 		applyErr = apply(docs, now)
@@ -130,8 +136,15 @@ func (e *Engine) publish(shared *documents, skew time.Duration, apply change) (m
 		own.Shift(skew)
 		shared.put(machinePrefix+self, own)
 	}
-	e.peers = slices.SortedFunc(maps.Values(peers), func(a, b guard.Peer) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Seen.Compare(b.Seen)) })
+	e.peers = slices.SortedFunc(slices.Values(peers), func(a, b guard.Peer) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Seen.Compare(b.Seen)) })
 	return peers, cmp.Or(shared.err, err, applyErr)
+}
+
+// machineID differs between copies of one home, such as runners made from an image.
+func (e *Engine) machineID() string {
+	host, _ := os.Hostname()
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return guard.Fingerprint(guard.Keyed(e.key), host+string(boot)+e.dir)
 }
 
 func (e *Engine) machineName() string {

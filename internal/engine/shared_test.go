@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -75,4 +76,47 @@ func exchange(t *testing.T, e *Engine) {
 	if err := e.Sync(time.Minute); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestCopiesOfOneHomeAreSeparateMachines(t *testing.T) {
+	server := servertest.Start(t)
+	original, dir := machine(t, server, 0), t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(original.dir)); err != nil {
+		t.Fatal(err)
+	}
+	copied := New(dir, original.Config)
+	exchange(t, copied)
+	if first, second := admitted(t, original, 3), admitted(t, copied, 3); first != 3 || second != 1 {
+		t.Errorf("admitted %d and %d", first, second)
+	}
+}
+
+func TestStopIsHeardOnceAndCanBeWithdrawn(t *testing.T) {
+	server := servertest.Start(t)
+	here, there := machine(t, server, 0), machine(t, server, 0)
+	give := func(e *Engine, verb guard.Verb) {
+		if _, err := e.Give(guard.Order{Verb: verb}, ""); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect := func(want guard.Action) {
+		t.Helper()
+		exchange(t, there)
+		exchange(t, here)
+		if got := handle(t, here, self(), guard.Event{Kind: guard.RequestGate, Session: "s", Ticket: "r"}); got.Action != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+	expect(guard.Allow)
+	give(there, guard.StopVerb)
+	expect(guard.Stop)
+	give(here, guard.ResumeVerb)
+	server.Kill()
+	server.Restart()
+	exchange(t, here)
+	expect(guard.Allow)
+	give(there, guard.StopVerb)
+	expect(guard.Stop)
+	give(there, guard.ResumeVerb)
+	expect(guard.Allow)
 }

@@ -104,6 +104,8 @@ func (o Order) Record(session string, now time.Time) Record {
 func (p *Pool) Give(o Order, now time.Time) {
 	if p.pass(o, now); o.Verb == StopVerb {
 		p.LastStop = Order{Serial: p.lastOrder(), Verb: StopVerb, At: now}
+	} else if o.Verb == ResumeVerb && p.LastStop.Verb == StopVerb {
+		p.LastStop.Verb = ResumeVerb
 	}
 }
 

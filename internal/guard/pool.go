@@ -24,9 +24,12 @@ type Pool struct {
 	Elsewhere Share     `json:"elsewhere,omitzero"`
 	SyncedAt  time.Time `json:"synced_at,omitzero"`
 	Alone     string    `json:"alone,omitempty"`
-	// LastStop is the last stop ordered here, and PeerStops the serial number of each other machine's.
-	LastStop  Order            `json:"last_stop,omitzero"`
-	PeerStops map[string]int64 `json:"peer_stops,omitempty"`
+	// PublishedAs is the id under which this machine's share was last published.
+	PublishedAs string `json:"published_as,omitempty"`
+	// LastStop is the last stop ordered here; its verb is resume once that has been withdrawn.
+	LastStop Order `json:"last_stop,omitzero"`
+	// Heard is what has been carried out of other machines' stops, by their serial numbers.
+	Heard map[int64]Verb `json:"heard,omitempty"`
 }
 
 // SlotKey names a slot among all sessions.

@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -102,10 +104,10 @@ func (p *Peer) Shift(by time.Duration) {
 	}
 }
 
-// Gather takes in the other machines, by their ids. A machine that has been silent for the time-out holds no slot.
-func (p *Pool) Gather(policy *Policy, peers map[string]Peer, now time.Time) {
-	sum, stops := Share{}, map[string]int64{}
-	for id, peer := range peers {
+// Gather takes in the other machines. A machine that has been silent for the time-out holds no slot.
+func (p *Pool) Gather(policy *Policy, peers []Peer, now time.Time) {
+	sum := Share{}
+	for _, peer := range peers {
 		if within(peer.Seen, now, policy.PeerTTL) {
 			sum.Running += peer.Running
 		}
@@ -117,11 +119,22 @@ func (p *Pool) Gather(policy *Policy, peers map[string]Peer, now time.Time) {
 		for _, plan := range peer.Plans {
 			sum.addPlan(plan)
 		}
-		if stops[id] = peer.Stop.Serial; peer.Stop.Serial != p.PeerStops[id] && peer.Stop.Verb == StopVerb {
-			p.pass(peer.Stop, now)
+		p.hear(peer.Stop, now)
+	}
+	p.Elsewhere, p.Alone = sum, ""
+}
+
+// stopsHeard is how many of other machines' stops are remembered.
+const stopsHeard = 64
+
+// hear carries out another machine's stop once, and its withdrawal only if the stop was carried out.
+func (p *Pool) hear(o Order, now time.Time) {
+	if heard := p.Heard[o.Serial]; o.Verb == StopVerb && heard == "" || o.Verb == ResumeVerb && heard == StopVerb {
+		p.pass(o, now)
+		if put(&p.Heard, o.Serial, o.Verb); len(p.Heard) > stopsHeard {
+			delete(p.Heard, slices.Min(slices.Collect(maps.Keys(p.Heard))))
 		}
 	}
-	p.Elsewhere, p.PeerStops, p.Alone = sum, stops, ""
 }
 
 // Part leaves the machine to its own limits, for a reason that its sessions are told.
@@ -135,7 +148,7 @@ func (d *decision) tellIfAlone() {
 	}
 	if d.session.Alone = alone; alone {
 		d.record(WhatAlone, Reason{Rule: "store"})
-		d.notify("the shared store is out of reach, so only this machine's own limits hold: " + d.pool.Alone + ".")
+		d.notify("the shared store is out of reach, so only this machine's own limits hold: " + strings.TrimSuffix(d.pool.Alone, ".") + ".")
 	} else {
 		d.record(WhatRejoin, Reason{Rule: "store"})
 		d.notify("the shared store answers again.")

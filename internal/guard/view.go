@@ -36,7 +36,7 @@ type MachineStatus struct {
 // Status describes the machine.
 func (peer Peer) Status(p *Policy, now time.Time) MachineStatus {
 	pool := &Pool{}
-	pool.Gather(p, map[string]Peer{"": peer}, now)
+	pool.Gather(p, []Peer{peer}, now)
 	return MachineStatus{Name: peer.Name, Seen: peer.Seen, Running: pool.Running(), Queued: len(pool.Elsewhere.Queue), Starts: pool.starts(now, p.Window), DailyUSD: pool.daily(now)}
 }
 

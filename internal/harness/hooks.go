@@ -22,3 +22,11 @@ func CheckHooks(path string, entries func(binary string) map[string]any, install
 	}
 	return nil
 }
+
+// CheckSyntax finds what would make a harness reject its own file of hooks.
+func CheckSyntax(path string, commentsAllowed bool) []Finding {
+	if liberty := hookfile.Liberty(path, commentsAllowed); liberty != "" {
+		return []Finding{{path + " has " + liberty + ", so the harness cannot read it", "remove that from the file"}}
+	}
+	return nil
+}

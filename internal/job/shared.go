@@ -3,6 +3,7 @@ package job
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -72,7 +73,7 @@ func (l *Live) admitEverywhere(own []*Run, reviewed, now time.Time) (halt *Halt)
 		return nil
 	})
 	if err != nil {
-		return &Halt{Rule: "store", Reason: "job " + s.Name + " shares its cap, and the shared store is out of reach: " + err.Error()}
+		return &Halt{Rule: "store", Reason: "job " + s.Name + " shares its cap, and the shared store is out of reach: " + strings.TrimSuffix(err.Error(), ".")}
 	}
 	return halt
 }

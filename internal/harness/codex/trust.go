@@ -36,7 +36,7 @@ type ListedHook struct {
 
 // Check implements harness.Harness. Only Codex can tell which hooks it would skip.
 func (h Harness) Check(ctx context.Context) []harness.Finding {
-	if findings := harness.CheckHooks(hooksPath(), hookEntries, h.Name()); findings != nil {
+	if findings := append(harness.CheckHooks(hooksPath(), hookEntries, h.Name()), harness.CheckSyntax(hooksPath(), false)...); findings != nil {
 		return findings
 	}
 	ctx, cancel := context.WithTimeout(ctx, listPatience)

@@ -59,7 +59,7 @@ func (Harness) Settings() []config.Layer { return nil }
 
 // Check implements harness.Harness.
 func (h Harness) Check(context.Context) []harness.Finding {
-	findings := harness.CheckHooks(settingsPath(), hookEntries, h.Name())
+	findings := append(harness.CheckHooks(settingsPath(), hookEntries, h.Name()), harness.CheckSyntax(settingsPath(), true)...)
 	for _, path := range slices.Compact([]string{settingsPath(), projectSettingsPath()}) {
 		data, _ := os.ReadFile(path)
 		data, _ = hujson.Standardize(data)
