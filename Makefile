@@ -1,6 +1,7 @@
 # Where `make install` puts the binary: a folder that is usually on the PATH and needs no sudo.
 BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+GORELEASER ?= $$(scripts/tool goreleaser)
 MOD := internal/harness/claudecode/mod
 # The tests that need a harness other than Claude Code.
 OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith|Mangled)
@@ -29,7 +30,7 @@ demo: build
 
 # Leaves archives, .debs and npm tarballs in dist/. A snapshot publishes nothing.
 dist:
-	"$$(scripts/tool goreleaser)" release --snapshot --clean
+	"$(GORELEASER)" release --snapshot --clean
 	node packaging/npm/pack.js
 
 # The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
