@@ -160,7 +160,7 @@ func TestOpencodeWindsDownALoopThatKeepsCompacting(t *testing.T) {
 func TestOpencodeStopsInTheTerminalUntilThePersonSpeaks(t *testing.T) {
 	b := opencodeBox(t, inOrder(failing(20)...))
 	term := b.inTerminal(b.Bin("opencode"), "--prompt", "go")
-	term.see("Your next prompt")
+	term.see("agent-guard: stopped")
 	stoppedAt := b.steps(false)
 	contains(t, opencodeJournal(b), "refuse retry", "stop refusals")
 	term.send("carry on")
