@@ -5,6 +5,10 @@ GORELEASER ?= $$(scripts/tool goreleaser)
 MOD := internal/harness/claudecode/mod
 # The tests that need a harness other than Claude Code.
 OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith|Mangled)
+# The tests of exact counts under contention, where one failure is a fault.
+RACES := ^Test.*(Racing|Soak)
+# A real client's timing is not ours, so up to three of its tests get a second try, which is printed.
+IN_CLIENTS = "$$(scripts/tool gotestsum)" --format standard-quiet --rerun-fails=1 --rerun-fails-max-failures=3 --packages ./e2e -- -count=1 -timeout 30m
 
 export CGO_ENABLED := 0
 
@@ -36,10 +40,11 @@ dist:
 # The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
 test:
 	go test -count=1 ./cmd/... ./internal/...
-	go test -count=1 -parallel 4 -timeout 30m -skip '$(OTHERS)' ./e2e
+	go test -count=1 -run '$(RACES)' ./e2e
+	$(IN_CLIENTS) -parallel 4 -skip '$(OTHERS)|$(RACES)'
 
 test-harnesses:
-	go test -count=1 -parallel 3 -timeout 30m -run '$(OTHERS)' ./e2e
+	$(IN_CLIENTS) -parallel 3 -run '$(OTHERS)'
 
 test-packages: dist
 	go test -count=1 -tags packages -run '^TestPackage' ./e2e
