@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	"agent-guard/internal/engine/journal"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/journal"
 )
 
 // Each benchmark takes its own samples, beside its baseline, and reports medians. Run them with -benchtime 1x.

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	"agent-guard/internal/engine/journal"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/history"
-	"agent-guard/internal/journal"
 	"agent-guard/internal/price"
 )
 

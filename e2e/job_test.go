@@ -19,7 +19,7 @@ import (
 
 	"agent-guard/internal/drill"
 	"agent-guard/internal/job"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 // newRepo is a box whose work folder is a repository with src/a and lib/b, and the given jobs.

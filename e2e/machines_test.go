@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/store"
-	"agent-guard/internal/store/servertest"
+	"agent-guard/internal/testkit/servertest"
 )
 
 // machineHome is a home that shares its pool, with these further lines of configuration.
@@ -101,7 +101,7 @@ func TestTwoClientsOnSeparateHomesShareOneLimit(t *testing.T) {
 	contains(t, printed, "Machines", "laptop", "2 running, 0 queued", "this one")
 	lacks(t, printed, "hush-hush")
 
-	shared := &store.Valkey{Address: address, Key: "agent-guard:default:pool", Patience: patience}
+	shared := &store.Valkey{Address: address, Key: "agent-guard:default:pool", Timeout: timeout}
 	defer shared.Close()
 	must(t, shared.Update(func(tx store.Tx) error {
 		equal(t, "machines", len(tx.Keys("")), 2)

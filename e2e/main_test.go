@@ -16,12 +16,12 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	"agent-guard/internal/engine/journal"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/journal"
 )
 
-// patience bounds every wait. It is long because a busy machine is no failure.
-const patience = 60 * time.Second
+// timeout bounds every wait. It is long because a busy machine is no failure.
+const timeout = 60 * time.Second
 
 var binary string
 
@@ -141,7 +141,7 @@ func bothClients(t *testing.T, test func(t *testing.T, client string)) {
 }
 
 func (b *box) context() context.Context {
-	ctx, cancel := context.WithTimeout(b.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(b.t.Context(), timeout)
 	b.t.Cleanup(cancel)
 	return ctx
 }
@@ -242,7 +242,7 @@ func (b *box) steps(agents bool) int {
 
 func (b *box) await(what string, done func() bool) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.t.Fatalf("gave up waiting for %s", what)
 		}

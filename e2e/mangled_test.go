@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"agent-guard/internal/drill"
-	"agent-guard/internal/mangle"
+	"agent-guard/internal/testkit/mangle"
 )
 
 func TestMangledPayloadsAndTranscriptsBreakNothing(t *testing.T) {

@@ -32,7 +32,7 @@ func newBareBox(t *testing.T) *box {
 
 const loopLength = 40
 
-// run takes a full path, or a program on this machine's PATH. A build may outlast patience, so only the test's end bounds it.
+// run takes a full path, or a program on this machine's PATH. A build may outlast timeout, so only the test's end bounds it.
 func (b *box) run(program string, args ...string) string {
 	b.t.Helper()
 	path, err := exec.LookPath(program)

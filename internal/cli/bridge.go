@@ -11,13 +11,13 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"agent-guard/internal/bridge"
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
+	"agent-guard/internal/transport/bridge"
+	"agent-guard/internal/transport/hook"
 )
 
 // harnessCommands are the commands that harnesses call.
@@ -34,10 +34,10 @@ func bridgeCommand() *cli.Command {
 func attach(name string, process guard.Process) (e *engine.Engine, caller engine.Caller, settings func() *config.Config, err error) {
 	// The work is serial, and waking further threads for it takes longer than the work.
 	runtime.GOMAXPROCS(1)
-	caller = engine.Caller{Harness: name, Process: process, Mark: os.Getenv(config.MarkVariable), Run: os.Getenv(config.RunVariable)}
+	caller = engine.Caller{Harness: name, Process: process, Mark: os.Getenv(config.ParentVariable), Run: os.Getenv(config.RunVariable)}
 	if h := harnessNamed(name); h != nil {
 		about := h.Process()
-		caller.Harness, caller.Folder, caller.Keyed, caller.Lacks = h.Name(), about.Folder, about.Keyed, about.Lacks
+		caller.Harness, caller.Folder, caller.HasAPIKey, caller.Lacks = h.Name(), about.Folder, about.HasAPIKey, about.Lacks
 		if about.FromDaemon {
 			caller.Mark = ""
 		}
@@ -81,8 +81,8 @@ func hookCommand() *cli.Command {
 	}
 }
 
-// hookPatience is how long a hook may work before it lets its event through. Its harness would wait for hours.
-const hookPatience = 10 * time.Second
+// hookTimeout is how long a hook may work before it lets its event through. Its harness would wait for hours.
+const hookTimeout = 10 * time.Second
 
 // runHook never exits 2, which harnesses take for a refusal.
 func runHook(args []string) error {
@@ -90,13 +90,13 @@ func runHook(args []string) error {
 	if !ok {
 		return errors.New("hook takes the name of a harness that has command hooks")
 	}
-	watchdog := time.AfterFunc(hookPatience, func() { os.Exit(exitFailure) })
+	watchdog := time.AfterFunc(hookTimeout, func() { os.Exit(exitFailure) })
 	call := &hook.Call{Args: args[1:], Owner: hook.Owner(os.Getpid())}
 	e, caller, _, err := attach(args[0], call.Owner.Process)
 	if err != nil {
 		return err
 	}
-	runner := hook.Runner{Engine: e, Caller: caller, Greeting: jobTroubles, Working: func(sleep time.Duration) { watchdog.Reset(sleep + hookPatience) }}
+	runner := hook.Runner{Engine: e, Caller: caller, Greeting: jobTroubles, Working: func(sleep time.Duration) { watchdog.Reset(sleep + hookTimeout) }}
 	runner.Adapter, runner.Caller.Lacks = hooked.Hook()
 	runner.Run(call, os.Stdin, os.Stdout)
 	return nil
@@ -134,5 +134,5 @@ func syncNow([]string) error {
 	if err != nil {
 		return err
 	}
-	return e.Sync(engine.CalmPatience)
+	return e.Sync(engine.BackgroundTimeout)
 }

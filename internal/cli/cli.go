@@ -14,8 +14,8 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
-	"agent-guard/internal/home"
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/textfile"
 )
 
 // version is set by the build.

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/config"
-	"agent-guard/internal/home"
 	"agent-guard/internal/price"
+	"agent-guard/internal/sys/home"
 )
 
 type configReport struct {

@@ -29,7 +29,7 @@ func markdown(rows [][]string) string {
 func TestReferenceTables(t *testing.T) {
 	rules := [][]string{{"Rule", "Trips when", "Attended", "Unattended", "Scope"}}
 	for _, r := range guard.Rules {
-		rules = append(rules, []string{"`" + r.Name + "`", r.Trips, strings.Replace(string(r.Attended), "allow", "-", 1), string(r.Unattended), string(r.Scope)})
+		rules = append(rules, []string{"`" + r.Name + "`", r.Trips, strings.Replace(string(r.Attended), "allow", "-", 1), string(r.Unattended), string(r.LiftGroup)})
 	}
 	settings := [][]string{{"Name", "Default", "Meaning", "Takes", "A repository may"}}
 	for _, s := range config.Settings {

@@ -9,9 +9,10 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/engine"
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/store"
+	"agent-guard/internal/words"
 )
 
 type doctorReport struct {
@@ -50,7 +51,7 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 	if err := e.Probe(); err != nil {
 		add("the state cannot be used, so sessions are unguarded: "+err.Error(), "make that path writable, or set XDG_STATE_HOME")
 	}
-	if err := e.Sync(engine.CalmPatience); err != nil {
+	if err := e.Sync(engine.BackgroundTimeout); err != nil {
 		add("the shared store cannot be used, so only this machine's own limits hold: "+err.Error(), storeFix(err))
 	}
 	switch e.Config.Mode {
@@ -92,7 +93,7 @@ func (r doctorReport) write(p *page, now time.Time) {
 		if h.LastCalled.IsZero() {
 			p.line("  It has not called the guard yet. A session that was open before the install must be restarted.")
 		} else {
-			p.line("  It last called the guard %s ago.", guard.Duration(now.Sub(h.LastCalled).Round(time.Second)))
+			p.line("  It last called the guard %s ago.", words.Duration(now.Sub(h.LastCalled).Round(time.Second)))
 		}
 	}
 	p.heading("State and settings")

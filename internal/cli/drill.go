@@ -18,8 +18,8 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/drill"
-	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/claudecode"
+	"agent-guard/internal/words"
 )
 
 // shortDrill is played when no case is named.
@@ -152,7 +152,7 @@ func findClient(stage drill.Stage, given string) (string, error) {
 func (r *drillResult) play(ctx context.Context, guarded drill.Rig, c drill.Case, label string) error {
 	once := func(rig drill.Rig, side string) (*drill.Tally, error) {
 		line := func(t drill.Tally) string {
-			return fmt.Sprintf("%s, %s: %s, %s, $%.2f", label, side, guard.Count(t.Agents, "agent", "agents"), guard.Count(t.Requests, "request", "requests"), t.USD)
+			return fmt.Sprintf("%s, %s: %s, %s, $%.2f", label, side, words.Count(t.Agents, "agent", "agents"), words.Count(t.Requests, "request", "requests"), t.USD)
 		}
 		progress := newProgress()
 		rig.Progress = func(t drill.Tally) { progress.update(line(t)) }
@@ -192,7 +192,7 @@ func (r drillReport) write(p *page) {
 		if before.Sessions != after.Sessions {
 			promise += " (" + pair(before.Sessions, after.Sessions) + ")"
 		} else if before.LockedOut {
-			promise += " (locked out → " + guard.Number(after.PlanPercent) + "%)"
+			promise += " (locked out → " + words.Number(after.PlanPercent) + "%)"
 		}
 		rows = append(rows, []string{
 			result.Case, pair(before.Agents, after.Agents), pair(before.AgentsAtOnce, after.AgentsAtOnce), pair(before.Requests, after.Requests),

@@ -15,7 +15,8 @@ import (
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/history"
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/words"
 )
 
 //go:embed page.html
@@ -57,7 +58,7 @@ func writeHTML(cmd *cli.Command, title string, h *history.History, interventions
 	bursts := h.Bursts()
 	top := func(by string) []history.Group { return h.Groups(by, time.Local) }
 	t, err := template.New("").Funcs(template.FuncMap{
-		"usd": func(x float64) string { return fmt.Sprintf("$%.2f", x) }, "n": guard.Number, "tokens": guard.Tokens, "window": guard.WindowName,
+		"usd": func(x float64) string { return fmt.Sprintf("$%.2f", x) }, "n": words.Number, "tokens": words.Tokens, "window": guard.WindowName,
 		"when": func(t time.Time) string { return t.Local().Format(minuteLayout) }, "first": firstOf,
 		"shown": func(groups []history.Group) []history.Group { return groups[:min(len(groups), rowsShown)] },
 	}).Parse(pageTemplate)
@@ -88,10 +89,10 @@ func draw(h *history.History, bursts []history.Burst, interventions []history.In
 	x := func(t time.Time) float64 {
 		return plotLeft + plotWidth*t.Sub(series.From).Seconds()/series.To().Sub(series.From).Seconds()
 	}
-	c := chart{Step: guard.Duration(series.Step)}
+	c := chart{Step: words.Duration(series.Step)}
 	level := roundUp(max(slices.Max(series.USD), 0.04) / 4)
 	for i := range 5 {
-		c.Levels = append(c.Levels, shape{X: plotLeft, W: plotWidth, Y: plotTop + plotHeight*(1-float64(i)/4), Text: guard.Dollars(level * float64(i))})
+		c.Levels = append(c.Levels, shape{X: plotLeft, W: plotWidth, Y: plotTop + plotHeight*(1-float64(i)/4), Text: words.Dollars(level * float64(i))})
 	}
 	width := plotWidth / float64(len(series.USD))
 	layout := map[bool]string{true: "Jan 2", false: "Jan 2 15:04:05"}[series.To().Sub(series.From) > 7*24*time.Hour]

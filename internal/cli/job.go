@@ -15,8 +15,8 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/job"
+	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/schedule"
-	"agent-guard/internal/ledger"
 )
 
 func jobCommand() *cli.Command {
@@ -68,14 +68,14 @@ func startJob(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
 	if err != nil {
 		return err
 	}
-	if outer, err := w.Thaw(os.Getenv(config.RunVariable)); err == nil && (jobName(cmd) == "" || outer.Spec.Name == spec.Name) {
+	if outer, err := w.LoadRun(os.Getenv(config.RunVariable)); err == nil && (jobName(cmd) == "" || outer.Spec.Name == spec.Name) {
 		return show(cmd, nil, func(p *page) { p.line("Run %s of job %s is open. Go ahead.", outer.ID, outer.Spec.Name) })
 	}
 	live, err := w.Begin(spec, runOptions(nil))
 	if err != nil {
 		return err
 	}
-	if attached, err := live.Attach(e, os.Getenv(config.MarkVariable)); err != nil {
+	if attached, err := live.Attach(e, os.Getenv(config.ParentVariable)); err != nil {
 		warn("writes are checked only at the end: %v", err)
 	} else if !attached {
 		warn("this is not inside a guarded harness, so writes are checked only at the end")
@@ -107,7 +107,7 @@ func say(cmd *cli.Command, kind string) (*job.Live, error) {
 		return nil, err
 	}
 	w.Warn = warn
-	live, err := w.Thaw(os.Getenv(config.RunVariable))
+	live, err := w.LoadRun(os.Getenv(config.RunVariable))
 	if err != nil || name != "" && live.Spec.Name != name {
 		if live, err = w.Current(name); err != nil {
 			return nil, err

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/engine"
-	"agent-guard/internal/guard"
 	"agent-guard/internal/job"
+	"agent-guard/internal/words"
 )
 
 const minuteLayout = "2006-01-02 15:04"
@@ -77,7 +77,7 @@ func (l jobLog) write(p *page) {
 			p.heading("%s  %s  refused", r.From.Local().Format(minuteLayout), r.Job)
 			p.line("  %s", r.Reason)
 			if r.Count > 1 {
-				p.line("  again in %s, up to %s", guard.Count(r.Count-1, "later minute", "later minutes"), r.To.Local().Format(minuteLayout))
+				p.line("  again in %s, up to %s", words.Count(r.Count-1, "later minute", "later minutes"), r.To.Local().Format(minuteLayout))
 			}
 		}
 	}
@@ -94,7 +94,7 @@ func (l jobLog) write(p *page) {
 func writeRun(p *page, r *job.Run) {
 	outcome := r.Outcome
 	if r.Exit != nil {
-		outcome += fmt.Sprintf(" (exit %d after %s)", *r.Exit, guard.Duration(r.Ended.Sub(r.Started)))
+		outcome += fmt.Sprintf(" (exit %d after %s)", *r.Exit, words.Duration(r.Ended.Sub(r.Started)))
 	}
 	p.heading("%s  %s  %s", r.Started.Local().Format(minuteLayout), r.Job, outcome)
 	rows := [][]string{{"run", r.ID}, {"spend", r.Spend()}}
@@ -120,7 +120,7 @@ func writeRun(p *page, r *job.Run) {
 	}
 	add("commit", r.Commit)
 	if r.TornLines > 0 {
-		add("ledger", guard.Count(r.TornLines, "line was", "lines were")+" cut short")
+		add("ledger", words.Count(r.TornLines, "line was", "lines were")+" cut short")
 	}
 	p.table("  ", rows)
 	for _, trouble := range r.Troubles() {
@@ -172,7 +172,7 @@ func writeHealth(p *page, all []job.Health) {
 			if f.Count > 1 {
 				when += " to " + f.To.In(h.Zone).Format(minuteLayout)
 			}
-			rows = append(rows, []string{string(f.State), guard.Count(f.Count, "slot", "slots") + ", " + when})
+			rows = append(rows, []string{string(f.State), words.Count(f.Count, "slot", "slots") + ", " + when})
 		}
 		rows = append(rows, []string{"runs", cmp.Or(counts(h.Runs).String(), "none") + " since " + h.Since.In(h.Zone).Format(minuteLayout)})
 		if len(h.Next) > 0 {

@@ -35,7 +35,7 @@ func orderCommand(verb, args, usage string) *cli.Command {
 			if session != "" {
 				where = "in session " + guard.ShortID(session)
 			} else if !order.Lifts() && e.Config.Store != "" {
-				if err := e.Sync(engine.CalmPatience); err != nil {
+				if err := e.Sync(engine.BackgroundTimeout); err != nil {
 					warn("the other machines hear of this only once this one reaches the shared store again: %v", err)
 				} else if others = " A stop that was ordered here is withdrawn on the other machines too."; order.Verb == guard.StopVerb {
 					others = " The other machines of the pool follow within seconds; a loop there may send a request or two more."
@@ -47,7 +47,7 @@ func orderCommand(verb, args, usage string) *cli.Command {
 }
 
 func requirePerson(e *engine.Engine) error {
-	if _, err := os.Stat(os.Getenv(config.RunVariable)); err == nil || e.Inside(os.Getenv(config.MarkVariable)) {
+	if _, err := os.Stat(os.Getenv(config.RunVariable)); err == nil || e.Inside(os.Getenv(config.ParentVariable)) {
 		return guard.ErrNotAPerson
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/sys/textfile"
 )
 
 // page builds a report. Whatever is put on it stays text, and it has colour and bars only on a terminal.

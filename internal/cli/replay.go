@@ -14,6 +14,7 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/history"
+	"agent-guard/internal/words"
 )
 
 func replayCommand() *cli.Command {
@@ -94,7 +95,7 @@ func newReplayReport(h *history.History, replay history.Replay, settings *config
 }
 
 func (r replayReport) write(p *page, h *history.History) {
-	p.heading("Replayed %s, %s", guard.Count(r.Totals.Requests, "request", "requests"), guard.Estimate(r.Totals.USD))
+	p.heading("Replayed %s, %s", words.Count(r.Totals.Requests, "request", "requests"), words.Estimate(r.Totals.USD))
 	if p.terminal && len(h.Spends) > 0 {
 		series := h.Series(60)
 		p.line("  %s %s %s", series.From.Format(time.DateOnly), sparkline(series.USD), series.To().Format(time.DateOnly))
@@ -117,7 +118,7 @@ func (r replayReport) write(p *page, h *history.History) {
 		p.line("  The guard would have done nothing.")
 	} else {
 		p.table("  ", rows)
-		p.line("  Sessions spent %s after their first intervention. That is an upper bound on the saving:", guard.Estimate(r.SpendAfter))
+		p.line("  Sessions spent %s after their first intervention. That is an upper bound on the saving:", words.Estimate(r.SpendAfter))
 		p.line("  you would have said yes to some questions, and work that waits is still done.")
 		p.heading("The first interventions")
 		rows = nil
@@ -134,7 +135,7 @@ func (r replayReport) write(p *page, h *history.History) {
 	}
 	p.heading("What a transcript cannot show")
 	if r.OnPlan > 0 {
-		p.line("  %s taken to be on a plan, where no budget in dollars applies.", guard.Count(r.OnPlan, "session was", "sessions were"))
+		p.line("  %s taken to be on a plan, where no budget in dollars applies.", words.Count(r.OnPlan, "session was", "sessions were"))
 	}
 	for _, unseen := range history.Unseen {
 		p.line("  %s: %s.", unseen.Rules, unseen.Why)
@@ -163,7 +164,7 @@ func sparkline(values []float64) string {
 // writeSuggestion prints a file that config.toml can take whole.
 func writeSuggestion(p *page, s history.Suggestion, tried config.Layer) {
 	score := func(label string, score history.Score) {
-		p.line("# %s: ordinary work interrupted %s, and %d of %s caught.", label, guard.Count(score.Interruptions, "time", "times"), score.BurstsCaught, guard.Count(s.Bursts, "burst", "bursts"))
+		p.line("# %s: ordinary work interrupted %s, and %d of %s caught.", label, words.Count(score.Interruptions, "time", "times"), score.BurstsCaught, words.Count(s.Bursts, "burst", "bursts"))
 	}
 	score("With your settings", s.Before)
 	if len(s.Settings) > 0 {

@@ -15,6 +15,7 @@ import (
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/history"
+	"agent-guard/internal/words"
 )
 
 func reportCommand() *cli.Command {
@@ -116,7 +117,7 @@ func (r *journalReport) add(record guard.Record) {
 }
 
 func (r journalReport) write(p *page) {
-	p.heading("What the guard did in the last %s", guard.Count(r.Days, "day", "days"))
+	p.heading("What the guard did in the last %s", words.Count(r.Days, "day", "days"))
 	var rows [][]string
 	for _, name := range slices.Sorted(maps.Keys(r.Rules)) {
 		rows = append(rows, []string{name, r.Rules[name].String()})
@@ -135,7 +136,7 @@ func (r journalReport) write(p *page) {
 		p.styled(yellow, "The journal is turned off in the settings.")
 	}
 	if len(r.Skipped) > 0 {
-		p.styled(yellow, "Skipped %s that could not be read, the first at %s", guard.Count(len(r.Skipped), "line", "lines"), r.Skipped[0])
+		p.styled(yellow, "Skipped %s that could not be read, the first at %s", words.Count(len(r.Skipped), "line", "lines"), r.Skipped[0])
 	}
 }
 
@@ -150,7 +151,7 @@ func (c *ruleCounts) String() string {
 	add("answers: ", c.Answers)
 	add("observed only: ", c.Observed)
 	if c.Crossings > 0 {
-		parts = append(parts, "threshold crossed "+guard.Count(c.Crossings, "time", "times"))
+		parts = append(parts, "threshold crossed "+words.Count(c.Crossings, "time", "times"))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -16,8 +16,9 @@ import (
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/job"
-	"agent-guard/internal/proc"
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/sys/proc"
+	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/words"
 )
 
 func jobFlag() cli.Flag { return &cli.StringFlag{Name: "job", Usage: "the job's `NAME`"} }
@@ -89,7 +90,7 @@ func endRun(live *job.Live, exit job.Exit) error {
 		return err
 	}
 	if isTerminal(os.Stderr) && (run.Outcome == job.OK || run.Outcome == job.Failed) {
-		warn("job %s: %s; %s changed; %s", run.Job, run.Outcome, guard.Count(len(run.Changes), "path", "paths"), run.Spend())
+		warn("job %s: %s; %s changed; %s", run.Job, run.Outcome, words.Count(len(run.Changes), "path", "paths"), run.Spend())
 	}
 	if *run.Exit == 0 {
 		return nil
@@ -100,7 +101,7 @@ func endRun(live *job.Live, exit job.Exit) error {
 func runOptions(wrapper *guard.Process) job.Options {
 	o := job.Options{Wrapper: wrapper, Files: config.ReadFiles()}
 	for _, h := range harnesses {
-		o.Steering, o.Programs = append(o.Steering, h.Steering()...), append(o.Programs, h.Program())
+		o.ProtectedPaths, o.Programs = append(o.ProtectedPaths, h.ProtectedPaths()...), append(o.Programs, h.Program())
 	}
 	return o
 }

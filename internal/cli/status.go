@@ -14,6 +14,7 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/words"
 )
 
 func statusCommand() *cli.Command {
@@ -129,12 +130,12 @@ func (r statusReport) writeWindows(p *page) {
 	for _, w := range r.Windows {
 		var forecast []string
 		if !w.FullAt.IsZero() {
-			forecast = append(forecast, "full at "+guard.Clock(w.FullAt, r.Time))
+			forecast = append(forecast, "full at "+words.Clock(w.FullAt, r.Time))
 		}
 		if !w.ResetsAt.IsZero() {
-			forecast = append(forecast, "resets "+guard.Clock(w.ResetsAt, r.Time))
+			forecast = append(forecast, "resets "+words.Clock(w.ResetsAt, r.Time))
 		}
-		rows = append(rows, []string{w.Harness + " " + guard.WindowName(w.Kind), p.bar(w.Percent/100) + guard.Number(w.Percent) + "%", strings.Join(forecast, ", ")})
+		rows = append(rows, []string{w.Harness + " " + guard.WindowName(w.Kind), p.bar(w.Percent/100) + words.Number(w.Percent) + "%", strings.Join(forecast, ", ")})
 	}
 	p.table("  ", rows)
 }
@@ -146,8 +147,8 @@ func (r statusReport) writeMachines(p *page) {
 	p.heading("Machines")
 	var rows [][]string
 	for _, m := range r.Machines {
-		seen := map[bool]string{true: "this one", false: "seen " + guard.Duration(max(0, r.Time.Sub(m.Seen)).Round(time.Second)) + " ago"}[m.This]
-		rows = append(rows, []string{m.Name, seen, fmt.Sprintf("%d running, %d queued", m.Running, m.Queued), guard.Count(m.Starts, "start", "starts"), fmt.Sprintf("est. $%.2f unattended", m.DailyUSD)})
+		seen := map[bool]string{true: "this one", false: "seen " + words.Duration(max(0, r.Time.Sub(m.Seen)).Round(time.Second)) + " ago"}[m.This]
+		rows = append(rows, []string{m.Name, seen, fmt.Sprintf("%d running, %d queued", m.Running, m.Queued), words.Count(m.Starts, "start", "starts"), fmt.Sprintf("est. $%.2f unattended", m.DailyUSD)})
 	}
 	p.table("  ", rows)
 	if r.Alone != "" {
@@ -166,13 +167,13 @@ func writeSession(p *page, s guard.SessionStatus, current bool) {
 	p.heading("%s %s (%s)", map[bool]string{true: "This session", false: "Session"}[current], guard.ShortID(s.ID), strings.Join(about, ", "))
 	var rows [][]string
 	for i, loop := range s.Loops {
-		spend, pace := guard.Tokens(loop.Tokens)+" tokens", guard.Tokens(int64(loop.TokensPerMinute))+"/min"
+		spend, pace := words.Tokens(loop.Tokens)+" tokens", words.Tokens(int64(loop.TokensPerMinute))+"/min"
 		if s.Billing != guard.OnPlan && loop.USD > 0 {
 			spend, pace = fmt.Sprintf("est. $%.2f", loop.USD), fmt.Sprintf("$%.2f/min", loop.USDPerMinute)
 		}
 		rows = append(rows, []string{
-			branch(s.Loops, i) + loop.Name, loop.State, loop.Model, guard.Tokens(loop.Context) + " context",
-			guard.Count(loop.Requests, "request", "requests"), spend, pace,
+			branch(s.Loops, i) + loop.Name, loop.State, loop.Model, words.Tokens(loop.Context) + " context",
+			words.Count(loop.Requests, "request", "requests"), spend, pace,
 		})
 	}
 	p.table("  ", rows)

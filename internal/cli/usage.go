@@ -13,8 +13,9 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/history"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/words"
 )
 
 // listed is how many bursts and lock-outs the terminal shows. JSON has them all.
@@ -88,7 +89,7 @@ func (r reading) write(p *page) {
 	var parts []string
 	add := func(n int, one, many string) {
 		if n > 0 {
-			parts = append(parts, guard.Count(n, one, many))
+			parts = append(parts, words.Count(n, one, many))
 		}
 	}
 	add(r.Skipped.Torn, "torn line", "torn lines")
@@ -122,7 +123,7 @@ func (r usageReport) write(p *page) {
 		if t.Unpriced > 0 {
 			cost = strings.TrimPrefix(cost+" + unpriced", "$0.00 + ")
 		}
-		return []string{key, strconv.FormatInt(t.Requests, 10), guard.Tokens(t.Input), guard.Tokens(t.Output), guard.Tokens(t.CacheWrite), guard.Tokens(t.CacheRead), cost, bar}
+		return []string{key, strconv.FormatInt(t.Requests, 10), words.Tokens(t.Input), words.Tokens(t.Output), words.Tokens(t.CacheWrite), words.Tokens(t.CacheRead), cost, bar}
 	}
 	rows := [][]string{{r.By, "requests", "input", "output", "cache write", "cache read", "est. cost", ""}}
 	for _, g := range r.Groups {
@@ -133,7 +134,7 @@ func (r usageReport) write(p *page) {
 		p.line("Costs are estimates at list prices, and not what a plan charges.")
 	}
 	if n := r.Totals.Unfinished; n > 0 {
-		p.line("The transcripts lack the final count of %s, so the output is a lower bound.", guard.Count(n, "response", "responses"))
+		p.line("The transcripts lack the final count of %s, so the output is a lower bound.", words.Count(n, "response", "responses"))
 	}
 	writeBursts(p, r.Bursts, func(history.Burst) string { return "" })
 	writeLockOuts(p, r.LockOuts, func(history.LockOut) string { return "" })
@@ -143,7 +144,7 @@ func (r usageReport) write(p *page) {
 func writeBursts(p *page, bursts []history.Burst, more func(history.Burst) string) {
 	var rows [][]string
 	for _, b := range bursts[:min(listed, len(bursts))] {
-		rows = append(rows, []string{b.From.Format(minuteLayout), fmt.Sprintf("$%.2f in %s", b.USD, guard.Duration(b.To.Sub(b.From).Round(time.Second))), b.Cause, more(b)})
+		rows = append(rows, []string{b.From.Format(minuteLayout), fmt.Sprintf("$%.2f in %s", b.USD, words.Duration(b.To.Sub(b.From).Round(time.Second))), b.Cause, more(b)})
 	}
 	if len(rows) > 0 {
 		p.heading("The costliest bursts (%d of %d)", len(rows), len(bursts))

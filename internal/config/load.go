@@ -13,9 +13,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"agent-guard/internal/home"
 	"agent-guard/internal/price"
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/textfile"
 )
 
 // RepositoryFile is the name of the file with which a repository tightens limits.
@@ -53,7 +53,7 @@ func Variables(source string, pairs []string) Layer {
 	layer := Layer{Source: source, Values: map[string]string{}}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if (name == Prefix || strings.HasPrefix(name, Prefix+"_")) && name != MarkVariable && name != RunVariable {
+		if (name == Prefix || strings.HasPrefix(name, Prefix+"_")) && name != ParentVariable && name != RunVariable {
 			layer.Values[name] = value
 		}
 	}

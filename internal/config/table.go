@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/words"
 )
 
 // Setting is one row of the table.
@@ -89,8 +90,8 @@ var Settings = []Setting{
 // Prefix begins the name of every variable.
 const Prefix = "AGENT_GUARD"
 
-// MarkVariable carries the mark of a guarded process to its children.
-const MarkVariable = Prefix + "_PARENT"
+// ParentVariable carries the mark of a guarded process to its children.
+const ParentVariable = Prefix + "_PARENT"
 
 // RunVariable names the file that holds the frozen policy of a job's run.
 const RunVariable = Prefix + "_RUN"
@@ -105,7 +106,7 @@ func (s *Setting) Variable() string {
 
 // Accepts describes the values that the setting takes.
 func (s *Setting) Accepts() string {
-	span := guard.Number(s.least) + " to " + guard.Number(s.most)
+	span := words.Number(s.least) + " to " + words.Number(s.most)
 	switch s.field(&Config{}).(type) {
 	case *guard.Mode:
 		return "on, off or observe"

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 const madeUpKey = "made-up-drill-key"

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 // The bell is a file whose time changes whenever something that waits may be able to go on. It lets a wait

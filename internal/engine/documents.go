@@ -12,9 +12,9 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/proc"
-	"agent-guard/internal/store"
+	"agent-guard/internal/sys/proc"
 )
 
 // The store's keys. Ended sessions are apart from live ones, so that `status` need not read a month of them.

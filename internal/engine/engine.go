@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"agent-guard/internal/config"
+	"agent-guard/internal/engine/journal"
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
-	"agent-guard/internal/journal"
-	"agent-guard/internal/ledger"
-	"agent-guard/internal/store"
+	"agent-guard/internal/guard/fingerprint"
+	"agent-guard/internal/job/ledger"
+	"agent-guard/internal/sys/home"
 )
 
 // Engine decides events against the state in one folder. It is not for concurrent use; processes are.
@@ -42,10 +43,10 @@ type Engine struct {
 type Caller struct {
 	Harness string
 	// Folder is the harness's configuration folder, which stands for its account.
-	Folder  string
-	Process guard.Process
-	Keyed   bool
-	Lacks   guard.Lacks
+	Folder    string
+	Process   guard.Process
+	HasAPIKey bool
+	Lacks     guard.Lacks
 	// Mark is the mark that the process inherited, if any.
 	Mark string
 	// Run is the file of the frozen run that the process inherited, if any.
@@ -77,11 +78,11 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 	if err := e.loadKey(); err != nil {
 		return allow, err
 	}
-	mac := guard.Keyed(e.key)
-	source := guard.Source{Harness: caller.Harness, Process: caller.Process, Keyed: caller.Keyed, Lacks: caller.Lacks}
-	source.Account = guard.Fingerprint(mac, caller.Harness+" "+caller.Folder)
-	if policy.Fence = nil; e.Run != nil {
-		policy.Fence, source.Run = &e.Run.Fence, e.Run.ID
+	mac := fingerprint.New(e.key)
+	source := guard.Source{Harness: caller.Harness, Process: caller.Process, HasAPIKey: caller.HasAPIKey, Lacks: caller.Lacks}
+	source.Account = mac.Name(caller.Harness + " " + caller.Folder)
+	if policy.WriteScope = nil; e.Run != nil {
+		policy.WriteScope, source.Run = &e.Run.WriteScope, e.Run.ID
 	}
 	for _, event := range events {
 		event.Source = source
@@ -117,7 +118,7 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) (guard.Verdict, e
 	}
 	var err error
 	if e.Config.Store != "" && slices.ContainsFunc(events, sharesAtOnce) {
-		_, err = e.updateShared(answerPatience, false, apply)
+		_, err = e.updateShared(answerTimeout, false, apply)
 	} else {
 		err = e.update(apply)
 	}

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"agent-guard/internal/config"
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/proc"
-	"agent-guard/internal/store"
+	"agent-guard/internal/sys/proc"
 )
 
 func self() Caller {

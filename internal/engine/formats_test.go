@@ -11,10 +11,10 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"agent-guard/internal/engine/journal"
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/journal"
-	"agent-guard/internal/ledger"
-	"agent-guard/internal/store"
+	"agent-guard/internal/job/ledger"
 )
 
 // samples lists the files of each released format. They are never regenerated.

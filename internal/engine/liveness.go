@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 const (

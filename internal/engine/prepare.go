@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/guard/fingerprint"
+	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/job/shell"
 	"agent-guard/internal/price"
-	"agent-guard/internal/shell"
 )
 
 // Prepare completes an event with all that needs no state: its price, its shell command's effects and its fingerprints.
-func Prepare(event *guard.Event, prices price.Overrides, mac *guard.Hasher, now time.Time) shell.Effects {
+func Prepare(event *guard.Event, prices price.Overrides, mac *fingerprint.Hasher, now time.Time) shell.Effects {
 	if event.Usage != nil {
 		rate, known := prices.Rate(event.Model)
 		_, own := prices.Own(event.Model)
@@ -29,10 +31,10 @@ func Prepare(event *guard.Event, prices price.Overrides, mac *guard.Hasher, now 
 }
 
 // targets looks on the disk for where a call's writes would really land.
-func targets(effects shell.Effects, dir string) []guard.Target {
-	var all []guard.Target
+func targets(effects shell.Effects, dir string) []scope.Target {
+	var all []scope.Target
 	add := func(typed, resolved string, tree bool) {
-		all = append(all, guard.Target{Typed: filepath.ToSlash(filepath.Clean(typed)), Real: filepath.ToSlash(resolved), Tree: tree})
+		all = append(all, scope.Target{Typed: filepath.ToSlash(filepath.Clean(typed)), Real: filepath.ToSlash(resolved), Tree: tree})
 	}
 	// Removing or replacing a link does not touch what it leads to.
 	entry := func(path string) string {

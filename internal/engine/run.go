@@ -11,9 +11,10 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
-	"agent-guard/internal/ledger"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/job/ledger"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/proc"
 )
 
 // RunVersion is the format of a frozen run.
@@ -21,10 +22,10 @@ const RunVersion = 1
 
 // Run is the policy of a job's run, frozen in a file at its start so that the run cannot change it.
 type Run struct {
-	Version int         `json:"v"`
-	ID      string      `json:"id"`
-	Ledger  string      `json:"ledger"`
-	Fence   guard.Fence `json:"fence"`
+	Version    int              `json:"v"`
+	ID         string           `json:"id"`
+	Ledger     string           `json:"ledger"`
+	WriteScope scope.WriteScope `json:"fence"`
 	// Files is the settings as the files gave them, with the job's own.
 	Files config.Files `json:"files"`
 }
@@ -95,7 +96,7 @@ func (r *Run) trace(event *guard.Event, verdict guard.Verdict) []ledger.Row {
 	}
 	if verdict.Action == guard.Allow {
 		for _, target := range event.Targets {
-			rows = append(rows, ledger.Row{Type: ledger.Write, Path: r.Fence.Name(target.Real)})
+			rows = append(rows, ledger.Row{Type: ledger.Write, Path: r.WriteScope.Name(target.Real)})
 		}
 	}
 	switch spent := verdict.Spent; {

@@ -9,15 +9,16 @@ import (
 	"slices"
 	"time"
 
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/store"
+	"agent-guard/internal/guard/fingerprint"
 )
 
 const (
-	// answerPatience is how long an event waits for the shared store before this machine decides alone.
-	answerPatience = 200 * time.Millisecond
-	// CalmPatience is the same where no session is waiting.
-	CalmPatience = 5 * time.Second
+	// answerTimeout is how long an event waits for the shared store before this machine decides alone.
+	answerTimeout = 200 * time.Millisecond
+	// BackgroundTimeout is the same where no session is waiting.
+	BackgroundTimeout = 5 * time.Second
 	// syncInterval is how often a machine at work exchanges its share in the background.
 	syncInterval = 2 * time.Second
 	// republish is how often a share that has not changed is written again, as a sign of life.
@@ -40,14 +41,14 @@ func (e *Engine) Shared(name string, life time.Duration) *store.Valkey {
 	if e.Config.Store == "" {
 		return nil
 	}
-	return &store.Valkey{Address: string(e.Config.Store), Key: "agent-guard:" + e.Config.StoreName + ":" + name, Life: life, Patience: CalmPatience}
+	return &store.Valkey{Address: string(e.Config.Store), Key: "agent-guard:" + e.Config.StoreName + ":" + name, Life: life, Timeout: BackgroundTimeout}
 }
 
-func (e *Engine) sharedPool(patience time.Duration) *store.Valkey {
+func (e *Engine) sharedPool(timeout time.Duration) *store.Valkey {
 	if wanted := e.Shared("pool", machineMemory); e.remote == nil || e.remote.Address != wanted.Address || e.remote.Key != wanted.Key {
 		e.remote = wanted
 	}
-	e.remote.Patience = patience
+	e.remote.Timeout = timeout
 	return e.remote
 }
 
@@ -62,7 +63,7 @@ type change = func(*documents, time.Time) error
 // No transaction spans the two stores: the change is tried, its outcome is written to the server if nobody
 // else has written meanwhile, and only then is it made here. The local store is never held during a wait.
 // It returns the shared store's fault apart from any other.
-func (e *Engine) updateShared(patience time.Duration, evenIfAlone bool, apply change) (fault, err error) {
+func (e *Engine) updateShared(timeout time.Duration, evenIfAlone bool, apply change) (fault, err error) {
 	alone := func() (alone bool) {
 		_ = e.view(func(docs *documents, _ time.Time) { alone = docs.Pool().Alone != "" })
 		return alone && !evenIfAlone
@@ -70,7 +71,7 @@ func (e *Engine) updateShared(patience time.Duration, evenIfAlone bool, apply ch
 	if alone() {
 		return nil, e.update(apply)
 	}
-	remote := e.sharedPool(patience)
+	remote := e.sharedPool(timeout)
 	var peers []guard.Peer
 	if fault = remote.Connect(); fault == nil {
 		// One process of a machine publishes at a time, so that an older share never overwrites a newer one.
@@ -82,7 +83,7 @@ func (e *Engine) updateShared(patience time.Duration, evenIfAlone bool, apply ch
 		if alone() {
 			return nil, e.update(apply)
 		}
-		remote.Patience = min(patience, time.Second)
+		remote.Timeout = min(timeout, time.Second)
 		fault = remote.Update(func(tx store.Tx) error {
 			peers, err = e.publish(&documents{tx: tx}, remote.Clock.Sub(e.Now()), apply)
 			return err
@@ -144,7 +145,7 @@ func (e *Engine) publish(shared *documents, skew time.Duration, apply change) (p
 func (e *Engine) machineID() string {
 	host, _ := os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return guard.Fingerprint(guard.Keyed(e.key), host+string(boot)+e.dir)
+	return fingerprint.New(e.key).Name(host + string(boot) + e.dir)
 }
 
 func (e *Engine) machineName() string {
@@ -154,13 +155,13 @@ func (e *Engine) machineName() string {
 
 // Sync exchanges shares with the other machines, and is how a machine that was cut off rejoins. It returns
 // the shared store's fault, if any.
-func (e *Engine) Sync(patience time.Duration) error {
+func (e *Engine) Sync(timeout time.Duration) error {
 	if e.peers = nil; e.Config.Store == "" {
 		return nil
 	} else if err := e.loadKey(); err != nil {
 		return err
 	}
-	fault, err := e.updateShared(patience, true, func(docs *documents, now time.Time) error {
+	fault, err := e.updateShared(timeout, true, func(docs *documents, now time.Time) error {
 		docs.Pool().Reap(&e.Config.Policy, docs, now)
 		return nil
 	})

@@ -8,7 +8,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/store/servertest"
+	"agent-guard/internal/testkit/servertest"
 )
 
 // machine has a state of its own, and a clock that is off by this much.

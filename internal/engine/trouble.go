@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 // troubleMemory is how long `doctor` goes on mentioning something that went wrong.

@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 const (
@@ -22,14 +24,14 @@ const (
 
 // asksAboutAgents completes a rule that asks before a new agent, and refuses it where nobody can answer.
 func asksAboutAgents(r Rule) *Rule {
-	r.Attended, r.Unattended, r.declined, r.Scope = Ask, Refuse, Refuse, AgentScope
+	r.Attended, r.Unattended, r.declined, r.LiftGroup = Ask, Refuse, Refuse, AgentLimits
 	r.advice, r.question = workAlone, "Start more agents?"
 	r.options = []Option{{"Refuse", No}, {"Allow", Yes}}
 	return &r
 }
 
 func refusesAgents(r Rule) *Rule {
-	r.Attended, r.Unattended, r.Scope, r.advice = Refuse, Refuse, AgentScope, workAlone
+	r.Attended, r.Unattended, r.LiftGroup, r.advice = Refuse, Refuse, AgentLimits, workAlone
 	return &r
 }
 
@@ -37,7 +39,7 @@ func agentRules() []*Rule {
 	return []*Rule{
 		{
 			Name: ruleConcurrency, Trips: "A new agent, and `AGENT_MAX` agents are running. A wait for a slot ends in a refusal after `QUEUE_SECONDS`.",
-			Attended: Ask, Unattended: Wait, declined: Refuse, Scope: AgentScope,
+			Attended: Ask, Unattended: Wait, declined: Refuse, LiftGroup: AgentLimits,
 			check: (*decision).concurrency,
 			fact:  "%s running, and the limit is %d", limit: func(p *Policy) []any { return []any{agentsAre(p.AgentMax), p.AgentMax} },
 			advice:   "Wait for a running agent to finish, or do this work yourself.",
@@ -48,17 +50,17 @@ func agentRules() []*Rule {
 			Name: ruleStarts, Trips: "A new agent, and `ROLLING_MAX` agents were started, resumed or queued in `WINDOW_SECONDS`.",
 			check: (*decision).starts,
 			fact:  "%s started in the last %s, and the limit is %d",
-			limit: func(p *Policy) []any { return []any{agentsWere(p.RollingMax), Duration(p.Window), p.RollingMax} },
+			limit: func(p *Policy) []any { return []any{agentsWere(p.RollingMax), words.Duration(p.Window), p.RollingMax} },
 		}),
 		asksAboutAgents(Rule{
 			Name: ruleAgentTokens, Trips: "A new agent, and agents processed `AGENT_TOKENS_MAX` tokens in `WINDOW_SECONDS`.",
 			check: func(d *decision) *Reason {
 				used := d.agentTokens()
-				return d.forWindow(trippedIf(reached(used, d.AgentTokensMax), ruleAgentTokens, Tokens(used), Duration(d.Window), Tokens(d.AgentTokensMax)))
+				return d.forWindow(trippedIf(reached(used, d.AgentTokensMax), ruleAgentTokens, words.Tokens(used), words.Duration(d.Window), words.Tokens(d.AgentTokensMax)))
 			},
 			fact: "agents processed %s tokens in the last %s, and the limit is %s",
 			limit: func(p *Policy) []any {
-				return []any{Tokens(p.AgentTokensMax), Duration(p.Window), Tokens(p.AgentTokensMax)}
+				return []any{words.Tokens(p.AgentTokensMax), words.Duration(p.Window), words.Tokens(p.AgentTokensMax)}
 			},
 		}),
 		refusesAgents(Rule{
@@ -72,31 +74,35 @@ func agentRules() []*Rule {
 			Name: ruleSessionStarts, Trips: "A new agent, and this session has started `SESSION_AGENTS_MAX` agents.",
 			check: func(d *decision) *Reason {
 				n := d.session.Starts
-				return trippedIf(reached(n, d.SessionAgentsMax), ruleSessionStarts, Count(n, "agent", "agents"), d.SessionAgentsMax)
+				return trippedIf(reached(n, d.SessionAgentsMax), ruleSessionStarts, words.Count(n, "agent", "agents"), d.SessionAgentsMax)
 			},
-			fact:  "this session has started %s, and the limit is %d",
-			limit: func(p *Policy) []any { return []any{Count(p.SessionAgentsMax, "agent", "agents"), p.SessionAgentsMax} },
+			fact: "this session has started %s, and the limit is %d",
+			limit: func(p *Policy) []any {
+				return []any{words.Count(p.SessionAgentsMax, "agent", "agents"), p.SessionAgentsMax}
+			},
 		}),
 		refusesAgents(Rule{
 			Name: ruleSessionTokens, Trips: "A new agent, and this session's agents have processed `SESSION_TOKENS_MAX` tokens. Running agents then wind down.",
 			check: (*decision).sessionTokens, passes: true,
-			fact:  "this session's agents have processed %s tokens, and the limit is %s",
-			limit: func(p *Policy) []any { return []any{Tokens(p.SessionTokensMax), Tokens(p.SessionTokensMax)} },
+			fact: "this session's agents have processed %s tokens, and the limit is %s",
+			limit: func(p *Policy) []any {
+				return []any{words.Tokens(p.SessionTokensMax), words.Tokens(p.SessionTokensMax)}
+			},
 		}),
 		refusesAgents(Rule{
 			Name: ruleFuse, Trips: "`FUSE_MAX` agents were refused in `FUSE_SECONDS`. The session then starts none for that long.",
 			check: func(d *decision) *Reason {
 				left := d.session.FusedAt.Add(d.Fuse).Sub(d.now)
-				return trippedIf(d.session.fused(d.Policy, d.now), ruleFuse, d.FuseMax, Duration(left))
+				return trippedIf(d.session.fused(d.Policy, d.now), ruleFuse, d.FuseMax, words.Duration(left))
 			},
 			fact:  "after %d refused agents, this session starts none for %s",
-			limit: func(p *Policy) []any { return []any{p.FuseMax, Duration(p.Fuse)} },
+			limit: func(p *Policy) []any { return []any{p.FuseMax, words.Duration(p.Fuse)} },
 		}),
 	}
 }
 
-func agentsAre(n int64) string  { return Count(n, "agent is", "agents are") }
-func agentsWere(n int64) string { return Count(n, "agent was", "agents were") }
+func agentsAre(n int64) string  { return words.Count(n, "agent is", "agents are") }
+func agentsWere(n int64) string { return words.Count(n, "agent was", "agents were") }
 
 func (s *Session) fused(p *Policy, now time.Time) bool {
 	return p.FuseMax > 0 && within(s.FusedAt, now, p.Fuse)
@@ -134,7 +140,7 @@ func (d *decision) starts() *Reason {
 	if !reached(n, d.RollingMax) || d.Kind == AgentGate && d.exempts(d.Model) {
 		return nil
 	}
-	r := d.forWindow(tripped(ruleStarts, agentsWere(n), Duration(d.Window), d.RollingMax))
+	r := d.forWindow(tripped(ruleStarts, agentsWere(n), words.Duration(d.Window), d.RollingMax))
 	r.cover.Condition = agentCounts
 	if d.Kind == PromptGate {
 		r.Action, r.wait = Wait, longestSleep
@@ -151,7 +157,7 @@ func (d *decision) sessionTokens() *Reason {
 	if !reached(used, d.SessionTokensMax) || d.Kind != AgentGate && d.Loop == mainLoop {
 		return nil
 	}
-	r := tripped(ruleSessionTokens, Tokens(used), Tokens(d.SessionTokensMax))
+	r := tripped(ruleSessionTokens, words.Tokens(used), words.Tokens(d.SessionTokensMax))
 	if d.Kind != AgentGate {
 		r.Action = WindDown
 	}
@@ -167,7 +173,7 @@ func (d *decision) agentGate() {
 	}
 	t := d.ticket()
 	// A session's first plan reading comes at the end of the very response that starts its first agents.
-	if d.session.Billing == "" && !d.Source.Lacks.PlanWindows && d.loop.Requesting && within(t.Since, d.now, responsePatience) && d.Mode != Observe {
+	if d.session.Billing == "" && !d.Source.Lacks.PlanWindows && d.loop.Requesting && within(t.Since, d.now, responseTimeout) && d.Mode != Observe {
 		d.hold(t, gathering)
 		return
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 // Band is the one line above the prompt. It is empty while there is nothing to say.
@@ -17,7 +19,7 @@ func (state State) Band(p *Policy, now time.Time) string {
 	}
 	var parts []string
 	if running > 0 {
-		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", Count(running, "agent", "agents"), state.Pool.Running(), p.AgentMax))
+		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", words.Count(running, "agent", "agents"), state.Pool.Running(), p.AgentMax))
 	}
 	parts = append(parts, s.holds(p, now)...)
 	if len(parts) == 0 {

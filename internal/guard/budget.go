@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 const (
@@ -56,16 +58,16 @@ func budgetRules() []*Rule {
 			Unattended: Stop, check: (*decision).budget, passes: true,
 			restart: func(d *decision, _ *Loop) { d.refill() },
 			fact:    "this work has used %s since a person last spoke, and the budget is %s",
-			limit:   func(p *Policy) []any { return []any{Estimate(p.BudgetUSD), Dollars(p.BudgetUSD)} },
+			limit:   func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD)} },
 			advice:  finishUp,
 		}),
 		{
 			Name: ruleDaily,
 			Trips: "Unattended sessions spent `DAILY_USD` dollars of metered work in 24 hours. The model gets a note at 85%. " +
 				"Unless it is set, the limit is $5 where the same harness reported plan windows in the last week.",
-			Attended: Allow, Unattended: Stop, Scope: Everything, check: (*decision).daily, passes: true,
+			Attended: Allow, Unattended: Stop, LiftGroup: AllLimits, check: (*decision).daily, passes: true,
 			fact:   "unattended sessions have spent %s in 24 hours, and the limit is %s%s",
-			limit:  func(p *Policy) []any { return []any{Estimate(p.DailyUSD), Dollars(p.DailyUSD), ""} },
+			limit:  func(p *Policy) []any { return []any{words.Estimate(p.DailyUSD), words.Dollars(p.DailyUSD), ""} },
 			advice: finishUp,
 		},
 	}
@@ -84,11 +86,11 @@ func (b *Budget) share(p *Policy) (share float64, figures func() []any) {
 	return share, func() []any {
 		switch share {
 		case points:
-			return []any{Number(b.Points) + " points of the weekly window", Number(p.BudgetPercent)}
+			return []any{words.Number(b.Points) + " points of the weekly window", words.Number(p.BudgetPercent)}
 		case tokens:
-			return []any{Tokens(b.Tokens) + " tokens", Tokens(p.BudgetTokens)}
+			return []any{words.Tokens(b.Tokens) + " tokens", words.Tokens(p.BudgetTokens)}
 		}
-		return []any{Estimate(b.USD), Dollars(p.BudgetUSD)}
+		return []any{words.Estimate(b.USD), words.Dollars(p.BudgetUSD)}
 	}
 }
 
@@ -127,7 +129,7 @@ func (p *Pool) dailyLimit(policy *Policy, harness string, now time.Time) (usd fl
 
 func (d *decision) daily() *Reason {
 	s := d.session
-	metered := s.Billing == Metered || s.Billing == Overage || s.Billing == "" && d.Source.Keyed
+	metered := s.Billing == Metered || s.Billing == Overage || s.Billing == "" && d.Source.HasAPIKey
 	// Work on a model without a price adds nothing to the sum, so the sum does not stop it.
 	free := d.loop.Requests > 0 && s.USD == 0
 	if !metered || free || s.watched() || d.DailyUSD == 0 {
@@ -139,7 +141,7 @@ func (d *decision) daily() *Reason {
 		why = " because you have a plan and this run is billed in money"
 	}
 	used := d.pool.daily(d.now) + s.Batch.DailyUSD
-	return d.nearing(ruleDaily, used/limit, func() []any { return []any{Estimate(used), Dollars(limit), why} })
+	return d.nearing(ruleDaily, used/limit, func() []any { return []any{words.Estimate(used), words.Dollars(limit), why} })
 }
 
 func (d *decision) reportsWeekly() bool {

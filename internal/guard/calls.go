@@ -1,6 +1,10 @@
 package guard
 
-import "time"
+import (
+	"time"
+
+	"agent-guard/internal/words"
+)
 
 const (
 	ruleRetry = "retry"
@@ -22,12 +26,12 @@ func retryRule() *Rule {
 	return &Rule{
 		Name:     ruleRetry,
 		Trips:    "In one loop, the same call failed in the same way `TOOL_FAILURE_MAX` times, with no other call or prompt between. A call that ran 10 s or longer is left to `stall`.",
-		Attended: Refuse, Unattended: Refuse, Scope: Everything,
+		Attended: Refuse, Unattended: Refuse, LiftGroup: AllLimits,
 		check: func(d *decision) *Reason {
 			f := d.loop.Failure
-			return trippedIf(f.Call == d.Print && reached(f.Count, d.ToolFailureMax), ruleRetry, counted{f.Count, "time"})
+			return trippedIf(f.Call == d.Fingerprint && reached(f.Count, d.ToolFailureMax), ruleRetry, counted{f.Count, "time"})
 		},
-		fact: "this very call has failed %s in a row in the same way", limit: func(p *Policy) []any { return []any{Count(p.ToolFailureMax, "time", "times")} },
+		fact: "this very call has failed %s in a row in the same way", limit: func(p *Policy) []any { return []any{words.Count(p.ToolFailureMax, "time", "times")} },
 		advice: "Change the call or fix the cause first, or end your turn and report the failure.",
 	}
 }
@@ -46,7 +50,7 @@ func (d *decision) toolGate() {
 		d.refuse(t, []Reason{{Rule: stop.Rule, Fact: stop.Fact}})
 	}
 	loop.Progress.Calls++
-	if loop.Failure.Call != d.Print {
+	if loop.Failure.Call != d.Fingerprint {
 		loop.Failure = Failure{}
 	}
 	if passed {
@@ -65,9 +69,9 @@ func (d *decision) openCall() {
 	if len(d.loop.Calls) >= openCallsLimit {
 		d.loop.Calls = nil
 	}
-	put(&d.loop.Calls, d.Ticket, &Call{Print: d.Print, At: d.now, Shell: d.Shell != ""})
+	put(&d.loop.Calls, d.Ticket, &Call{Fingerprint: d.Fingerprint, At: d.now, Shell: d.Shell != ""})
 	d.countHeavyCall()
-	if p := &d.loop.Progress; !p.Paced && p.knows(d.Print) {
+	if p := &d.loop.Progress; !p.Paced && p.knows(d.Fingerprint) {
 		p.Paced, p.RepeatedAt = true, d.now
 	}
 }
@@ -80,12 +84,12 @@ func (d *decision) toolResult() {
 		switch f := &loop.Failure; {
 		case !d.Failed || d.now.Sub(call.At) >= pollTime:
 			*f = Failure{}
-		case f.Call == call.Print && f.Output == d.Print:
+		case f.Call == call.Fingerprint && f.Output == d.Fingerprint:
 			f.Count++
 		default:
-			*f = Failure{call.Print, d.Print, 1}
+			*f = Failure{call.Fingerprint, d.Fingerprint, 1}
 		}
-		if loop.Progress.learn(call.Print, d.Print) {
+		if loop.Progress.learn(call.Fingerprint, d.Fingerprint) {
 			loop.Progress.New = true
 		}
 	}

@@ -1,6 +1,10 @@
 package guard
 
-import "time"
+import (
+	"time"
+
+	"agent-guard/internal/words"
+)
 
 const (
 	ruleRewrites    = "cache-rewrites"
@@ -32,7 +36,7 @@ func churnRules() []*Rule {
 			},
 			restart: func(_ *decision, loop *Loop) { loop.Churn.Rewrites = nil },
 			fact:    "%s in 30 min wrote most of the conversation to the cache again, at full price",
-			limit:   func(p *Policy) []any { return []any{Count(p.RewritesMax, "request", "requests")} },
+			limit:   func(p *Policy) []any { return []any{words.Count(p.RewritesMax, "request", "requests")} },
 		}),
 		asksToGoOn(Rule{
 			Name: ruleCompactions, Trips: "One loop was compacted automatically `COMPACTIONS_MAX` times in 30 minutes.",
@@ -43,7 +47,7 @@ func churnRules() []*Rule {
 			},
 			restart: func(_ *decision, loop *Loop) { loop.Churn.Compactions = nil },
 			fact:    "the conversation was compacted %s in 30 min",
-			limit:   func(p *Policy) []any { return []any{Count(p.CompactionsMax, "time", "times")} },
+			limit:   func(p *Policy) []any { return []any{words.Count(p.CompactionsMax, "time", "times")} },
 		}),
 	}
 }

@@ -2,6 +2,8 @@ package guard
 
 import (
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 
 // asksAboutPrompt completes a rule that asks before a costly prompt, and drops it where nobody can answer.
 func asksAboutPrompt(r Rule) *Rule {
-	r.Attended, r.Unattended, r.declined, r.Scope = Ask, Drop, Drop, ContextScope
+	r.Attended, r.Unattended, r.declined, r.LiftGroup = Ask, Drop, Drop, ContextLimits
 	r.advice, r.question = "Use /compact or /clear first.", "Send the prompt?"
 	r.options = []Option{{"Cancel", No}, {"Compact, then send", CompactFirst}, {"Send", Yes}}
 	return &r
@@ -26,28 +28,28 @@ func contextRules() []*Rule {
 	return []*Rule{
 		{
 			Name: ruleContextNote, Trips: "The conversation passes `CONTEXT_WARN` tokens. The note is given once.",
-			Attended: Note, Unattended: Note, Scope: ContextScope,
+			Attended: Note, Unattended: Note, LiftGroup: ContextLimits,
 			check: func(d *decision) *Reason {
 				return trippedIf(d.Loop == mainLoop && reached(d.loop.Context, d.ContextWarn), ruleContextNote, tokenCount(d.loop.Context))
 			},
-			fact: "this conversation holds %s tokens, and each request reads them all again", limit: func(p *Policy) []any { return []any{Tokens(p.ContextWarn)} },
+			fact: "this conversation holds %s tokens, and each request reads them all again", limit: func(p *Policy) []any { return []any{words.Tokens(p.ContextWarn)} },
 			advice: "Keep this turn bounded: batch your calls, avoid large outputs, and finish at a natural point.",
 		},
 		asksAboutPrompt(Rule{
 			Name: ruleContext, Trips: "A prompt would re-read `CONTEXT_HARD` tokens.",
 			check: func(d *decision) *Reason {
-				return whileAbove(d.ContextHard, trippedIf(reached(d.loop.Context, d.ContextHard), ruleContext, Tokens(d.loop.Context), Tokens(d.ContextHard)))
+				return whileAbove(d.ContextHard, trippedIf(reached(d.loop.Context, d.ContextHard), ruleContext, words.Tokens(d.loop.Context), words.Tokens(d.ContextHard)))
 			},
 			fact:  "each request would re-read %s tokens, and the limit is %s",
-			limit: func(p *Policy) []any { return []any{Tokens(p.ContextHard), Tokens(p.ContextHard)} },
+			limit: func(p *Policy) []any { return []any{words.Tokens(p.ContextHard), words.Tokens(p.ContextHard)} },
 		}),
 		{
 			Name: ruleHeavyTools, Trips: "A loop of `TOOL_CONTEXT` tokens made `TOOL_MAX` calls in `WINDOW_SECONDS`. A wait spaces further calls evenly at that rate.",
-			Attended: Ask, Unattended: Wait, declined: Stop, Scope: ContextScope,
+			Attended: Ask, Unattended: Wait, declined: Stop, LiftGroup: ContextLimits,
 			check: (*decision).heavyTools,
 			fact:  "this loop made %s in the last %s, each re-reading about %s tokens",
 			limit: func(p *Policy) []any {
-				return []any{Count(p.ToolMax, "call", "calls"), Duration(p.Window), Tokens(p.ToolContext)}
+				return []any{words.Count(p.ToolMax, "call", "calls"), words.Duration(p.Window), words.Tokens(p.ToolContext)}
 			},
 			advice:   "End your turn and say what is left, so that the conversation can be compacted.",
 			question: "Go on?", options: []Option{{"Stop", No}, {"Compact after this turn", CompactLater}, {"Go on", Yes}},
@@ -58,7 +60,7 @@ func contextRules() []*Rule {
 				"or `DORMANT_SECONDS` where that is set or the harness does not tell. Unattended, `DORMANT_MAX` such prompts pass in `WINDOW_SECONDS`.",
 			check: (*decision).dormant,
 			fact:  "the cache has expired after %s of rest, so all %s tokens would be written again at full price",
-			limit: func(p *Policy) []any { return []any{Duration(p.Dormant), Tokens(p.DormantContext)} },
+			limit: func(p *Policy) []any { return []any{words.Duration(p.Dormant), words.Tokens(p.DormantContext)} },
 		}),
 	}
 }
@@ -82,7 +84,7 @@ func (d *decision) heavyTools() *Reason {
 	if wait <= 0 && d.unanswered() && d.Queue > 0 {
 		return nil
 	}
-	r := whileAbove(d.ToolContext, tripped(ruleHeavyTools, Count(calls, "call", "calls"), Duration(d.Window), Tokens(d.loop.Context))).inLoop(d.Loop)
+	r := whileAbove(d.ToolContext, tripped(ruleHeavyTools, words.Count(calls, "call", "calls"), words.Duration(d.Window), words.Tokens(d.loop.Context))).inLoop(d.Loop)
 	r.wait, r.cover.Until = wait, d.now.Add(heavyYes)
 	return r
 }
@@ -109,7 +111,7 @@ func (d *decision) dormant() *Reason {
 	if !d.cold() || !canAsk && d.pool.wakes(d.now, d.Window) < d.DormantMax {
 		return nil
 	}
-	return whileAbove(d.DormantContext, tripped(ruleDormant, Duration(d.now.Sub(d.loop.CachedAt)), Tokens(d.loop.Context)))
+	return whileAbove(d.DormantContext, tripped(ruleDormant, words.Duration(d.now.Sub(d.loop.CachedAt)), words.Tokens(d.loop.Context)))
 }
 
 // resize notes the loop's new size, and ends whatever lasted until it shrank.

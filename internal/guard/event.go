@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"agent-guard/internal/guard/scope"
 )
 
 // Kind says what an event reports.
@@ -76,8 +78,8 @@ type Event struct {
 
 	Tool  string          `json:"tool,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
-	// Unplaced means that the adapter cannot tell whether the call belongs to a new response, and reports no requests.
-	Unplaced bool `json:"unplaced,omitempty"`
+	// InferResponse means that the adapter cannot tell whether the call belongs to a new response, and reports no requests.
+	InferResponse bool `json:"unplaced,omitempty"`
 	// Label names the argument that only describes the call, if there is one.
 	Label string `json:"label,omitempty"`
 	// Schedules marks a call that sets up a wake-up or a schedule.
@@ -114,10 +116,10 @@ type Event struct {
 	Source Source `json:"-"`
 	Price  Price  `json:"-"`
 	// Changes means that the call writes files, and Targets is which. Only a job's run looks for those.
-	Changes bool     `json:"-"`
-	Targets []Target `json:"-"`
-	// Print is the fingerprint of the call, the output or the prompt: see Digest.
-	Print uint32 `json:"-"`
+	Changes bool           `json:"-"`
+	Targets []scope.Target `json:"-"`
+	// Fingerprint is the fingerprint of the call, the output or the prompt: see Digest.
+	Fingerprint uint32 `json:"-"`
 }
 
 // Source is the harness process that sends events.
@@ -126,9 +128,9 @@ type Source struct {
 	// Account is the same for the sessions that share plan windows.
 	Account string
 	Process Process
-	// Keyed means that the process was given an API key, so its work is metered.
-	Keyed bool
-	Lacks Lacks
+	// HasAPIKey means that the process was given an API key, so its work is metered.
+	HasAPIKey bool
+	Lacks     Lacks
 	// Run names the job's run of which the process is a part, if any. All its sessions share one budget.
 	Run string
 }

@@ -16,7 +16,7 @@ func (r *Rule) Explain(p *Policy) Explanation {
 	e := Explanation{Messages: map[Action]string{}}
 	if r.Attended == Ask {
 		stakes := ""
-		if r.Scope == AgentScope {
+		if r.LiftGroup == AgentLimits {
 			stakes = agentStakes(1, "0 tokens", p.Window)
 		}
 		e.Question = question(reasons, stakes)

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/mangle"
+	"agent-guard/internal/testkit/mangle"
 )
 
 func FuzzOrder(f *testing.F) {

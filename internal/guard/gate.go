@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 // Ticket is a passage through a gate that has not been settled yet.
@@ -25,8 +27,8 @@ type Ticket struct {
 const (
 	// longestSleep bounds a sleep, in case nothing wakes the sleeper early.
 	longestSleep = 4 * time.Second
-	// responsePatience bounds a wait for the end of the response that made the call.
-	responsePatience = 30 * time.Second
+	// responseTimeout bounds a wait for the end of the response that made the call.
+	responseTimeout = 30 * time.Second
 )
 
 // ticket returns the event's ticket. It is stored only if the gate holds it.
@@ -118,7 +120,7 @@ func (d *decision) action(t *Ticket, r Reason) Action {
 	rule := ruleNamed[r.Rule]
 	standing := d.standing(r.cover.Condition)
 	switch {
-	case d.session.lifted(rule.Scope, d.now), standing == Yes:
+	case d.session.lifted(rule.LiftGroup, d.now), standing == Yes:
 		return Allow
 	case r.Action != "":
 		return r.Action
@@ -147,7 +149,7 @@ func (d *decision) limitWait(t *Ticket, r *Reason, action Action) Action {
 		return Wait
 	}
 	if waited > 0 {
-		r.Fact += ", and it has waited " + Duration(waited)
+		r.Fact += ", and it has waited " + words.Duration(waited)
 	}
 	if d.Kind == PromptGate {
 		return Drop

@@ -28,7 +28,7 @@ func (d *decision) sameResponse() bool {
 		}
 	}
 	for ticket, call := range d.loop.Calls {
-		if call.Print == d.Print || !within(call.At, d.now, d.PeerTTL) {
+		if call.Fingerprint == d.Fingerprint || !within(call.At, d.now, d.PeerTTL) {
 			delete(d.loop.Calls, ticket)
 		}
 	}
@@ -40,7 +40,7 @@ func (d *decision) stoppedLate() bool {
 	if !d.Source.Lacks.RequestGate {
 		return false
 	}
-	if d.Unplaced && d.session.Tickets[d.Ticket] == nil && !d.sameResponse() {
+	if d.InferResponse && d.session.Tickets[d.Ticket] == nil && !d.sameResponse() {
 		d.asRequest(d.requestGate)
 	}
 	if stop := d.loop.Stop; stop != nil && stop.Told {

@@ -23,7 +23,7 @@ type Lineage struct {
 func lineageRule() *Rule {
 	return &Rule{
 		Name: ruleLineage, Trips: "A harness process that was started from inside a guarded session is nested deeper than `PROCESS_DEPTH_MAX`.",
-		Attended: Allow, Unattended: Drop, Scope: Everything, passes: true,
+		Attended: Allow, Unattended: Drop, LiftGroup: AllLimits, passes: true,
 		check: func(d *decision) *Reason {
 			depth := d.session.Lineage.Depth
 			r := trippedIf(d.ProcessDepthMax > 0 && depth > d.ProcessDepthMax, ruleLineage, depth, d.ProcessDepthMax)

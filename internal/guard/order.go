@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 // Verb is what a person orders.
@@ -22,10 +24,10 @@ const (
 
 // Order is a person's override, for one session or for all.
 type Order struct {
-	Serial int64     `json:"serial,omitempty"`
-	Verb   Verb      `json:"verb"`
-	Scope  Scope     `json:"scope,omitempty"`
-	Until  time.Time `json:"until,omitzero"`
+	Serial    int64     `json:"serial,omitempty"`
+	Verb      Verb      `json:"verb"`
+	LiftGroup LiftGroup `json:"scope,omitempty"`
+	Until     time.Time `json:"until,omitzero"`
 	// At is when a stop for every machine was given. One that arrives late spares the sessions opened since.
 	At time.Time `json:"at,omitzero"`
 }
@@ -46,16 +48,16 @@ func IsOrder(word string) bool {
 }
 
 // ParseOrder reads `allow [agents|context] [MINUTES]`, `pause [MINUTES]`, `resume` or `stop`.
-func ParseOrder(words []string, now time.Time) (Order, error) {
-	if len(words) == 0 || !IsOrder(words[0]) {
+func ParseOrder(args []string, now time.Time) (Order, error) {
+	if len(args) == 0 || !IsOrder(args[0]) {
 		return Order{}, errors.New("an order begins with allow, pause, resume or stop")
 	}
-	o, rest := Order{Verb: Verb(strings.ToLower(words[0]))}, words[1:]
+	o, rest := Order{Verb: Verb(strings.ToLower(args[0]))}, args[1:]
 	if o.Lifts() {
-		o.Scope, o.Until = Everything, now.Add(defaultLift)
+		o.LiftGroup, o.Until = AllLimits, now.Add(defaultLift)
 		if len(rest) > 0 && o.Verb == AllowVerb {
-			if scope := Scope(strings.ToLower(rest[0])); slices.Contains([]Scope{Everything, AgentScope, ContextScope}, scope) {
-				o.Scope, rest = scope, rest[1:]
+			if scope := LiftGroup(strings.ToLower(rest[0])); slices.Contains([]LiftGroup{AllLimits, AgentLimits, ContextLimits}, scope) {
+				o.LiftGroup, rest = scope, rest[1:]
 			}
 		}
 		if len(rest) > 0 {
@@ -87,17 +89,17 @@ func (o Order) Outcome(where string, now time.Time) string {
 	case StopVerb:
 		return "Every loop that is alive " + where + " stops at its next request; an agent first gets one to hand back its work."
 	}
-	return fmt.Sprintf("%s are lifted %s until %s.", o.Scope.Limits(), where, Clock(o.Until, now))
+	return fmt.Sprintf("%s are lifted %s until %s.", o.LiftGroup.Limits(), where, words.Clock(o.Until, now))
 }
 
 // Limits names the scope's limits at the start of a sentence.
-func (s Scope) Limits() string {
-	return map[Scope]string{Everything: "All limits", AgentScope: "The agent limits", ContextScope: "The context limits"}[s]
+func (s LiftGroup) Limits() string {
+	return map[LiftGroup]string{AllLimits: "All limits", AgentLimits: "The agent limits", ContextLimits: "The context limits"}[s]
 }
 
 // Record is the order's row in the journal.
 func (o Order) Record(session string, now time.Time) Record {
-	return Record{Time: now, Session: ShortID(session), What: WhatOverride, Detail: strings.TrimSpace(string(o.Verb) + " " + string(o.Scope))}
+	return Record{Time: now, Session: ShortID(session), What: WhatOverride, Detail: strings.TrimSpace(string(o.Verb) + " " + string(o.LiftGroup))}
 }
 
 // Give hands an order to every session. Each carries it out at its next event.
@@ -169,8 +171,8 @@ func (d *decision) carryOut(o Order) {
 		s.Lifts, s.FusedAt, s.RefusedStarts = nil, time.Time{}, nil
 		s.forgetAnswers(func(a Answer) bool { return a.Choice == No })
 	default:
-		put(&s.Lifts, o.Scope, o.Until)
-		if o.Scope != Everything {
+		put(&s.Lifts, o.LiftGroup, o.Until)
+		if o.LiftGroup != AllLimits {
 			return
 		}
 	}
@@ -180,8 +182,8 @@ func (d *decision) carryOut(o Order) {
 	d.personSpoke()
 }
 
-func (s *Session) lifted(scope Scope, now time.Time) bool {
-	return scope != JobScope && (now.Before(s.Lifts[scope]) || now.Before(s.Lifts[Everything]))
+func (s *Session) lifted(scope LiftGroup, now time.Time) bool {
+	return scope != NeverLifted && (now.Before(s.Lifts[scope]) || now.Before(s.Lifts[AllLimits]))
 }
 
 // command carries out an order that was given inside the session.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 const (
@@ -20,11 +22,11 @@ func planRules() []*Rule {
 		asksAboutAgents(Rule{
 			Name: rulePlan, Trips: "A new agent, and a plan window is `LIMIT_ASK_PERCENT` full.",
 			check: (*decision).planAsks,
-			fact:  windowFact, limit: func(p *Policy) []any { return []any{WindowName(FiveHour), Number(p.LimitAskPercent), ""} },
+			fact:  windowFact, limit: func(p *Policy) []any { return []any{WindowName(FiveHour), words.Number(p.LimitAskPercent), ""} },
 		}),
 		{
 			Name: rulePlanFull, Trips: "A new agent, wake-up or schedule, and a plan window is `LIMIT_DENY_PERCENT` full.",
-			Attended: Refuse, Unattended: Refuse, Scope: AgentScope,
+			Attended: Refuse, Unattended: Refuse, LiftGroup: AgentLimits,
 			check: (*decision).planFull,
 			fact:  windowFact, limit: atDenyPercent,
 			advice: "What is left of the window is kept for the person. Finish what is in hand, and start nothing new.",
@@ -35,7 +37,9 @@ func planRules() []*Rule {
 				"on a plan without one, the weekly window rose `WEEKLY_BURN_PERCENT`.",
 			check: (*decision).burn,
 			fact:  "the %s window rose %s points in the last %s",
-			limit: func(p *Policy) []any { return []any{WindowName(FiveHour), Number(p.BurnPercent), Duration(p.Window)} },
+			limit: func(p *Policy) []any {
+				return []any{WindowName(FiveHour), words.Number(p.BurnPercent), words.Duration(p.Window)}
+			},
 		}),
 	}
 }
@@ -43,7 +47,7 @@ func planRules() []*Rule {
 func reserveRule() *Rule {
 	return &Rule{
 		Name: ruleReserve, Trips: "A plan window is `LIMIT_DENY_PERCENT` full. An attended main loop gets one note instead.",
-		Attended: WindDown, Unattended: WindDown, Scope: Everything, passes: true,
+		Attended: WindDown, Unattended: WindDown, LiftGroup: AllLimits, passes: true,
 		check: (*decision).reserve,
 		fact:  windowFact, limit: atDenyPercent,
 		advice: "Bring the work to a safe point soon, and say what is done and what is left.",
@@ -51,7 +55,7 @@ func reserveRule() *Rule {
 }
 
 func atDenyPercent(p *Policy) []any {
-	return []any{WindowName(FiveHour), Number(p.LimitDenyPercent), ""}
+	return []any{WindowName(FiveHour), words.Number(p.LimitDenyPercent), ""}
 }
 
 // readings returns the session's plan windows that have not reset, the fullest first.
@@ -74,9 +78,9 @@ func current(readings []*Reading, now time.Time) []*Reading {
 func (d *decision) windowReason(rule string, r *Reading) *Reason {
 	resets := ""
 	if !r.ResetsAt.IsZero() {
-		resets = " and resets at " + Clock(r.ResetsAt, d.now)
+		resets = " and resets at " + words.Clock(r.ResetsAt, d.now)
 	}
-	reason := tripped(rule, WindowName(r.Kind), Number(r.Percent), resets)
+	reason := tripped(rule, WindowName(r.Kind), words.Number(r.Percent), resets)
 	reason.window, reason.cover = r.Window, cover{Condition: rule + ":" + r.Kind, Until: r.ends()}
 	return reason
 }
@@ -137,7 +141,7 @@ func (d *decision) burn() *Reason {
 			continue
 		}
 		rise, _ := all[i].rise(d.now, d.Window)
-		r := d.forWindow(trippedIf(reached(rise, w.Percent), ruleBurn, WindowName(w.Kind), Number(rise), Duration(d.Window)))
+		r := d.forWindow(trippedIf(reached(rise, w.Percent), ruleBurn, WindowName(w.Kind), words.Number(rise), words.Duration(d.Window)))
 		if r != nil {
 			r.window = all[i].Window
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "agent-guard/internal/guard"
+	"agent-guard/internal/words"
 )
 
 func TestPlanReadingsAreSharedButNotWithMeteredSessions(t *testing.T) {
@@ -133,6 +134,6 @@ func TestForecast(t *testing.T) {
 	w.pass(10*time.Minute - 2*time.Second)
 	main.onPlan(50, 10).request()
 	windows := Survey(w.policy, &w.pool, nil, w.now).Windows
-	equal(t, "5-hour", Clock(windows[0].FullAt, w.now), "10:00")
+	equal(t, "5-hour", words.Clock(windows[0].FullAt, w.now), "10:00")
 	equal(t, "weekly", windows[1].FullAt.IsZero(), true)
 }

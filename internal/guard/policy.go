@@ -3,6 +3,8 @@ package guard
 import (
 	"strings"
 	"time"
+
+	"agent-guard/internal/guard/scope"
 )
 
 // Mode says whether verdicts are enforced.
@@ -62,8 +64,8 @@ type Policy struct {
 	CompactionsMax  int64
 	ProcessDepthMax int64
 
-	// Fence is set during a job's run.
-	Fence *Fence
+	// WriteScope is set during a job's run.
+	WriteScope *scope.WriteScope
 }
 
 func (p *Policy) exempts(model string) bool {

@@ -76,7 +76,7 @@ func (d *decision) hear() {
 			d.loop.Stop = nil
 		}
 	default:
-		if d.loop.Stop == nil && progress.learn(0, d.Print) {
+		if d.loop.Stop == nil && progress.learn(0, d.Fingerprint) {
 			d.progressed()
 		}
 	}

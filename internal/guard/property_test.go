@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	. "agent-guard/internal/guard"
+	"agent-guard/internal/guard/fingerprint"
 )
 
 // TestMain fixes the seed, so that a failure is the same everywhere. -rapid.seed overrides it.
@@ -46,7 +47,7 @@ func pick[T any](t *rapid.T, from *[]T) T {
 }
 
 func (f *fleet) file(o outcome) {
-	ticket := f.sessions[o.loop.session].Tickets[Fingerprint(Keyed(nil), o.event.Ticket)]
+	ticket := f.sessions[o.loop.session].Tickets[fingerprint.New(nil).Name(o.event.Ticket)]
 	queued := ticket != nil && ticket.Queued
 	if (o.Action == Allow || queued) && !f.counted[o.event.Ticket] {
 		f.counted[o.event.Ticket], f.starts = true, append(f.starts, f.now)

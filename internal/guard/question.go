@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 // Choice is what came of a question.
@@ -98,7 +100,7 @@ func (d *decision) ask(t *Ticket, reasons []Reason) {
 		d.hold(t, q.At.Add(d.Ask).Sub(d.now))
 		return
 	}
-	if d.Kind == AgentGate && (within(t.Since, d.now, gathering) || d.loop.Requesting && within(t.Since, d.now, responsePatience)) {
+	if d.Kind == AgentGate && (within(t.Since, d.now, gathering) || d.loop.Requesting && within(t.Since, d.now, responseTimeout)) {
 		d.hold(t, gathering)
 		return
 	}
@@ -129,15 +131,15 @@ func (d *decision) stakes() string {
 			waiting++
 		}
 	}
-	cost := Tokens(d.agentTokens()) + " tokens"
+	cost := words.Tokens(d.agentTokens()) + " tokens"
 	if usd := d.pool.agentUSD(d.now, d.Window) + d.session.Batch.AgentUSD; d.session.Billing != OnPlan && usd > 0 {
-		cost += " (" + Estimate(usd) + ")"
+		cost += " (" + words.Estimate(usd) + ")"
 	}
 	return agentStakes(waiting, cost, d.Window)
 }
 
 func agentStakes(waiting int, cost string, window time.Duration) string {
-	return fmt.Sprintf("%s waiting to start. Agents have processed %s in the last %s. ", Count(waiting, "agent is", "agents are"), cost, Duration(window))
+	return fmt.Sprintf("%s waiting to start. Agents have processed %s in the last %s. ", words.Count(waiting, "agent is", "agents are"), cost, words.Duration(window))
 }
 
 func (d *decision) answered() {

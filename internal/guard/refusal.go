@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 // prefix begins every line that the guard puts in a conversation.
@@ -26,10 +28,10 @@ func (d *decision) refuse(t *Ticket, reasons []Reason) {
 		return
 	}
 	refusal := d.loop.Refusals[first.Rule]
-	if !within(refusal.At, d.now, d.Window) || first.Rule == ruleScope && refusal.Call != d.Print {
+	if !within(refusal.At, d.now, d.Window) || first.Rule == ruleScope && refusal.Call != d.Fingerprint {
 		refusal.Count = 0
 	}
-	refusal = Refusal{refusal.Count + 1, d.now, d.Print}
+	refusal = Refusal{refusal.Count + 1, d.now, d.Fingerprint}
 	put(&d.loop.Refusals, first.Rule, refusal)
 	d.verdict.Text = refusalText(reasons, refusal.Count, d.loop.Progress.Reopened)
 	d.record(string(Refuse), first).Refusal = refusal.Count
@@ -85,17 +87,17 @@ func (d *decision) howToLift(rule string) string {
 
 // HowToLift names the command that lifts the rule, inside a session or from a shell.
 func (r *Rule) HowToLift(inSession bool) string {
-	if r.Scope == JobScope {
+	if r.LiftGroup == NeverLifted {
 		return "Only a change to the job's scope, before its next run, lifts this."
 	}
 	command := "agent-guard allow"
-	if r.Scope != Everything {
-		command += " " + string(r.Scope)
+	if r.LiftGroup != AllLimits {
+		command += " " + string(r.LiftGroup)
 	}
 	if inSession {
 		command = "/" + command
 	}
-	return fmt.Sprintf("`%s` lifts this for %s.", command, Duration(defaultLift))
+	return fmt.Sprintf("`%s` lifts this for %s.", command, words.Duration(defaultLift))
 }
 
 // noteOnce gives the loop a rule's note, unless it has had it.

@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
-// Scope is the group of rules that one `allow` lifts.
-type Scope string
+// LiftGroup is the group of rules that one `allow` lifts.
+type LiftGroup string
 
-// The scopes. Everything lifts the next two as well.
+// The scopes. AllLimits lifts the next two as well.
 const (
-	Everything   Scope = "all"
-	AgentScope   Scope = "agents"
-	ContextScope Scope = "context"
-	// JobScope is never lifted.
-	JobScope Scope = "none"
+	AllLimits     LiftGroup = "all"
+	AgentLimits   LiftGroup = "agents"
+	ContextLimits LiftGroup = "context"
+	// NeverLifted is never lifted.
+	NeverLifted LiftGroup = "none"
 )
 
 // Rule is one limit: when it trips, what it does then, and its words.
@@ -24,7 +26,7 @@ type Rule struct {
 	// Trips says when, with settings named in backquotes.
 	Trips                string
 	Attended, Unattended Action
-	Scope                Scope
+	LiftGroup            LiftGroup
 
 	// check returns nil if the rule does not trip.
 	check func(*decision) *Reason
@@ -79,11 +81,11 @@ type counted struct {
 	noun string
 }
 
-func (c counted) String() string { return Count(c.n, c.noun, c.noun+"s") }
+func (c counted) String() string { return words.Count(c.n, c.noun, c.noun+"s") }
 
 type tokenCount int64
 
-func (t tokenCount) String() string { return Tokens(int64(t)) }
+func (t tokenCount) String() string { return words.Tokens(int64(t)) }
 
 // trippedIf is tripped for the rules that only compare a count with its limit.
 func trippedIf(trips bool, rule string, figures ...any) *Reason {

@@ -60,7 +60,7 @@ type Session struct {
 	CompactAfterTurn bool `json:"compact_after_turn,omitempty"`
 
 	// Lifts is until when each scope's limits are lifted.
-	Lifts map[Scope]time.Time `json:"lifts,omitempty"`
+	Lifts map[LiftGroup]time.Time `json:"lifts,omitempty"`
 	// Order is the serial number of the last of the pool's orders that this session has seen.
 	Order int64 `json:"order,omitempty"`
 
@@ -123,10 +123,10 @@ type Loop struct {
 
 // Call is a tool call that is running.
 type Call struct {
-	Print   uint32    `json:"print"`
-	At      time.Time `json:"at"`
-	Shell   bool      `json:"shell,omitempty"`
-	Refused bool      `json:"refused,omitempty"`
+	Fingerprint uint32    `json:"print"`
+	At          time.Time `json:"at"`
+	Shell       bool      `json:"shell,omitempty"`
+	Refused     bool      `json:"refused,omitempty"`
 }
 
 // mainLoop is the key of a session's main conversation.

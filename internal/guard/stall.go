@@ -47,7 +47,7 @@ type Progress struct {
 
 // asksToGoOn completes a rule that asks whether a running loop may go on.
 func asksToGoOn(r Rule) *Rule {
-	r.Attended, r.declined, r.Scope = Ask, Stop, Everything
+	r.Attended, r.declined, r.LiftGroup = Ask, Stop, AllLimits
 	r.question, r.options = "Go on?", []Option{{"Stop", No}, {"Go on", Yes}}
 	return &r
 }
@@ -56,7 +56,7 @@ func stallRules() []*Rule {
 	return []*Rule{
 		{
 			Name: ruleRefusals, Trips: "`REFUSALS_MAX` responses in a row had every call refused by the guard.",
-			Attended: Stop, Unattended: Stop, Scope: Everything,
+			Attended: Stop, Unattended: Stop, LiftGroup: AllLimits,
 			check: func(d *decision) *Reason {
 				n := d.loop.Progress.AllRefused
 				return trippedIf(reached(n, d.RefusalsMax), ruleRefusals, n).inLoop(d.Loop)
@@ -104,7 +104,7 @@ func (d *decision) paceLeft() time.Duration {
 	if p.Scheduled {
 		stalled = p.InTurn
 	}
-	if stalled < stallPaceAt || p.Paced || p.New || !p.knows(d.Print) || d.loop.Stop != nil {
+	if stalled < stallPaceAt || p.Paced || p.New || !p.knows(d.Fingerprint) || d.loop.Stop != nil {
 		return 0
 	}
 	return d.Pace<<min(stalled-stallPaceAt, paceDoublings) - d.now.Sub(p.RepeatedAt).Abs()

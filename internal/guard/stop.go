@@ -3,6 +3,8 @@ package guard
 import (
 	"fmt"
 	"strings"
+
+	"agent-guard/internal/words"
 )
 
 const (
@@ -25,7 +27,7 @@ type Stopping struct {
 func stopRule() *Rule {
 	return &Rule{
 		Name: ruleStop, Trips: "A person ran `agent-guard stop` while the loop was alive. An agent gets one request to hand back; a second `stop` takes that away.",
-		Attended: Stop, Unattended: Stop, Scope: Everything,
+		Attended: Stop, Unattended: Stop, LiftGroup: AllLimits,
 		check: func(d *decision) *Reason {
 			r := trippedIf(d.loop.Halted, ruleStop).inLoop(d.Loop)
 			if r != nil && d.Kind == AgentGate {
@@ -66,7 +68,7 @@ func (d *decision) beginStop(r Reason) {
 
 func windDownText(fact string, requests int64) string {
 	return fmt.Sprintf("%swind down now: %s. You have %s left. Start nothing new, and hand back what is done and what is left.",
-		prefix, fact, Count(requests, "response", "responses"))
+		prefix, fact, words.Count(requests, "response", "responses"))
 }
 
 // reviewStop ends a stop whose condition has passed.
@@ -80,7 +82,7 @@ func (d *decision) reviewStop(reasons []Reason) {
 	for _, r := range reasons {
 		holds = holds || r.Rule == stop.Rule && r.Action != Note
 	}
-	if !holds || d.Mode == Observe || stop.Rule != ruleStop && d.session.lifted(rule.Scope, d.now) {
+	if !holds || d.Mode == Observe || stop.Rule != ruleStop && d.session.lifted(rule.LiftGroup, d.now) {
 		d.loop.Stop, d.loop.Notes = nil, nil
 	}
 }
@@ -111,18 +113,18 @@ func stopText(fact string, agent bool) string {
 
 // spent says what the loop has cost: in points on a plan, else in dollars where there is a price.
 func (d *decision) spent() string {
-	usd, tokens := d.loop.USD, Tokens(d.loop.Tokens)+" tokens in "+Count(d.loop.Requests, "request", "requests")
+	usd, tokens := d.loop.USD, words.Tokens(d.loop.Tokens)+" tokens in "+words.Count(d.loop.Requests, "request", "requests")
 	if d.Loop == mainLoop {
 		usd = d.session.USD
 		if agents := d.session.AgentTokens; agents > 0 {
-			tokens += ", and " + Tokens(agents) + " more in agents"
+			tokens += ", and " + words.Tokens(agents) + " more in agents"
 		}
 	}
 	switch {
 	case d.session.Billing == OnPlan:
-		return tokens + "; since a person last spoke, the session has taken " + Number(d.root.Budget.Points) + " points of the weekly window"
+		return tokens + "; since a person last spoke, the session has taken " + words.Number(d.root.Budget.Points) + " points of the weekly window"
 	case usd > 0:
-		return tokens + ", " + Estimate(usd)
+		return tokens + ", " + words.Estimate(usd)
 	}
 	return tokens
 }

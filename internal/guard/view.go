@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 // Status is the state as a person wants to read it.
@@ -124,21 +126,21 @@ func Survey(p *Policy, pool *Pool, sessions []*Session, now time.Time) Status {
 }
 
 func (p *Pool) uses(policy *Policy, dailyLimit float64, now time.Time) []Use {
-	of := func(limit float64, words string) string {
+	of := func(limit float64, text string) string {
 		if limit == 0 {
 			return " (no limit)"
 		}
-		return " (limit " + words + ")"
+		return " (limit " + text + ")"
 	}
 	running, starts := p.Running(), p.starts(now, policy.Window)
 	tokens, daily := p.agentTokens(now, policy.Window), p.daily(now)
-	lately := " in " + Duration(policy.Window)
+	lately := " in " + words.Duration(policy.Window)
 	rolling, tokensMax := float64(policy.RollingMax), float64(policy.AgentTokensMax)
 	return []Use{
 		{ruleConcurrency, float64(running), float64(policy.AgentMax), fmt.Sprintf("%d of %d agents running, %d queued", running, policy.AgentMax, len(p.Queue)+len(p.Elsewhere.Queue))},
-		{ruleStarts, float64(starts), rolling, Count(starts, "start", "starts") + lately + of(rolling, Number(rolling))},
-		{ruleAgentTokens, tokens, tokensMax, Tokens(int64(tokens)) + " tokens" + lately + of(tokensMax, Tokens(policy.AgentTokensMax))},
-		{ruleDaily, daily, dailyLimit, Estimate(daily) + " of unattended work in 24 h" + of(dailyLimit, Dollars(dailyLimit))},
+		{ruleStarts, float64(starts), rolling, words.Count(starts, "start", "starts") + lately + of(rolling, words.Number(rolling))},
+		{ruleAgentTokens, tokens, tokensMax, words.Tokens(int64(tokens)) + " tokens" + lately + of(tokensMax, words.Tokens(policy.AgentTokensMax))},
+		{ruleDaily, daily, dailyLimit, words.Estimate(daily) + " of unattended work in 24 h" + of(dailyLimit, words.Dollars(dailyLimit))},
 	}
 }
 
@@ -227,12 +229,12 @@ func (s *Session) holds(p *Policy, now time.Time) []string {
 	for _, format := range slices.Sorted(maps.Keys(held)) {
 		all = append(all, fmt.Sprintf(format, held[format]))
 	}
-	if s.fused(p, now) && !s.lifted(AgentScope, now) {
-		all = append(all, "no new agents until "+Clock(s.FusedAt.Add(p.Fuse), now))
+	if s.fused(p, now) && !s.lifted(AgentLimits, now) {
+		all = append(all, "no new agents until "+words.Clock(s.FusedAt.Add(p.Fuse), now))
 	}
-	for _, scope := range []Scope{Everything, AgentScope, ContextScope} {
+	for _, scope := range []LiftGroup{AllLimits, AgentLimits, ContextLimits} {
 		if until := s.Lifts[scope]; now.Before(until) {
-			all = append(all, strings.ToLower(scope.Limits())+" lifted until "+Clock(until, now))
+			all = append(all, strings.ToLower(scope.Limits())+" lifted until "+words.Clock(until, now))
 		}
 	}
 	return all

@@ -8,6 +8,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/guard/fingerprint"
 )
 
 // failer is what *testing.T and *rapid.T have in common.
@@ -130,7 +131,7 @@ func (l *loop) send(e guard.Event) outcome {
 	if err := e.Validate(); err != nil {
 		l.t.Fatalf("%v", err)
 	}
-	e.Digest(guard.Keyed(nil), l.now)
+	e.Digest(fingerprint.New(nil), l.now)
 	state := guard.State{Session: l.sessions[l.session], Pool: &l.pool}
 	for above := l.parent; above != nil; above = above.parent {
 		state.Parent, state.Root = l.sessions[l.parent.session], l.sessions[above.session]

@@ -6,8 +6,8 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/transport/hook"
 )
 
 // Harness is all that is particular to one host.
@@ -30,8 +30,8 @@ type Harness interface {
 	// Settings returns the guard's settings that are given in the harness's own files.
 	Settings() []config.Layer
 
-	// Steering returns the patterns of the files with which one run could steer the next: relative to a work tree, or absolute.
-	Steering() []string
+	// ProtectedPaths returns the patterns of the files with which one run could steer the next: relative to a work tree, or absolute.
+	ProtectedPaths() []string
 	// Program is the name of its command.
 	Program() string
 
@@ -51,8 +51,8 @@ type Hooked interface {
 type Process struct {
 	// Folder is its configuration folder, which stands for the account.
 	Folder string
-	// Keyed means that it is billed through an API key.
-	Keyed bool
+	// HasAPIKey means that it is billed through an API key.
+	HasAPIKey bool
 	// FromDaemon means that its environment is a daemon's, so that a mark in it means nothing.
 	FromDaemon bool
 	// Lacks is what its adapter on the bridge cannot do.

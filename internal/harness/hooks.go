@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 
-	"agent-guard/internal/hookfile"
+	"agent-guard/internal/harness/hookfile"
 )
 
 // CheckHooks finds what is wrong with the guard's entries in a file of hooks. install is the arguments of the command that mends it.

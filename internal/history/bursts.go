@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/words"
 )
 
 const (
@@ -80,16 +81,16 @@ func cause(spends []Spend) string {
 	}
 	t := Sum(spends)
 	share := func(usd float64) string { return fmt.Sprintf("%.0f%% of the cost", 100*usd/t.USD) }
-	requests, each := guard.Count(t.Requests, "request", "requests"), func(n int64) string { return guard.Tokens(n / max(1, t.Requests)) }
+	requests, each := words.Count(t.Requests, "request", "requests"), func(n int64) string { return words.Tokens(n / max(1, t.Requests)) }
 	// An output token costs about as much as this many that are read from the cache.
 	const outputWeight = 50
 	switch {
 	case t.Requests == 0:
 		return "nothing was spent in these transcripts; the plan was used elsewhere"
 	case agentUSD > t.USD/2:
-		return guard.Count(len(agents), "agent", "agents") + " made " + share(agentUSD)
+		return words.Count(len(agents), "agent", "agents") + " made " + share(agentUSD)
 	case rewriteUSD > t.USD/2:
-		return guard.Count(rewrites, "request", "requests") + " wrote a large conversation to the cache again, " + share(rewriteUSD)
+		return words.Count(rewrites, "request", "requests") + " wrote a large conversation to the cache again, " + share(rewriteUSD)
 	case len(sessions) >= 4:
 		return fmt.Sprintf("%d sessions made %s", len(sessions), requests)
 	case outputWeight*t.Output > t.Input+t.CacheWrite+t.CacheRead:

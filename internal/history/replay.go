@@ -89,7 +89,7 @@ func (r *replaying) play(m moment) {
 	l, step, e := m.loop, m.step, &r.event
 	*e = guard.Event{
 		Kind: step.Kind, Session: l.Session, Loop: l.Agent, Attended: l.attended, Ticket: cmp.Or(step.Ticket, "gate"),
-		Origin: step.Origin, Print: step.Print, Failed: step.Failed, MidTurn: step.MidTurn, Automatic: step.Automatic,
+		Origin: step.Origin, Fingerprint: step.Fingerprint, Failed: step.Failed, MidTurn: step.MidTurn, Automatic: step.Automatic,
 		Source: guard.Source{Harness: l.Harness, Account: l.Harness},
 	}
 	switch step.Kind {

@@ -13,8 +13,9 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/guard/fingerprint"
+	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/price"
-	"agent-guard/internal/transcript"
 )
 
 // Source is a harness, as far as its history goes.
@@ -138,7 +139,7 @@ func readAll(jobs []job, o Options) {
 func (j job) read(steps bool) {
 	if steps {
 		// A replay stores no fingerprint, so the quickest hash will do.
-		checksum := &guard.Hasher{Hash: crc32.New(crc32.MakeTable(crc32.Castagnoli))}
+		checksum := fingerprint.From(crc32.New(crc32.MakeTable(crc32.Castagnoli)))
 		j.log.Prepare = func(event *guard.Event) {
 			j.source.Translate(event)
 			engine.Prepare(event, nil, checksum, j.log.Modified)

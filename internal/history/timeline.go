@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
 )
 
 // Timeline is the steps of all loops in order of time, each once. It can be replayed under any number of policies.

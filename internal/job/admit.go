@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"agent-guard/internal/guard"
+	"agent-guard/internal/words"
 )
 
 // Cap is how many runs may start in a calendar period, or in any span of time.
@@ -78,7 +78,7 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 	}
 	for _, c := range s.caps(now) {
 		if used := len(slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return !c.counts(r.Started, now, s.Zone) })); used >= c.Runs {
-			return halt("cap", "has reached its cap of %d/%s, with %s", c.Runs, c.Period, guard.Count(used, "run", "runs"))
+			return halt("cap", "has reached its cap of %d/%s, with %s", c.Runs, c.Period, words.Count(used, "run", "runs"))
 		}
 	}
 	if len(runs) == 0 {
@@ -86,10 +86,10 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 	}
 	last := runs[len(runs)-1]
 	if since := now.Sub(last.Started); s.MinInterval > 0 && since < s.MinInterval {
-		return halt("interval", "last started %s ago, and keeps %s between runs", guard.Duration(since), guard.Duration(s.MinInterval))
+		return halt("interval", "last started %s ago, and keeps %s between runs", words.Duration(since), words.Duration(s.MinInterval))
 	}
 	if i := slices.IndexFunc(runs, func(r *Run) bool { return r.Outcome == Running }); i >= 0 {
-		overlap := halt("overlap", "is still running: run %s began %s ago", runs[i].ID, guard.Duration(now.Sub(runs[i].Started)))
+		overlap := halt("overlap", "is still running: run %s began %s ago", runs[i].ID, words.Duration(now.Sub(runs[i].Started)))
 		overlap.soon = runs[i].wrapper != nil && now.Sub(runs[i].Started).Abs() < raceTime
 		return overlap
 	}
@@ -101,7 +101,7 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 		failures++
 	}
 	if left := last.Ended.Add(s.CoolDown).Sub(now); s.MaxFailures > 0 && failures >= s.MaxFailures && left > 0 {
-		return halt("breaker", "failed %s in a row, and cools down for another %s", guard.Count(failures, "time", "times"), guard.Duration(left))
+		return halt("breaker", "failed %s in a row, and cools down for another %s", words.Count(failures, "time", "times"), words.Duration(left))
 	}
 	return nil
 }

@@ -12,15 +12,15 @@ import (
 	"strings"
 	"time"
 
-	"agent-guard/internal/guard"
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/words"
 )
 
 const (
 	// pingStart stands in for an exit code while there is none.
-	pingStart      = -1
-	pingPatience   = 5 * time.Second
-	notifyPatience = 30 * time.Second
+	pingStart     = -1
+	pingTimeout   = 5 * time.Second
+	notifyTimeout = 30 * time.Second
 	// troublesShown bounds what a person is told at once. The ledger has it all.
 	troublesShown = 20
 )
@@ -43,14 +43,14 @@ func (r *Run) Troubles() []string {
 
 // Spend says what the hooks saw.
 func (r *Run) Spend() string {
-	text := guard.Count(r.HookCalls, "hook call", "hook calls")
+	text := words.Count(r.HookCalls, "hook call", "hook calls")
 	if r.HookCalls == 0 && len(r.Changes) > 0 {
 		text += ", so any harness that ran was unguarded"
 	} else if r.Requests > 0 {
-		text += fmt.Sprintf(", %s, %s tokens", guard.Count(r.Requests, "request", "requests"), guard.Tokens(r.Tokens))
+		text += fmt.Sprintf(", %s, %s tokens", words.Count(r.Requests, "request", "requests"), words.Tokens(r.Tokens))
 	}
 	if r.USD > 0 {
-		text += ", " + guard.Estimate(r.USD)
+		text += ", " + words.Estimate(r.USD)
 	}
 	return text
 }
@@ -88,7 +88,7 @@ func (l *Live) notify(r *Run, lines []string) error {
 	for i, line := range lines {
 		lines[i] = textfile.Plain(line)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), notifyPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
 	defer cancel()
 	text := strings.Join(lines, "\n")
 	cmd := exec.CommandContext(ctx, l.Spec.Notify[0], l.Spec.Notify[1:]...)
@@ -108,7 +108,7 @@ func ping(address string, code int, warn func(string, ...any)) {
 	} else if code != 0 {
 		target = target.JoinPath(strconv.Itoa(code))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), pingPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
 	defer cancel()
 	for attempt := range 3 {
 		time.Sleep(time.Duration(attempt) * 200 * time.Millisecond)

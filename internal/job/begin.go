@@ -19,14 +19,16 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
+	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/tree"
-	"agent-guard/internal/ledger"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/words"
 )
 
 const (
-	lockPatience = 2 * time.Minute
-	racePatience = 30 * time.Second
+	lockTimeout = 2 * time.Minute
+	raceTimeout = 30 * time.Second
 )
 
 // Options is what a run needs from the program around it.
@@ -34,8 +36,8 @@ type Options struct {
 	// Wrapper is the process that runs the command. A run that an agent starts itself has none.
 	Wrapper *guard.Process
 	Files   config.Files
-	// Steering is the files that steer the harnesses, and Programs their commands' names.
-	Steering, Programs []string
+	// ProtectedPaths is the files that steer the harnesses, and Programs their commands' names.
+	ProtectedPaths, Programs []string
 }
 
 // Live is a run that has begun. It is frozen in a file, from which another process can end it.
@@ -63,7 +65,7 @@ func withLock(path string, do func() error) error {
 	if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	lock := flock.New(path, flock.SetPermissions(home.FileMode))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
@@ -83,7 +85,7 @@ func (w *Workspace) Begin(s *Spec, o Options) (*Live, error) {
 	l := &Live{Spec: *s, At: w.Place, w: w, IsHarness: o.Wrapper == nil || namesAny(s.Command, o.Programs)}
 	s = &l.Spec
 	s.Exempt = append(slices.Clip(s.Exempt), w.ownOutputs()...)
-	l.Run = engine.Run{Version: engine.RunVersion, Files: o.Files.WithSharingOf(config.Layer{}), Fence: w.fence(s, o.Steering)}
+	l.Run = engine.Run{Version: engine.RunVersion, Files: o.Files.WithSharingOf(config.Layer{}), WriteScope: w.fence(s, o.ProtectedPaths)}
 	if err := l.claimInTurn(o.Wrapper); err != nil {
 		return nil, err
 	}
@@ -115,7 +117,7 @@ func (l *Live) claimInTurn(wrapper *guard.Process) error {
 		err := l.w.locked(l.Spec.Name, func() error {
 			err := l.claim(wrapper)
 			if halt, ok := errors.AsType[*Halt](err); ok {
-				if again = halt.soon && time.Since(began) < racePatience; !again {
+				if again = halt.soon && time.Since(began) < raceTimeout; !again {
 					return cmp.Or(l.w.recordRefusal(l.Spec.Name, halt), err)
 				}
 			}
@@ -178,14 +180,14 @@ func (l *Live) prepare() (err error) {
 		return fmt.Errorf("look at the work tree: %w", err)
 	}
 	if links := l.before.OutwardLinks; len(links) > 0 && len(l.Spec.Scope) > 0 {
-		l.w.Warn("the final check cannot see writes through %s, such as %q", guard.Count(len(links), "link that leaves the work tree", "links that leave the work tree"), links[0])
+		l.w.Warn("the final check cannot see writes through %s, such as %q", words.Count(len(links), "link that leaves the work tree", "links that leave the work tree"), links[0])
 	}
 	return cmp.Or(os.MkdirAll(l.file(""), home.DirMode), l.before.Save(l.file("snapshot")), l.freeze())
 }
 
 // exempt reports whether the final check skips a path. It never skips what is protected.
 func (l *Live) exempt(path string) bool {
-	return len(l.Spec.Exempt) > 0 && guard.Matches(l.Spec.Exempt, path, l.Fence.FoldCase) && l.Fence.Judge(path) != guard.Protected
+	return len(l.Spec.Exempt) > 0 && scope.Matches(l.Spec.Exempt, path, l.WriteScope.FoldCase) && l.WriteScope.Judge(path) != scope.Protected
 }
 
 func (l *Live) file(name string) string { return l.w.path(l.Spec.Name, "live", l.ID, name) }
@@ -207,8 +209,8 @@ func (l *Live) Attach(e *engine.Engine, mark string) (attached bool, err error) 
 	return true, l.freeze()
 }
 
-// Thaw returns the run that a file holds.
-func (w *Workspace) Thaw(path string) (*Live, error) {
+// LoadRun returns the run that a file holds.
+func (w *Workspace) LoadRun(path string) (*Live, error) {
 	l := &Live{}
 	err := engine.ReadRun(path, l)
 	// The run may be another work tree's: its ledger is JOB/runs/RUN below the private folder.
@@ -237,5 +239,5 @@ func (w *Workspace) Current(name string) (*Live, error) {
 	case len(open) > 1:
 		return nil, fmt.Errorf("the jobs %s and %s both have a run open; name one with --job", open[0].Job, open[1].Job)
 	}
-	return w.Thaw(w.path(open[0].Job, "live", open[0].ID, "run.json"))
+	return w.LoadRun(w.path(open[0].Job, "live", open[0].ID, "run.json"))
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"agent-guard/internal/guard"
+	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/schedule"
-	"agent-guard/internal/ledger"
+	"agent-guard/internal/words"
 )
 
 // LookBack is how long trouble is reported, unless a person has reviewed it.
@@ -142,7 +142,7 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		}
 	}
 	for what, o := range bad {
-		h.Trouble = append(h.Trouble, fmt.Sprintf("%s %s, last at %s", what, guard.Count(o.count, "time", "times"), o.last.In(s.Zone).Format("2006-01-02 15:04")))
+		h.Trouble = append(h.Trouble, fmt.Sprintf("%s %s, last at %s", what, words.Count(o.count, "time", "times"), o.last.In(s.Zone).Format("2006-01-02 15:04")))
 	}
 	slices.Sort(h.Trouble)
 	return h, err

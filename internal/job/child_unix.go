@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 // Signals are those that a run relays to its command.

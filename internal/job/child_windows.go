@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 // Signals are those that a run relays to its command.

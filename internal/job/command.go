@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"agent-guard/internal/config"
-	"agent-guard/internal/ledger"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/job/ledger"
+	"agent-guard/internal/sys/proc"
 )
 
 const (

@@ -13,11 +13,12 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
+	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/tree"
-	"agent-guard/internal/ledger"
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/words"
 )
 
 // The exported ledgers keep their line ends whatever the clone's settings.
@@ -41,7 +42,7 @@ func (l *Live) queueCommit(r *Run, report tree.Report) error {
 		return nil
 	}
 	p := pending{Version: 1, At: l.At, Time: time.Now(), Message: message(r), Postponed: report.ConfigChanged}
-	p.SkipHooks = report.HooksChanged || slices.ContainsFunc(r.Changes, func(c ledger.Row) bool { return c.Trespass == guard.Protected })
+	p.SkipHooks = report.HooksChanged || slices.ContainsFunc(r.Changes, func(c ledger.Row) bool { return c.Trespass == scope.Protected })
 	for _, change := range report.Changes {
 		if (change.Committable || change.Mixed && l.owns(change.Path)) && r.Outcome != Crashed {
 			p.Paths = append(p.Paths, []byte(change.Path))
@@ -141,7 +142,7 @@ func message(r *Run) string {
 		subject += " [" + strings.ToUpper(strings.Join(flags, "] [")) + "]"
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
-	headline := []rune(textfile.Plain(cmp.Or(first, guard.Count(len(r.Changes), "path", "paths")+" changed")))
+	headline := []rune(textfile.Plain(cmp.Or(first, words.Count(len(r.Changes), "path", "paths")+" changed")))
 	if room := max(20, subjectWidth-len(subject)); len(headline) > room {
 		headline = append(headline[:room-1], '…')
 	}

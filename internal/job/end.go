@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/tree"
-	"agent-guard/internal/ledger"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
+	"agent-guard/internal/words"
 )
 
 // The exit codes of a run, besides the command's own.
@@ -129,7 +130,7 @@ func (l *Live) compare() (report tree.Report) {
 func (l *Live) judge(change tree.Change, r *Run) ledger.Row {
 	row := ledger.Row{Type: ledger.Change, Path: change.Path, How: change.How, LostWork: change.LostWork, PulledIn: change.PulledIn}
 	if !change.PulledIn && !l.isExport(change.Path) {
-		row.Trespass = l.Fence.Judge(change.Path)
+		row.Trespass = l.WriteScope.Judge(change.Path)
 	}
 	row.Refused = row.Trespass != "" && slices.ContainsFunc(r.Verdicts, func(v guard.Record) bool { return v.Path == change.Path && !v.Observed })
 	return row
@@ -162,7 +163,7 @@ func (l *Live) warn(r *Run, report tree.Report) {
 		add("lost work", "uncommitted work from before the run was moved or lost, in %q", r.Changes[i].Path)
 	}
 	if dropped := report.DroppedCommits; len(dropped) > 0 {
-		add("lost commits", "the branch lost %s from before the run, such as %s", guard.Count(len(dropped), "commit", "commits"), dropped[0])
+		add("lost commits", "the branch lost %s from before the run, such as %s", words.Count(len(dropped), "commit", "commits"), dropped[0])
 	}
 	if i := slices.IndexFunc(report.Changes, func(c tree.Change) bool { return c.Mixed && !l.owns(c.Path) }); i >= 0 && l.Spec.Commit {
 		add("left uncommitted", "%q had uncommitted changes before the run, so the run's changes to it are not committed", report.Changes[i].Path)
@@ -210,8 +211,8 @@ func (w *Workspace) closeCrashed(job string) ([]*Run, error) {
 		if r.group != nil && proc.Alive(*r.group) {
 			killGroup(r.group.PID)
 		}
-		l, thawErr := w.Thaw(w.path(job, "live", r.ID, "run.json"))
-		if thawErr != nil {
+		l, loadErr := w.LoadRun(w.path(job, "live", r.ID, "run.json"))
+		if loadErr != nil {
 			// It was killed before it was frozen, so its command never started.
 			l = &Live{Spec: Spec{Name: job}, At: w.Place, w: w}
 			l.ID, l.Ledger = r.ID, r.Ledger

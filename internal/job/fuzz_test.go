@@ -3,7 +3,7 @@ package job
 import (
 	"testing"
 
-	"agent-guard/internal/mangle"
+	"agent-guard/internal/testkit/mangle"
 )
 
 func FuzzCapAndSpan(f *testing.F) {

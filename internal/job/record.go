@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/ledger"
+	"agent-guard/internal/job/ledger"
 )
 
 // The outcomes of a run.

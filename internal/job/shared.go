@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/store"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"agent-guard/internal/config"
-	"agent-guard/internal/guard"
+	"agent-guard/internal/guard/scope"
 	"agent-guard/internal/job/schedule"
 )
 
@@ -170,7 +170,7 @@ func parseSpan(text string) (time.Duration, error) {
 func (w *Workspace) patterns(given []string, dir string) ([]string, error) {
 	patterns := make([]string, len(given))
 	for i, pattern := range given {
-		if pattern == "" || !doublestar.ValidatePattern(guard.Glob(filepath.ToSlash(pattern))) {
+		if pattern == "" || !doublestar.ValidatePattern(scope.Glob(filepath.ToSlash(pattern))) {
 			return nil, fmt.Errorf("%.80q is neither a path nor a glob", pattern)
 		}
 		exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }

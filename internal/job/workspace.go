@@ -15,11 +15,11 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
-	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
+	"agent-guard/internal/engine/store"
+	"agent-guard/internal/guard/scope"
 	"agent-guard/internal/job/schedule"
 	"agent-guard/internal/job/tree"
-	"agent-guard/internal/store"
+	"agent-guard/internal/sys/home"
 )
 
 // exportDir is where the work tree holds its committed ledgers.
@@ -79,7 +79,7 @@ func (w *Workspace) name(path, dir string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	return (&guard.Fence{Root: filepath.ToSlash(w.Root)}).Name(filepath.ToSlash(engine.Resolve(path)))
+	return (&scope.WriteScope{Root: filepath.ToSlash(w.Root)}).Name(filepath.ToSlash(engine.Resolve(path)))
 }
 
 // declare reads a file's jobs. Of two with one name, the nearer to the current folder holds.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"agent-guard/internal/harness"
-	"agent-guard/internal/hookfile"
+	"agent-guard/internal/harness/hookfile"
 )
 
 const (

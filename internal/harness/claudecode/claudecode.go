@@ -29,8 +29,8 @@ func configDir() string { return harness.Folder("CLAUDE_CONFIG_DIR", ".claude") 
 // Program implements harness.Harness.
 func (Harness) Program() string { return "claude" }
 
-// Steering implements harness.Harness.
-func (Harness) Steering() []string {
+// ProtectedPaths implements harness.Harness.
+func (Harness) ProtectedPaths() []string {
 	return []string{
 		".claude/settings.json", ".claude/settings.local.json", "**/.claude/settings.json", "**/.claude/settings.local.json", ".claude/hooks", ".mcp.json",
 		filepath.Join(configDir(), "settings.json"), filepath.Join(configDir(), "plugins"), modDir(),
@@ -42,7 +42,7 @@ func (Harness) Process() harness.Process {
 	const key = "ANTHROPIC_API_KEY="
 	return harness.Process{
 		Folder:     configDir(),
-		Keyed:      slices.ContainsFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, key) && len(pair) > len(key) }),
+		HasAPIKey:  slices.ContainsFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, key) && len(pair) > len(key) }),
 		FromDaemon: os.Getenv("CLAUDE_CODE_SESSION_KIND") != "",
 	}
 }

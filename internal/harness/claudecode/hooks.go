@@ -14,8 +14,8 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/hookfile"
+	"agent-guard/internal/harness/hookfile"
+	"agent-guard/internal/transport/hook"
 )
 
 // Hooks guards Claude Code through command hooks, where mods do not run.
@@ -70,7 +70,7 @@ func (Harness) InstallHooks(_ context.Context, binary string) (changed bool, err
 func (h *Hooks) Session(call *hook.Call) (string, error) {
 	if os.Getenv("COPILOT_PROJECT_DIR") != "" {
 		return "", fmt.Errorf("%w: Copilot CLI runs the hooks in a repository's .claude/settings.json; use `agent-guard install copilot`", hook.ErrForeign)
-	} else if os.Getenv(config.MarkVariable) == engine.Mark(call.Owner.Process) {
+	} else if os.Getenv(config.ParentVariable) == engine.Mark(call.Owner.Process) {
 		return "", nil
 	}
 	if json.Unmarshal(call.Payload, &h.payload) != nil || h.payload.Session == "" {
@@ -106,7 +106,7 @@ func (h *Hooks) Events(call *hook.Call) ([]*guard.Event, error) {
 	case "UserPromptSubmit":
 		add(guard.Event{Kind: guard.PromptGate, Text: p.Prompt, Origin: map[bool]guard.Origin{true: "task-notification", false: "sdk"}[strings.HasPrefix(p.Prompt, "<task-notification>")]})
 	case "PreToolUse":
-		if add(guard.Event{Kind: guard.ToolGate, Unplaced: true, Ticket: p.Call, Tool: p.Tool, Input: p.Input, Dir: p.Dir}); starts {
+		if add(guard.Event{Kind: guard.ToolGate, InferResponse: true, Ticket: p.Call, Tool: p.Tool, Input: p.Input, Dir: p.Dir}); starts {
 			add(guard.Event{Kind: guard.AgentGate, Ticket: "agent " + p.Call, Call: p.Call})
 		}
 	case "PostToolUse", "PostToolUseFailure":

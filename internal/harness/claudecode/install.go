@@ -16,8 +16,8 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"agent-guard/internal/home"
-	"agent-guard/internal/hookfile"
+	"agent-guard/internal/harness/hookfile"
+	"agent-guard/internal/sys/home"
 )
 
 //go:embed mod/.claude-plugin/plugin.json mod/hooks

@@ -5,8 +5,8 @@ import (
 	"cmp"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // line is what the guard reads of one line of a transcript. Its slices point into that line.

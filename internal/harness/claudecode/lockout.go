@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // lockOut reads any of the three forms: structured, with a Unix time after a bar, or in prose.

@@ -12,7 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"agent-guard/internal/config"
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/sys/textfile"
 )
 
 // settingsFile is what the guard reads of one of the client's settings files.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // slowestResponse bounds how long before a response's first line its request can have been sent.

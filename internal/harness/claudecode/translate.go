@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 var origins = map[guard.Origin]guard.Origin{

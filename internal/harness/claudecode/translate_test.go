@@ -5,17 +5,18 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/guard/fingerprint"
 )
 
 func translated(e guard.Event) guard.Event {
 	Harness{}.Translate(&e)
-	e.Digest(guard.Keyed(nil), time.Time{})
+	e.Digest(fingerprint.New(nil), time.Time{})
 	return e
 }
 
 func TestLabelsAndSavedOutputNamesAreCosmetic(t *testing.T) {
 	call := func(tool, input string) uint32 {
-		return translated(guard.Event{Kind: guard.ToolGate, Tool: tool, Input: []byte(input)}).Print
+		return translated(guard.Event{Kind: guard.ToolGate, Tool: tool, Input: []byte(input)}).Fingerprint
 	}
 	if call("Bash", `{"command":"ls","description":"List"}`) != call("Bash", `{"description":"List again","command":"ls","timeout":9000}`) {
 		t.Error("a shell call's label counts")
@@ -24,7 +25,7 @@ func TestLabelsAndSavedOutputNamesAreCosmetic(t *testing.T) {
 		t.Error("another tool's argument is taken for a label")
 	}
 	result := func(name string) uint32 {
-		return translated(guard.Event{Kind: guard.ToolResult, Text: "<persisted-output>\nSaved to: /s/tool-results/" + name + ".txt\n"}).Print
+		return translated(guard.Event{Kind: guard.ToolResult, Text: "<persisted-output>\nSaved to: /s/tool-results/" + name + ".txt\n"}).Fingerprint
 	}
 	if result("abc") != result("xyz") {
 		t.Error("the name of a saved output counts")

@@ -8,8 +8,8 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/hookfile"
+	"agent-guard/internal/harness/hookfile"
+	"agent-guard/internal/transport/hook"
 )
 
 // Harness is Codex CLI.
@@ -65,8 +65,8 @@ func (Harness) Installed() bool { return hookfile.Binary(hooksPath()) != "" }
 // Settings implements harness.Harness. Codex has no place for a hook's variables.
 func (Harness) Settings() []config.Layer { return nil }
 
-// Steering implements harness.Harness.
-func (Harness) Steering() []string {
+// ProtectedPaths implements harness.Harness.
+func (Harness) ProtectedPaths() []string {
 	return []string{
 		".codex/config.toml", ".codex/hooks.json", ".codex/hooks", ".codex/rules", "**/.codex/config.toml", "**/.codex/hooks.json",
 		hooksPath(), filepath.Join(configDir(), "config.toml"), filepath.Join(configDir(), "rules"),
@@ -75,5 +75,5 @@ func (Harness) Steering() []string {
 
 // Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
 func (Harness) Process() harness.Process {
-	return harness.Process{Folder: configDir(), Keyed: os.Getenv("CODEX_API_KEY") != ""}
+	return harness.Process{Folder: configDir(), HasAPIKey: os.Getenv("CODEX_API_KEY") != ""}
 }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
 )
 
 // begin opens a session. Of what its transcript holds already, all that counts is who runs it now.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
 )
 
 // counts is what a token_count line says: the thread's total so far, and its last response.

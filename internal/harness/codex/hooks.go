@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
+	"agent-guard/internal/transport/hook"
 )
 
 // adapter translates one run of a hook.
@@ -111,7 +111,7 @@ func (a *adapter) beforeCall() {
 		a.add(guard.Event{Kind: guard.RequestGate, Model: a.Model})
 	}
 	// Without a transcript, as with --ephemeral, nothing tells where a response begins.
-	a.add(guard.Event{Kind: guard.ToolGate, Unplaced: a.Transcript == "", Ticket: a.Call, Tool: a.Tool, Input: a.Input, Dir: a.Dir})
+	a.add(guard.Event{Kind: guard.ToolGate, InferResponse: a.Transcript == "", Ticket: a.Call, Tool: a.Tool, Input: a.Input, Dir: a.Dir})
 	if a.Tool != shellTool {
 		a.loop.Open = append(a.loop.Open, a.Call)
 	}

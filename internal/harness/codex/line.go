@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // line is one line of a transcript. It is valid as long as the line's bytes are.

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 // carriesStop reports whether a call's output is Codex's wording of the guard's answer to a stopped loop.

@@ -22,7 +22,7 @@ const (
 {"method":"initialized"}
 {"id":2,"method":"hooks/list","params":{}}
 `
-	listPatience = 20 * time.Second
+	listTimeout = 20 * time.Second
 )
 
 // ListedHook is one of the guard's hooks as Codex sees it.
@@ -39,7 +39,7 @@ func (h Harness) Check(ctx context.Context) []harness.Finding {
 	if findings := append(harness.CheckHooks(hooksPath(), hookEntries, h.Name()), harness.CheckSyntax(hooksPath(), false)...); findings != nil {
 		return findings
 	}
-	ctx, cancel := context.WithTimeout(ctx, listPatience)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	server := exec.CommandContext(ctx, h.Program(), "app-server")
 	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(os.Interrupt) }, time.Second

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/sys/jsonscan"
+	"agent-guard/internal/transport/hook"
 )
 
 type object = map[string]any

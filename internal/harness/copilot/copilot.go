@@ -8,7 +8,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 // Harness is GitHub Copilot CLI.
@@ -28,8 +28,8 @@ func configDir() string { return harness.Folder("COPILOT_HOME", ".copilot") }
 // Settings implements harness.Harness. The guard reads none from Copilot's files.
 func (Harness) Settings() []config.Layer { return nil }
 
-// Steering implements harness.Harness. Copilot also reads a repository's hooks for Claude Code.
-func (Harness) Steering() []string {
+// ProtectedPaths implements harness.Harness. Copilot also reads a repository's hooks for Claude Code.
+func (Harness) ProtectedPaths() []string {
 	patterns := []string{
 		".github/hooks", ".github/extensions", ".github/copilot/settings.json", ".github/copilot/settings.local.json", ".github/mcp.json",
 		".mcp.json", ".claude/settings.json", ".claude/settings.local.json",

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // Transcripts implements transcript.Source. A session's file holds its agents too.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
+	"agent-guard/internal/transport/hook"
 )
 
 // The events, by Copilot's names.
@@ -92,7 +92,7 @@ func (a *adapter) Events(call *hook.Call) ([]*guard.Event, error) {
 			own(guard.Event{Kind: guard.PromptGate, Text: a.Prompt})
 		}
 	case beforeTool:
-		own(guard.Event{Kind: guard.ToolGate, Unplaced: true, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir})
+		own(guard.Event{Kind: guard.ToolGate, InferResponse: true, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir})
 	case afterTool, afterFailure:
 		own(guard.Event{Kind: guard.ToolResult, Ticket: a.callTicket(), Text: a.Error + a.Result.Text, Failed: a.event == afterFailure})
 	case agentStop:

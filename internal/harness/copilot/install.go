@@ -11,11 +11,11 @@ import (
 	"github.com/tailscale/hujson"
 
 	"agent-guard/internal/harness"
-	"agent-guard/internal/home"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/hookfile"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/textfile"
+	"agent-guard/internal/harness/hookfile"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/jsonscan"
+	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/transport/hook"
 )
 
 // noHooks is the guard's file without its entries.

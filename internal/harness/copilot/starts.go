@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/sys/jsonscan"
+	"agent-guard/internal/transport/hook"
 )
 
 // The hooks of one response's calls all end before any call runs, so none of them may wait for a slot. An agent
 // therefore passes its gate twice with one ticket: at its call, where it is refused or takes its place in the queue,
 // and at its own first prompt, where it waits. Nothing but the prompt's text links the two.
 
-// startPatience is how long a ticket is kept for an agent that has not appeared, as when another hook denied its call.
-const startPatience = time.Minute
+// startTimeout is how long a ticket is kept for an agent that has not appeared, as when another hook denied its call.
+const startTimeout = time.Minute
 
 // newTicket names a start by its prompt and its time.
 func (a *adapter) newTicket(prompt string) string {
@@ -27,7 +27,7 @@ func (a *adapter) newTicket(prompt string) string {
 func overdue(ticket string) bool {
 	_, stamp, _ := strings.Cut(ticket, "@")
 	nanos, _ := strconv.ParseInt(stamp, 10, 64)
-	return time.Since(time.Unix(0, nanos)) > startPatience
+	return time.Since(time.Unix(0, nanos)) > startTimeout
 }
 
 // editStarts changes the tickets of the agents that a loop has called for and that have not appeared.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 const (

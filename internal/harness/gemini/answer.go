@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
+	"agent-guard/internal/transport/hook"
 )
 
 func joined(lines ...string) string { return strings.Join(without(lines, ""), "\n") }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 // attended reports whether the client shows its terminal interface. No payload says, so this judges as the client does.

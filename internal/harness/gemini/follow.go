@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
 )
 
 // catchUp reads what the session's transcripts have gained.

@@ -9,7 +9,7 @@ import (
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // Harness is Gemini CLI.
@@ -35,8 +35,8 @@ func configDir() string { return filepath.Join(harness.Folder("GEMINI_CLI_HOME")
 
 func settingsPath() string { return filepath.Join(configDir(), "settings.json") }
 
-// Steering implements harness.Harness.
-func (Harness) Steering() []string {
+// ProtectedPaths implements harness.Harness.
+func (Harness) ProtectedPaths() []string {
 	var patterns []string
 	for _, name := range []string{"settings.json", ".env", "hooks", "policies", "extensions"} {
 		patterns = append(patterns, ".gemini/"+name, "**/.gemini/"+name, filepath.Join(configDir(), name))
@@ -46,7 +46,7 @@ func (Harness) Steering() []string {
 
 // Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
 func (Harness) Process() harness.Process {
-	return harness.Process{Folder: configDir(), Keyed: os.Getenv("GEMINI_API_KEY") != ""}
+	return harness.Process{Folder: configDir(), HasAPIKey: os.Getenv("GEMINI_API_KEY") != ""}
 }
 
 // Translate implements harness.Harness.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // Transcripts implements transcript.Source. A session is PROJECT/chats/NAME.jsonl, and an agent PROJECT/chats/SESSION/ID.jsonl.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/sys/jsonscan"
+	"agent-guard/internal/transport/hook"
 )
 
 // adapter translates one run of a hook.

@@ -10,9 +10,9 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/hook"
-	"agent-guard/internal/hookfile"
-	"agent-guard/internal/jsonscan"
+	"agent-guard/internal/harness/hookfile"
+	"agent-guard/internal/sys/jsonscan"
+	"agent-guard/internal/transport/hook"
 )
 
 // hookName is what the client's /hooks command calls the guard.
@@ -21,7 +21,7 @@ const hookName = "agent-guard"
 func hookEntries(binary string) map[string]any {
 	// In GitHub Actions the client gives a hook only the variables that its entry names. It fills these in.
 	env := map[string]string{}
-	for _, name := range []string{config.RunVariable, config.MarkVariable, "XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
+	for _, name := range []string{config.RunVariable, config.ParentVariable, "XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
 		env[name] = "${" + name + ":-}"
 	}
 	entries := map[string]any{}

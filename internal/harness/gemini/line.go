@@ -2,8 +2,8 @@ package gemini
 
 import (
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonscan"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 )
 
 // line is one line of a transcript. A message is written again, under the same id, whenever it changes.

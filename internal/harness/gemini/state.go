@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"agent-guard/internal/hook"
+	"agent-guard/internal/transport/hook"
 )
 
 // state is what the hooks of a session know of its loops. No payload names its loop, so each is matched with

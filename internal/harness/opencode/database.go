@@ -21,7 +21,7 @@ db.run("PRAGMA busy_timeout = 5000")
 for (const row of db.query(QUERY).iterate(...(ARGUMENT ? [ARGUMENT] : []))) await out.write(Object.values(row)[0] + "\n")
 await out.end()`
 
-const queryPatience = 2 * time.Minute
+const queryTimeout = 2 * time.Minute
 
 // query runs a statement on a database that is opened read-only, and hands its rows to read.
 //
@@ -32,7 +32,7 @@ func query(database, statement, argument string, read func(io.Reader) error) err
 	if program == "" {
 		return fmt.Errorf("%s can be read only with the program opencode, which is not on the PATH", database)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), queryPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "-e", queryScript)
 	// Bun obeys a bunfig.toml in its folder, so that must not be a project's.

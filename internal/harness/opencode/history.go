@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
 )
 
 // sessionsQuery lists each session with the root that it descends from.

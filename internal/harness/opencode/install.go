@@ -17,7 +17,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"agent-guard/internal/harness"
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 //go:embed plugin/src

@@ -34,8 +34,8 @@ func dataDir() string { return filepath.Join(harness.Folder("XDG_DATA_HOME", ".l
 // Settings implements harness.Harness. opencode's files set no variables.
 func (Harness) Settings() []config.Layer { return nil }
 
-// Steering implements harness.Harness. The folders themselves are left out, as opencode writes into them when it starts.
-func (Harness) Steering() []string {
+// ProtectedPaths implements harness.Harness. The folders themselves are left out, as opencode writes into them when it starts.
+func (Harness) ProtectedPaths() []string {
 	patterns := []string{"**/opencode.json", "**/opencode.jsonc", filepath.Join(configDir(), "config.json")}
 	for _, file := range []string{"opencode.json", "opencode.jsonc"} {
 		patterns = append(patterns, filepath.Join(configDir(), file))

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/transcript"
+	"agent-guard/internal/harness/transcript"
 )
 
 // step is the same for a part and for its copy in a fork.

@@ -3,7 +3,7 @@ package schedule
 import (
 	"testing"
 
-	"agent-guard/internal/mangle"
+	"agent-guard/internal/testkit/mangle"
 )
 
 func FuzzExpression(f *testing.F) {

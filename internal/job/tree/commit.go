@@ -30,7 +30,7 @@ func Commit(place Place, paths, forced []string, message string, runHooks bool) 
 		return "", err
 	}
 	g := gitAt(place.Root).withOptions("-c", "gc.auto=0", "-c", "maintenance.auto=false")
-	g.patience = commitPatience
+	g.timeout = commitTimeout
 	if !runHooks {
 		if g, err = withoutRepositoryCode(g, paths); err != nil {
 			return "", err

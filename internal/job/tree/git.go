@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	lookPatience = time.Minute
-	// commitPatience leaves room for hooks that run tests.
-	commitPatience = 10 * time.Minute
+	lookTimeout = time.Minute
+	// commitTimeout leaves room for hooks that run tests.
+	commitTimeout = 10 * time.Minute
 	// complaintLimit bounds how much of git's standard error goes into an error.
 	complaintLimit = 2000
 )
@@ -27,11 +27,11 @@ type git struct {
 	root     string
 	options  []string
 	env      []string
-	patience time.Duration
+	timeout  time.Duration
 	runHooks bool
 }
 
-func gitAt(root string) git { return git{root: root, patience: lookPatience} }
+func gitAt(root string) git { return git{root: root, timeout: lookTimeout} }
 
 func (g git) withOptions(options ...string) git {
 	g.options = slices.Concat(g.options, options)
@@ -45,7 +45,7 @@ func (g git) withEnv(env ...string) git {
 
 // run returns a command's output. Its error holds git's own words.
 func (g git) run(input string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), g.patience)
+	ctx, cancel := context.WithTimeout(context.Background(), g.timeout)
 	defer cancel()
 	options := []string{"--no-pager", "--work-tree=" + g.root, "-c", "core.fsmonitor=false"}
 	if !g.runHooks {
@@ -62,7 +62,7 @@ func (g git) run(input string, args ...string) (string, error) {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return stdout.String(), nil
 	case ctx.Err() != nil:
-		return "", fmt.Errorf("git %s did not finish in %s", args[0], g.patience)
+		return "", fmt.Errorf("git %s did not finish in %s", args[0], g.timeout)
 	default:
 		complaint := bytes.TrimSpace(stderr.Bytes()[max(0, stderr.Len()-complaintLimit):])
 		if len(complaint) == 0 {

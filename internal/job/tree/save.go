@@ -10,7 +10,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"github.com/google/renameio/v2/maybe"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 // format begins a saved snapshot. Its number rises with any change to the types that state holds.

@@ -18,6 +18,7 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/words"
 )
 
 const (
@@ -174,7 +175,7 @@ func (b *Bridge) decide(event *guard.Event) (reply Reply) {
 	if event.Kind == guard.SessionStart && !off {
 		reply.Mark, reply.Protocol = engine.Mark(b.Caller.Process), Version
 		if n := len(b.Engine.Config.Problems); n > 0 {
-			reply.Notices = append(reply.Notices, guard.Count(n, "setting is", "settings are")+" ignored; `agent-guard config` says why.")
+			reply.Notices = append(reply.Notices, words.Count(n, "setting is", "settings are")+" ignored; `agent-guard config` says why.")
 		}
 		if event.Attended && event.Previous == "" {
 			reply.Notices = append(reply.Notices, b.Greeting()...)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 // Memo is what an adapter keeps between the hooks of one session, which take turns with it. Its keys are stored
@@ -28,7 +28,7 @@ type Memo struct {
 }
 
 const (
-	memoPatience = 2 * time.Second
+	memoTimeout = 2 * time.Second
 	// backlog is how much of a transcript's end is read when it is first seen.
 	backlog = 256 << 10
 )
@@ -41,7 +41,7 @@ func fileName(key string) string {
 func openMemo(path string) (*Memo, error) {
 	m := &Memo{lock: flock.New(path, flock.SetPermissions(home.FileMode)), values: map[string]string{}}
 	if locked, _ := m.lock.TryLock(); !locked {
-		ctx, cancel := context.WithTimeout(context.Background(), memoPatience)
+		ctx, cancel := context.WithTimeout(context.Background(), memoTimeout)
 		defer cancel()
 		if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
 			return nil, err

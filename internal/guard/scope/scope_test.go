@@ -1,9 +1,7 @@
-package guard_test
+package scope
 
 import (
 	"testing"
-
-	. "agent-guard/internal/guard"
 )
 
 func TestScopePatterns(t *testing.T) {
@@ -25,7 +23,7 @@ func TestScopePatterns(t *testing.T) {
 }
 
 func TestWritesAreJudgedWhereTheyLand(t *testing.T) {
-	f := &Fence{Root: "/tmp/x/repo", Allowed: []string{"src", ".claude"}, Protected: []string{".git/config", ".claude/settings.json"}, Scratch: "/tmp"}
+	f := &WriteScope{Root: "/tmp/x/repo", Allowed: []string{"src", ".claude"}, Protected: []string{".git/config", ".claude/settings.json"}, Scratch: "/tmp"}
 	for _, c := range []struct {
 		target Target
 		want   Trespass
@@ -44,12 +42,4 @@ func TestWritesAreJudgedWhereTheyLand(t *testing.T) {
 			t.Errorf("%+v: %q", c.target, got)
 		}
 	}
-}
-
-func TestNothingLiftsAJobsScope(t *testing.T) {
-	w := newWorld(t)
-	w.policy.Fence = &Fence{Root: "/repo", Allowed: []string{"src"}}
-	main := w.attended()
-	main.command("pause")
-	main.send(Event{Kind: ToolGate, Ticket: "t", Targets: []Target{{Typed: "/repo/lib/a", Real: "/repo/lib/a"}}}).is(Refuse, "scope").says("which is src")
 }

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 // Append adds rows in one write, so that writers never interleave. With sync they are on the disk when it returns.

@@ -86,11 +86,11 @@ type LockOut struct {
 type Step struct {
 	At int64
 	// Line is the same in every copy of the line that the step comes from.
-	Line   uint64
-	Kind   guard.Kind
-	Origin guard.Origin
-	Ticket string
-	Print  uint32
+	Line        uint64
+	Kind        guard.Kind
+	Origin      guard.Origin
+	Ticket      string
+	Fingerprint uint32
 	// Request is a response's place in Requests.
 	Request                    int32
 	CacheSeconds               int32
@@ -170,6 +170,6 @@ func (l *Log) Gate(step Step, event guard.Event) {
 	l.event = event
 	l.event.Kind = step.Kind
 	l.Prepare(&l.event)
-	step.Print, step.Origin = l.event.Print, l.event.Origin
+	step.Fingerprint, step.Origin = l.event.Fingerprint, l.event.Origin
 	l.Steps = append(l.Steps, step)
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/jsonl"
+	"agent-guard/internal/sys/jsonl"
 )
 
 const (

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// dialPatience is how long a connection may take. It goes on being made after an update has given up on it.
-	dialPatience = 5 * time.Second
-	// contentionPatience is how long an update goes on losing to others before it fails.
-	contentionPatience = 3 * time.Second
+	// dialTimeout is how long a connection may take. It goes on being made after an update has given up on it.
+	dialTimeout = 5 * time.Second
+	// contentionTimeout is how long an update goes on losing to others before it fails.
+	contentionTimeout = 3 * time.Second
 )
 
 // Valkey is a store that several machines share: one hash on a Valkey or Redis server, updated optimistically.
@@ -31,8 +31,8 @@ type Valkey struct {
 	Key     string
 	// Life is how long the hash outlasts its last write.
 	Life time.Duration
-	// Patience is how long the server may take to answer an attempt.
-	Patience time.Duration
+	// Timeout is how long the server may take to answer an attempt.
+	Timeout time.Duration
 
 	// Clock is the server's time at the start of the attempt that is running.
 	Clock time.Time
@@ -58,14 +58,14 @@ func dial(address string) (d dialed) {
 	}
 	option.ForceSingleClient, option.DisableCache, option.DisableRetry, option.ClientSetInfo = true, true, true, valkey.DisableClientSetInfo
 	option.ReadBufferEachConn, option.WriteBufferEachConn, option.RingScaleEachConn, option.PipelineMultiplex = 32<<10, 32<<10, 3, -1
-	option.Dialer.Timeout, option.ConnWriteTimeout = dialPatience, dialPatience
+	option.Dialer.Timeout, option.ConnWriteTimeout = dialTimeout, dialTimeout
 	if d.client, d.err = valkey.NewClient(option); d.err == nil {
 		d.wire, _ = d.client.Dedicate()
 	}
 	return d
 }
 
-// Connect waits for a connection, for as long as the store's patience.
+// Connect waits for a connection, for as long as the store's timeout.
 func (v *Valkey) Connect() error {
 	if v.wire != nil {
 		return nil
@@ -77,12 +77,12 @@ func (v *Valkey) Connect() error {
 	case v.dialed = <-v.dialing:
 		v.dialing = nil
 		return v.err
-	case <-time.After(v.Patience):
+	case <-time.After(v.Timeout):
 		return v.slow()
 	}
 }
 
-func (v *Valkey) slow() error { return fmt.Errorf("the server did not answer within %s", v.Patience) }
+func (v *Valkey) slow() error { return fmt.Errorf("the server did not answer within %s", v.Timeout) }
 
 // Close lets the connection go without waiting for a server that may be frozen. The next update makes a new one.
 func (v *Valkey) Close() {
@@ -103,7 +103,7 @@ func (v *Valkey) Update(change func(Tx) error) error {
 		}
 		refused, err := v.attempt(change)
 		switch {
-		case errors.Is(err, errLost) && time.Since(began) < contentionPatience:
+		case errors.Is(err, errLost) && time.Since(began) < contentionTimeout:
 			time.Sleep(rand.N(time.Millisecond))
 			continue
 		case err == nil:
@@ -123,7 +123,7 @@ func (v *Valkey) Update(change func(Tx) error) error {
 // attempt returns the change's own error apart from the server's.
 func (v *Valkey) attempt(change func(Tx) error) (refused, err error) {
 	exchange := func(commands ...valkey.Completed) []valkey.ValkeyResult {
-		ctx, cancel := context.WithTimeout(context.Background(), v.Patience)
+		ctx, cancel := context.WithTimeout(context.Background(), v.Timeout)
 		defer cancel()
 		return v.wire.DoMulti(ctx, commands...)
 	}

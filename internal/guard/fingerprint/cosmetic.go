@@ -1,4 +1,4 @@
-package guard
+package fingerprint
 
 import (
 	"bytes"
@@ -167,7 +167,7 @@ func isUnixTime(number []byte, now time.Time) bool {
 		return false
 	}
 	seconds, _ := strconv.ParseInt(string(number[:10]), 10, 64)
-	return within(time.Unix(seconds, 0), now, day)
+	return now.Sub(time.Unix(seconds, 0)).Abs() < 24*time.Hour
 }
 
 // labelled reports whether text ends in the name of a process id or a duration.

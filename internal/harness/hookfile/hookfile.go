@@ -19,7 +19,7 @@ import (
 	"github.com/tailscale/hujson"
 	"mvdan.cc/sh/v3/syntax"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 // Command is the shell line for a hook. Whatever becomes of the binary it exits 0, since a failure would block

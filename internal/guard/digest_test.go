@@ -4,12 +4,13 @@ import (
 	"testing"
 
 	. "agent-guard/internal/guard"
+	"agent-guard/internal/guard/fingerprint"
 )
 
-func fingerprint(text string) uint32 {
+func fingerprintOf(text string) uint32 {
 	e := Event{Kind: ToolResult, Text: text}
-	e.Digest(Keyed(nil), start)
-	return e.Print
+	e.Digest(fingerprint.New(nil), start)
+	return e.Fingerprint
 }
 
 func TestCosmeticDifferencesAreNotNew(t *testing.T) {
@@ -32,7 +33,7 @@ func TestCosmeticDifferencesAreNotNew(t *testing.T) {
 		{"now 1799053200", "now 1799053260"},
 		{"at 1799053200123", "at 1799053260999"},
 	} {
-		if fingerprint(pair[0]) != fingerprint(pair[1]) {
+		if fingerprintOf(pair[0]) != fingerprintOf(pair[1]) {
 			t.Errorf("%q and %q differ", pair[0], pair[1])
 		}
 	}
@@ -55,7 +56,7 @@ func TestEveryOtherDigitIsNew(t *testing.T) {
 		{"items[1] is", "items[2] is"},
 		{"rapid 1", "rapid 2"},
 	} {
-		if fingerprint(pair[0]) == fingerprint(pair[1]) {
+		if fingerprintOf(pair[0]) == fingerprintOf(pair[1]) {
 			t.Errorf("%q and %q are taken for the same", pair[0], pair[1])
 		}
 	}
@@ -63,9 +64,9 @@ func TestEveryOtherDigitIsNew(t *testing.T) {
 
 func TestTheOrderOfArgumentsIsNotNew(t *testing.T) {
 	a, b := Event{Kind: ToolGate, Input: []byte(`{"a":1,"b":2}`)}, Event{Kind: ToolGate, Input: []byte(`{"b": 2, "a": 1}`)}
-	a.Digest(Keyed(nil), start)
-	b.Digest(Keyed(nil), start)
-	equal(t, "fingerprint", a.Print, b.Print)
+	a.Digest(fingerprint.New(nil), start)
+	b.Digest(fingerprint.New(nil), start)
+	equal(t, "fingerprint", a.Fingerprint, b.Fingerprint)
 }
 
 func FuzzDigest(f *testing.F) {
@@ -73,6 +74,6 @@ func FuzzDigest(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		equal(t, "a timestamp after any text", fingerprint(text+"\n- 09:00:00"), fingerprint(text+"\n- 10:11:12"))
+		equal(t, "a timestamp after any text", fingerprintOf(text+"\n- 09:00:00"), fingerprintOf(text+"\n- 10:11:12"))
 	})
 }

@@ -1,4 +1,5 @@
-package guard
+// Package scope judges whether a job's run may change a path. It is pure: the engine resolves the paths.
+package scope
 
 import (
 	"slices"
@@ -8,10 +9,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const ruleScope = "scope"
-
-// Fence is where a job's run may write. Its paths have slashes, and its patterns are relative to Root unless absolute.
-type Fence struct {
+// WriteScope is where a job's run may write. Its paths have slashes, and its patterns are relative to Root unless absolute.
+type WriteScope struct {
 	Root string `json:"root"`
 	// Allowed is the job's scope. If it is empty, all that is not protected is allowed.
 	Allowed   []string `json:"allowed,omitempty"`
@@ -37,68 +36,46 @@ const (
 	Protected  Trespass = "protected"
 )
 
-func scopeRule() *Rule {
-	return &Rule{
-		Name: ruleScope, Trips: "During a job's run, a call would write outside the job's scope, or to a protected file. Nothing lifts this.",
-		Attended: Refuse, Unattended: Refuse, Scope: JobScope,
-		check: func(d *decision) *Reason {
-			for _, target := range d.Targets {
-				if trespass := d.Fence.JudgeTarget(target); trespass != "" {
-					r := tripped(ruleScope, d.Fence.Name(target.Real), trespass)
-					r.path = d.Fence.Name(target.Real)
-					if trespass == OutOfScope {
-						r.Fact += ", which is " + strings.Join(d.Fence.Allowed, ", ")
-					}
-					return r
-				}
-			}
-			return nil
-		},
-		fact: "%q is %s", limit: func(*Policy) []any { return []any{"lib/other.go", OutOfScope} },
-		advice: "Leave it as it is. If the job needs that change, say so in your summary.",
-	}
-}
-
-// Name is an absolute path as the fence's patterns would give it.
-func (f *Fence) Name(path string) string {
-	if path == f.Root {
+// Name is an absolute path as the scope's patterns would give it.
+func (s *WriteScope) Name(path string) string {
+	if path == s.Root {
 		return "."
 	}
-	return strings.TrimPrefix(path, strings.TrimSuffix(f.Root, "/")+"/")
+	return strings.TrimPrefix(path, strings.TrimSuffix(s.Root, "/")+"/")
 }
 
 // Judge judges a change to a path as Name gives it. A protected path is so in any letter case.
-func (f *Fence) Judge(name string) Trespass {
+func (s *WriteScope) Judge(name string) Trespass {
 	switch {
-	case Matches(f.Protected, name, true):
+	case Matches(s.Protected, name, true):
 		return Protected
-	case len(f.Allowed) > 0 && !Matches(f.Allowed, name, f.FoldCase):
+	case len(s.Allowed) > 0 && !Matches(s.Allowed, name, s.FoldCase):
 		return OutOfScope
 	}
 	return ""
 }
 
 // JudgeTarget judges a write before it lands.
-func (f *Fence) JudgeTarget(t Target) Trespass {
-	name := f.Name(t.Real)
+func (s *WriteScope) JudgeTarget(t Target) Trespass {
+	name := s.Name(t.Real)
 	holdsProtected := func(pattern string) bool {
 		return name == "." || under(strings.ToLower(name), strings.ToLower(pattern))
 	}
-	if Matches(f.Protected, f.Name(t.Typed), true) || t.Tree && (under(t.Real, f.Root) || slices.ContainsFunc(f.Protected, holdsProtected)) {
+	if Matches(s.Protected, s.Name(t.Typed), true) || t.Tree && (under(t.Real, s.Root) || slices.ContainsFunc(s.Protected, holdsProtected)) {
 		return Protected
 	}
-	trespass := f.Judge(name)
-	if trespass == OutOfScope && !under(f.Root, t.Typed) && f.isScratch(t.Real) {
+	trespass := s.Judge(name)
+	if trespass == OutOfScope && !under(s.Root, t.Typed) && s.isScratch(t.Real) {
 		return ""
 	}
 	return trespass
 }
 
 // isScratch leaves out the work tree's own surroundings, where that lies in the temporary folder itself.
-func (f *Fence) isScratch(path string) bool {
-	below, inside := strings.CutPrefix(f.Root, f.Scratch+"/")
+func (s *WriteScope) isScratch(path string) bool {
+	below, inside := strings.CutPrefix(s.Root, s.Scratch+"/")
 	top, _, _ := strings.Cut(below, "/")
-	return f.Scratch != "" && under(f.Scratch, path) && !under(f.Root, path) && (!inside || !under(f.Scratch+"/"+top, path))
+	return s.Scratch != "" && under(s.Scratch, path) && !under(s.Root, path) && (!inside || !under(s.Scratch+"/"+top, path))
 }
 
 func under(folder, path string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

@@ -7,11 +7,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
-// lockPatience is far above any transaction, and below the time after which an adapter gives the guard up.
-const lockPatience = 2 * time.Second
+// lockTimeout is far above any transaction, and below the time after which an adapter gives the guard up.
+const lockTimeout = 2 * time.Second
 
 // Lock is a lock among processes that a frozen holder cannot turn into a hang.
 type Lock struct {
@@ -30,7 +30,7 @@ func (l *Lock) Acquire() (func(), error) {
 	if locked, err := lock.TryLock(); locked || err != nil {
 		return unlock, err
 	}
-	stuck := fmt.Errorf("another process has held %s for over %s; end that process if it is frozen", l.path, lockPatience)
+	stuck := fmt.Errorf("another process has held %s for over %s; end that process if it is frozen", l.path, lockTimeout)
 	if l.abandoned.Load() > 0 {
 		return nil, stuck
 	}
@@ -39,7 +39,7 @@ func (l *Lock) Acquire() (func(), error) {
 	select {
 	case err := <-result:
 		return unlock, err
-	case <-time.After(lockPatience):
+	case <-time.After(lockTimeout):
 		l.abandoned.Add(1)
 		go func() {
 			if <-result == nil {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"agent-guard/internal/mangle"
+	"agent-guard/internal/testkit/mangle"
 )
 
 func FuzzSet(f *testing.F) {

@@ -14,7 +14,7 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/proc"
+	"agent-guard/internal/sys/proc"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
-	"agent-guard/internal/guard"
-	"agent-guard/internal/home"
+	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/sys/home"
 )
 
 // gitControls is the part of git's own folder that steers later commands, and the ledger.
@@ -18,8 +18,8 @@ var gitControls = []string{"config", "config.worktree", "hooks", "info", "agent-
 // hookManagers is where common tools keep what git's hooks then run.
 var hookManagers = []string{".husky", ".pre-commit-config.yaml", "lefthook.yml", ".git/modules/**/hooks/**"}
 
-func (w *Workspace) fence(s *Spec, steering []string) guard.Fence {
-	f := guard.Fence{Root: filepath.ToSlash(w.Root), Scratch: filepath.ToSlash(engine.Resolve(os.TempDir())), FoldCase: foldsCase(w.Root)}
+func (w *Workspace) fence(s *Spec, steering []string) scope.WriteScope {
+	f := scope.WriteScope{Root: filepath.ToSlash(w.Root), Scratch: filepath.ToSlash(engine.Resolve(os.TempDir())), FoldCase: foldsCase(w.Root)}
 	if len(s.Scope) > 0 {
 		f.Allowed = slices.Concat(s.Scope, s.Exempt)
 	}

@@ -14,8 +14,9 @@ import (
 	"unicode/utf8"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/guard/scope"
 	"agent-guard/internal/job/schedule"
-	"agent-guard/internal/jsonl"
+	"agent-guard/internal/sys/jsonl"
 )
 
 const version = 1
@@ -61,7 +62,7 @@ type Row struct {
 	// PathBytes keeps a path that is not valid UTF-8.
 	PathBytes []byte         `json:"path_base64,omitempty"`
 	How       string         `json:"how,omitempty"`
-	Trespass  guard.Trespass `json:"trespass,omitempty"`
+	Trespass  scope.Trespass `json:"trespass,omitempty"`
 	LostWork  bool           `json:"lost_work,omitempty"`
 	PulledIn  bool           `json:"pulled_in,omitempty"`
 	Refused   bool           `json:"refused,omitempty"`

@@ -15,7 +15,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"agent-guard/internal/home"
+	"agent-guard/internal/sys/home"
 )
 
 // Bolt is the store of one machine: a bbolt file that is opened for each transaction and never synced.
