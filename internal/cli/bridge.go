@@ -14,7 +14,7 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/harness"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/sys/proc"
 	"agent-guard/internal/transport/bridge"
 	"agent-guard/internal/transport/hook"
@@ -35,9 +35,9 @@ func attach(name string, process guard.Process) (e *engine.Engine, caller engine
 	// The work is serial, and waking further threads for it takes longer than the work.
 	runtime.GOMAXPROCS(1)
 	caller = engine.Caller{Harness: name, Process: process, Mark: os.Getenv(config.ParentVariable), Run: os.Getenv(config.RunVariable)}
-	if h := harnessNamed(name); h != nil {
+	if h := all.Named(name); h != nil {
 		about := h.Process()
-		caller.Harness, caller.Folder, caller.HasAPIKey, caller.Lacks = h.Name(), about.Folder, about.HasAPIKey, about.Lacks
+		caller.Harness, caller.Folder, caller.HasAPIKey, caller.Lacks = h.Name, about.Folder, about.HasAPIKey, h.BridgeLacks
 		if about.FromDaemon {
 			caller.Mark = ""
 		}
@@ -68,7 +68,7 @@ func serveBridge(args []string) error {
 		Engine: e, Caller: caller, Settings: settings, Translate: func(*guard.Event) {}, Greeting: jobTroubles,
 		Report: func(words []string, session string) (string, []string, error) { return slash(e, words, session) },
 	}
-	if h := harnessNamed(caller.Harness); h != nil {
+	if h := all.Named(caller.Harness); h != nil {
 		b.Translate = h.Translate
 	}
 	return b.Serve(os.Stdin, os.Stdout)
@@ -86,8 +86,8 @@ const hookTimeout = 10 * time.Second
 
 // runHook never exits 2, which harnesses take for a refusal.
 func runHook(args []string) error {
-	hooked, ok := harnessNamed(append(args, "")[0]).(harness.Hooked)
-	if !ok {
+	h := all.Named(append(args, "")[0])
+	if h == nil || h.NewAdapter == nil {
 		return errors.New("hook takes the name of a harness that has command hooks")
 	}
 	watchdog := time.AfterFunc(hookTimeout, func() { os.Exit(exitFailure) })
@@ -97,7 +97,8 @@ func runHook(args []string) error {
 		return err
 	}
 	runner := hook.Runner{Engine: e, Caller: caller, Greeting: jobTroubles, Working: func(sleep time.Duration) { watchdog.Reset(sleep + hookTimeout) }}
-	runner.Adapter, runner.Caller.Lacks = hooked.Hook()
+	runner.Adapter = h.NewAdapter()
+	runner.Caller.Lacks = h.HookLacks
 	runner.Run(call, os.Stdin, os.Stdout)
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/sys/home"
 	"agent-guard/internal/sys/textfile"
 )
@@ -140,8 +141,10 @@ func shellSettings() *config.Config { return config.Resolve(shellLayers()...) }
 
 func shellLayers() []config.Layer {
 	var layers []config.Layer
-	for _, h := range harnesses {
-		layers = append(layers, h.Settings()...)
+	for _, h := range all.Harnesses() {
+		if h.Settings != nil {
+			layers = append(layers, h.Settings()...)
+		}
 	}
 	return config.ReadFiles().Layers(layers...)
 }

@@ -12,6 +12,7 @@ import (
 	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/words"
 )
 
@@ -67,14 +68,14 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 		r.Notes = append(r.Notes, trouble.At.Format("2006-01-02 15:04: ")+trouble.Text)
 	}
 	healthy := true
-	for _, h := range harnesses {
+	for _, h := range all.Harnesses() {
 		if !h.Found() && !h.Installed() {
 			continue
 		}
-		last, _ := e.LastCalled(h.Name())
+		last, _ := e.LastCalled(h.Name)
 		problems := append([]harness.Finding{}, h.Check(ctx)...)
 		healthy = healthy && len(problems) == 0
-		r.Harnesses = append(r.Harnesses, harnessReport{h.Name(), last, problems})
+		r.Harnesses = append(r.Harnesses, harnessReport{h.Name, last, problems})
 	}
 	if len(r.Harnesses) == 0 {
 		add("no harness was found", "install one of: "+harnessNames())

@@ -18,7 +18,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/drill"
-	"agent-guard/internal/harness/claudecode"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/words"
 )
 
@@ -99,23 +99,24 @@ func runDrill(ctx context.Context, cmd *cli.Command) error {
 // chooseStage also takes the harness from the first argument, and returns the arguments that name cases.
 func chooseStage(cmd *cli.Command) (drill.Stage, []string, error) {
 	name, names := cmd.String("harness"), cmd.Args().Slice()
-	if name == "" && harnessNamed(cmd.Args().First()) != nil {
+	if name == "" && all.Named(cmd.Args().First()) != nil {
 		name, names = names[0], names[1:]
 	}
-	if h := harnessNamed(name); h != nil {
-		name = h.Name()
+	if h := all.Named(name); h != nil {
+		name = h.Name
 	}
 	if cmd.Bool("hooks") {
 		return drill.ClaudeCode{Hooks: true}, names, nil
 	}
-	i := slices.IndexFunc(stages, func(s drill.Stage) bool {
+	i := slices.IndexFunc(all.List, func(entry all.Entry) bool {
+		s := entry.Stage
 		_, err := findClient(s, cmd.String("client"))
 		return s.Harness() == name || name == "" && err == nil
 	})
 	if i < 0 && name != "" {
 		return nil, nil, usageError("%.40q is not a harness; choose from %s", name, harnessNames())
 	}
-	return stages[max(i, 0)], names, nil
+	return all.List[max(i, 0)].Stage, names, nil
 }
 
 func chooseCases(cmd *cli.Command, all []drill.Case, names []string) ([]drill.Case, error) {
@@ -137,7 +138,7 @@ func chooseCases(cmd *cli.Command, all []drill.Case, names []string) ([]drill.Ca
 
 func findClient(stage drill.Stage, given string) (string, error) {
 	if given == "" && stage.Program() == "claude" {
-		given = claudecode.Client()
+		given = all.Named("claude").Client()
 	}
 	path, err := exec.LookPath(cmp.Or(given, stage.Program()))
 	if err != nil && given == "" {

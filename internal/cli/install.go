@@ -12,7 +12,6 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/harness/claudecode"
 )
 
 func installCommand() *cli.Command {
@@ -20,7 +19,7 @@ func installCommand() *cli.Command {
 		Name: "install", ArgsUsage: "[HARNESS...]", Usage: "hook into the named harnesses, or all that are found (" + harnessNames() + ")",
 		Flags: []cli.Flag{&cli.BoolFlag{Name: "hooks", Usage: "for claude-code, use command hooks instead of the mod"}},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
-			chosen, err := chooseHarnesses(cmd.Args().Slice(), harness.Harness.Found)
+			chosen, err := chooseHarnesses(cmd.Args().Slice(), (*harness.Harness).Found)
 			if err != nil {
 				return err
 			} else if len(chosen) == 0 {
@@ -30,10 +29,10 @@ func installCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return eachHarness(cmd, chosen, func(p *page, h harness.Harness) error {
+			return eachHarness(cmd, chosen, func(p *page, h *harness.Harness) error {
 				install := h.Install
-				if claude, ok := h.(claudecode.Harness); ok && cmd.Bool("hooks") {
-					install = claude.InstallHooks
+				if h.InstallHooks != nil && cmd.Bool("hooks") {
+					install = h.InstallHooks
 				}
 				changed, err := install(ctx, binary)
 				if err != nil {
@@ -42,11 +41,11 @@ func installCommand() *cli.Command {
 				findings := h.Check(ctx)
 				switch {
 				case !changed:
-					p.line("%s: already installed.", h.Name())
+					p.line("%s: already installed.", h.Name)
 				case len(findings) > 0:
-					p.line("%s: installed, but see below.", h.Name())
+					p.line("%s: installed, but see below.", h.Name)
 				default:
-					p.line("%s: installed. Sessions that start from now on are guarded.", h.Name())
+					p.line("%s: installed. Sessions that start from now on are guarded.", h.Name)
 				}
 				writeFindings(p, findings)
 				return nil
@@ -59,19 +58,19 @@ func uninstallCommand() *cli.Command {
 	return &cli.Command{
 		Name: "uninstall", ArgsUsage: "[HARNESS...]", Usage: "unhook from the named harnesses, or from all",
 		Action: withEngine(func(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
-			chosen, err := chooseHarnesses(cmd.Args().Slice(), func(harness.Harness) bool { return true })
+			chosen, err := chooseHarnesses(cmd.Args().Slice(), func(*harness.Harness) bool { return true })
 			if err == nil {
 				err = requirePerson(e)
 			}
 			if err != nil {
 				return err
 			}
-			return eachHarness(cmd, chosen, func(p *page, h harness.Harness) error {
+			return eachHarness(cmd, chosen, func(p *page, h *harness.Harness) error {
 				changed, err := h.Uninstall()
 				if changed {
-					p.line("%s: uninstalled.", h.Name())
+					p.line("%s: uninstalled.", h.Name)
 				} else if err == nil {
-					p.line("%s: was not installed.", h.Name())
+					p.line("%s: was not installed.", h.Name)
 				}
 				return err
 			})
@@ -80,12 +79,12 @@ func uninstallCommand() *cli.Command {
 }
 
 // eachHarness goes on to the next harness when one fails.
-func eachHarness(cmd *cli.Command, chosen []harness.Harness, do func(*page, harness.Harness) error) error {
+func eachHarness(cmd *cli.Command, chosen []*harness.Harness, do func(*page, *harness.Harness) error) error {
 	var failed error
 	for _, h := range chosen {
 		var err error
 		if shown := show(cmd, nil, func(p *page) { err = do(p, h) }); errors.Join(err, shown) != nil {
-			warn("%s: %v", h.Name(), errors.Join(err, shown))
+			warn("%s: %v", h.Name, errors.Join(err, shown))
 			failed = errReported
 		}
 	}

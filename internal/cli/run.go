@@ -15,6 +15,7 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/job"
 	"agent-guard/internal/sys/proc"
 	"agent-guard/internal/sys/textfile"
@@ -100,8 +101,8 @@ func endRun(live *job.Live, exit job.Exit) error {
 
 func runOptions(wrapper *guard.Process) job.Options {
 	o := job.Options{Wrapper: wrapper, Files: config.ReadFiles()}
-	for _, h := range harnesses {
-		o.ProtectedPaths, o.Programs = append(o.ProtectedPaths, h.ProtectedPaths()...), append(o.Programs, h.Program())
+	for _, h := range all.Harnesses() {
+		o.ProtectedPaths, o.Programs = append(o.ProtectedPaths, h.ProtectedPaths()...), append(o.Programs, h.Program)
 	}
 	return o
 }

@@ -13,6 +13,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/history"
 	"agent-guard/internal/words"
@@ -60,14 +61,10 @@ func scanDays(cmd *cli.Command, settings *config.Config, steps bool) (*history.H
 }
 
 func scan(o history.Options) *history.History {
-	sources := make([]history.Source, len(harnesses))
-	for i, h := range harnesses {
-		sources[i] = h
-	}
 	line := newProgress()
 	defer line.update("")
 	o.Progress = func(done, total int) { line.update(fmt.Sprintf("Reading transcripts: %d of %d", done, total)) }
-	return history.Scan(sources, o)
+	return history.Scan(all.Harnesses(), o)
 }
 
 // reading says what a scan found, and what it could not read.

@@ -20,18 +20,17 @@ func Folder(variable string, names ...string) string {
 	return InHome(names...)
 }
 
-// FirstProgram returns the path of the first of these programs that is installed, or "".
-func FirstProgram(programs ...string) string {
-	for _, program := range programs {
-		if path, err := exec.LookPath(program); err == nil {
+// FindProgram returns the path of a program that is on the PATH or in one of these folders below the user's home.
+// It returns "" if there is none.
+func FindProgram(program string, dirs []string) string {
+	places := []string{program}
+	for _, dir := range dirs {
+		places = append(places, InHome(dir, program))
+	}
+	for _, place := range places {
+		if path, err := exec.LookPath(place); err == nil {
 			return path
 		}
 	}
 	return ""
-}
-
-// Present reports whether a harness has its settings at this path, or its program on the machine.
-func Present(settings, program string) bool {
-	_, err := os.Stat(settings)
-	return err == nil || FirstProgram(program) != ""
 }

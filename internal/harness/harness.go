@@ -1,8 +1,11 @@
-// Package harness is what the rest of the program needs from a coding agent's host. Each one has a package below this.
+// Package harness describes the programs that host a coding agent. Each has a package below this one, and a line in
+// the list in package all.
 package harness
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
@@ -10,41 +13,75 @@ import (
 	"agent-guard/internal/transport/hook"
 )
 
-// Harness is all that is particular to one host.
-type Harness interface {
-	transcript.Source
-
+// Harness is all that is particular to one host. A package declares it as one literal without calls or maps, which
+// costs nothing at start-up. Whatever depends on the environment is a function.
+type Harness struct {
 	// Name is how commands and the journal name it.
-	Name() string
-	// Found reports whether it is installed on this machine.
-	Found() bool
-
-	// Install hooks the binary in, and reports whether that changed anything.
-	Install(ctx context.Context, binary string) (changed bool, err error)
-	// Uninstall undoes Install, and reports whether that changed anything.
-	Uninstall() (changed bool, err error)
-	// Installed reports whether the guard has been hooked in, whether or not that works.
-	Installed() bool
-	// Check returns whatever keeps the harness from calling the guard.
-	Check(ctx context.Context) []Finding
-	// Settings returns the guard's settings that are given in the harness's own files.
-	Settings() []config.Layer
-
-	// ProtectedPaths returns the patterns of the files with which one run could steer the next: relative to a work tree, or absolute.
-	ProtectedPaths() []string
+	Name string
 	// Program is the name of its command.
-	Program() string
+	Program string
+	// ProgramDirs is where its installer may put the command, if not on the PATH: folders below the user's home.
+	ProgramDirs []string
+	// ConfigDir returns its configuration folder, which stands for the account.
+	ConfigDir func() string
+	// FoundBy is the file in that folder which shows that the harness is in use. If empty, the folder shows it.
+	FoundBy string
+	// KeyVariable, if set in its process, means that it is billed through an API key.
+	KeyVariable string
+	// DaemonVariable, if set in its process, means that the environment was inherited from a daemon.
+	DaemonVariable string
 
-	// Process describes the harness's process, from inside a child of it.
-	Process() Process
-	// Translate completes an event from the harness's adapter.
-	Translate(*guard.Event)
+	// ProtectedPaths returns the patterns of the files with which one run could steer the next. They are absolute,
+	// or relative to a work tree.
+	ProtectedPaths func() []string
+	// Settings returns the guard's settings that are given in the harness's own files. It may be nil.
+	Settings func() []config.Layer
+
+	Install      func(ctx context.Context, binary string) (changed bool, err error)
+	InstallHooks func(ctx context.Context, binary string) (changed bool, err error)
+	Uninstall    func() (changed bool, err error)
+	Installed    func() bool
+	Check        func(ctx context.Context) []Finding
+
+	// BridgeLacks is what it cannot do when a plugin guards it, over the bridge.
+	BridgeLacks guard.Lacks
+	// HookLacks is what it cannot do when command hooks guard it.
+	HookLacks guard.Lacks
+	// NewAdapter returns the adapter for one run of `agent-guard hook`. It is nil if there are no command hooks.
+	NewAdapter func() hook.Adapter
+
+	// Translate completes an event from its plugin, its hook adapter or a transcript.
+	Translate func(*guard.Event)
+	// Transcripts lists the transcripts, and says where it looked and what it could not list.
+	Transcripts func() (files []transcript.File, roots []string, problems []error)
+	// ReadTranscript fills the log of one file. It is called for several at once.
+	ReadTranscript func(*transcript.Log) error
 }
 
-// Hooked is a harness that runs `agent-guard hook` for each event.
-type Hooked interface {
-	// Hook returns the adapter for one call, and what the harness cannot do.
-	Hook() (hook.Adapter, guard.Lacks)
+// Lacks returns what the harness cannot do when the guard is installed in the default way.
+func (h *Harness) Lacks() guard.Lacks {
+	if h.NewAdapter == nil || h.InstallHooks != nil {
+		return h.BridgeLacks
+	}
+	return h.HookLacks
+}
+
+// Client returns the path of the installed program, or "".
+func (h *Harness) Client() string { return FindProgram(h.Program, h.ProgramDirs) }
+
+// Found reports whether the harness is installed on this machine.
+func (h *Harness) Found() bool {
+	_, err := os.Stat(filepath.Join(h.ConfigDir(), h.FoundBy))
+	return err == nil || h.Client() != ""
+}
+
+// Process describes the harness's process, from inside a child of it.
+func (h *Harness) Process() Process {
+	return Process{
+		Folder:     h.ConfigDir(),
+		HasAPIKey:  os.Getenv(h.KeyVariable) != "",
+		FromDaemon: os.Getenv(h.DaemonVariable) != "",
+	}
 }
 
 // Process is what a harness's process tells through its environment.
@@ -55,8 +92,6 @@ type Process struct {
 	HasAPIKey bool
 	// FromDaemon means that its environment is a daemon's, so that a mark in it means nothing.
 	FromDaemon bool
-	// Lacks is what its adapter on the bridge cannot do.
-	Lacks guard.Lacks
 }
 
 // Finding is a problem and its remedy.

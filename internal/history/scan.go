@@ -14,15 +14,13 @@ import (
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/guard/fingerprint"
+	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/price"
 )
 
 // Source is a harness, as far as its history goes.
-type Source interface {
-	transcript.Source
-	Translate(*guard.Event)
-}
+type Source = *harness.Harness
 
 // Options says what to read.
 type Options struct {

@@ -23,8 +23,7 @@ const (
 // oldestClient is the first version that runs mods.
 var oldestClient = []int{2, 1, 287}
 
-// Check implements harness.Harness.
-func (Harness) Check(ctx context.Context) []harness.Finding {
+func check(ctx context.Context) []harness.Finding {
 	var findings []harness.Finding
 	add := func(fix, format string, args ...any) {
 		findings = append(findings, harness.Finding{Problem: fmt.Sprintf(format, args...), Fix: fix})
@@ -69,7 +68,7 @@ func (Harness) Check(ctx context.Context) []harness.Finding {
 func checkVersion(ctx context.Context) *harness.Finding {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	output, _ := exec.CommandContext(ctx, Client(), "--version").Output()
+	output, _ := exec.CommandContext(ctx, harness.FindProgram("claude", programDirs), "--version").Output()
 	v := make([]int, 3)
 	if _, err := fmt.Sscanf(string(output), "%d.%d.%d", &v[0], &v[1], &v[2]); err != nil || slices.Compare(v, oldestClient) >= 0 {
 		return nil

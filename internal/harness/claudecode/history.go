@@ -22,8 +22,7 @@ const (
 	blockGap         = 2 * time.Minute
 )
 
-// Transcripts implements transcript.Source.
-func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
+func listTranscripts() ([]transcript.File, []string, []error) {
 	var roots []string
 	var missing []error
 	for dir := range strings.SplitSeq(os.Getenv("CLAUDE_CONFIG_DIR"), ",") {
@@ -42,7 +41,7 @@ func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
 			filepath.Join(applications, "Claude", "local-agent-mode-sessions"),
 		}
 	}
-	files, problems := transcript.Find(h.Name(), roots, []string{".jsonl"}, func(f *transcript.File, below []string) {
+	files, problems := transcript.Find(name, roots, []string{".jsonl"}, func(f *transcript.File, below []string) {
 		name := below[len(below)-1]
 		f.Session = strings.TrimSuffix(name, filepath.Ext(name))
 		if i := slices.Index(below, "subagents"); i > 0 {
@@ -67,8 +66,7 @@ type reader struct {
 	twinBegan, twinSeen int64
 }
 
-// ReadTranscript implements transcript.Source.
-func (Harness) ReadTranscript(log *transcript.Log) error {
+func readTranscript(log *transcript.Log) error {
 	r := &reader{Log: log}
 	err := log.ReadFile(r.read)
 	r.respond()

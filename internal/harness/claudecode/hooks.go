@@ -2,7 +2,6 @@ package claudecode
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/harness/hookfile"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -37,34 +35,7 @@ type payload struct {
 	Error      string          `json:"error"`
 }
 
-// Hook implements harness.Hooked.
-func (Harness) Hook() (hook.Adapter, guard.Lacks) {
-	return &Hooks{}, guard.Lacks{Dialog: true, RequestGate: true, EndReports: true}
-}
-
-func settingsPath() string { return filepath.Join(configDir(), "settings.json") }
-
-func hookEntries(binary string) map[string]any {
-	entries := map[string]any{}
-	for _, event := range []string{
-		"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStart", "SubagentStop", "Stop", "SessionEnd",
-	} {
-		command := map[string]any{"type": "command", "command": hookfile.Command(binary, "claude-code", "")}
-		if event == "UserPromptSubmit" {
-			command["command"] = hookfile.Command(binary, "claude-code", `{"systemMessage":"`+hookfile.NotAnswering+`"}`)
-		}
-		if event == "UserPromptSubmit" || event == "PreToolUse" {
-			command["timeout"] = hook.Timeout.Seconds()
-		}
-		entries[event] = map[string]any{"hooks": []any{command}}
-	}
-	return entries
-}
-
-// InstallHooks is Install for the command hooks.
-func (Harness) InstallHooks(_ context.Context, binary string) (changed bool, err error) {
-	return hookfile.Set(settingsPath(), hookEntries(binary))
-}
+func newAdapter() hook.Adapter { return &Hooks{} }
 
 // Session implements hook.Adapter. It leaves a session to the mod where that runs, which has then marked its process.
 func (h *Hooks) Session(call *hook.Call) (string, error) {
@@ -88,7 +59,7 @@ func (h *Hooks) Events(call *hook.Call) ([]*guard.Event, error) {
 		if e.Kind == guard.AgentStarted {
 			e.Loop = ""
 		}
-		Harness{}.Translate(&e)
+		translate(&e)
 		events = append(events, &e)
 	}
 	if p.Event == "SessionStart" {

@@ -58,8 +58,7 @@ func outdated(files map[string][]byte) []string {
 	return names
 }
 
-// Installed implements harness.Harness.
-func (Harness) Installed() bool {
+func installed() bool {
 	return installedBinary() != "" || hookfile.Binary(settingsPath()) != ""
 }
 
@@ -75,8 +74,7 @@ func foreign() bool {
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "SKILL.md" })
 }
 
-// Install implements harness.Harness.
-func (Harness) Install(ctx context.Context, binary string) (changed bool, err error) {
+func installGuard(ctx context.Context, binary string) (changed bool, err error) {
 	if problem := checkVersion(ctx); problem != nil {
 		return false, fmt.Errorf("%s; %s", problem.Problem, problem.Fix)
 	}
@@ -96,8 +94,7 @@ func (Harness) Install(ctx context.Context, binary string) (changed bool, err er
 	return len(names) > 0, nil
 }
 
-// Uninstall implements harness.Harness.
-func (Harness) Uninstall() (changed bool, err error) {
+func uninstallGuard() (changed bool, err error) {
 	if hookfile.Binary(settingsPath()) != "" {
 		changed, err = hookfile.Set(settingsPath(), nil)
 	}

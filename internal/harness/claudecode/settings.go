@@ -50,8 +50,8 @@ func settingsFiles() []settingsFile {
 	return files
 }
 
-// Settings implements harness.Harness. The client lays each file's env block over its own environment.
-func (Harness) Settings() []config.Layer {
+// The client lays each file's env block over its own environment.
+func settings() []config.Layer {
 	var layers []config.Layer
 	for _, file := range settingsFiles() {
 		var pairs []string

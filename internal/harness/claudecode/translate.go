@@ -34,8 +34,7 @@ var shells = []string{"Bash", "PowerShell", "Monitor"}
 // edits names the argument that holds the file which a tool changes.
 var edits = map[string]string{"Edit": "file_path", "Write": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 
-// Translate implements harness.Harness.
-func (Harness) Translate(e *guard.Event) {
+func translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate, guard.Command:
 		translateOrigin(e)

@@ -9,7 +9,7 @@ import (
 )
 
 func translated(e guard.Event) guard.Event {
-	Harness{}.Translate(&e)
+	translate(&e)
 	e.Digest(fingerprint.New(nil), time.Time{})
 	return e
 }

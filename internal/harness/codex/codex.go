@@ -3,26 +3,33 @@ package codex
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
-	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/hookfile"
 	"agent-guard/internal/transport/hook"
 )
 
+const name = "codex"
+
 // Harness is Codex CLI.
-type Harness struct{}
-
-// Name implements harness.Harness.
-func (Harness) Name() string { return "codex" }
-
-// Program implements harness.Harness.
-func (Harness) Program() string { return "codex" }
-
-// Found implements harness.Harness.
-func (h Harness) Found() bool { return harness.Present(configDir(), h.Program()) }
+var Harness = harness.Harness{
+	Name:           name,
+	Program:        "codex",
+	ConfigDir:      configDir,
+	KeyVariable:    "CODEX_API_KEY",
+	HookLacks:      guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	NewAdapter:     newAdapter,
+	ProtectedPaths: protectedPaths,
+	Install:        installGuard,
+	Uninstall:      uninstallGuard,
+	Installed:      installed,
+	Check:          check,
+	Translate:      translate,
+	Transcripts:    listTranscripts,
+	ReadTranscript: readTranscript,
+}
 
 func configDir() string { return harness.Folder("CODEX_HOME", ".codex") }
 
@@ -51,29 +58,18 @@ func hookEntries(binary string) map[string]any {
 	return entries
 }
 
-// Install implements harness.Harness. Trusting the hooks is left to the user.
-func (Harness) Install(_ context.Context, binary string) (changed bool, err error) {
+// Trusting the hooks is left to the user.
+func installGuard(_ context.Context, binary string) (changed bool, err error) {
 	return hookfile.Set(hooksPath(), hookEntries(binary))
 }
 
-// Uninstall implements harness.Harness.
-func (Harness) Uninstall() (changed bool, err error) { return hookfile.Set(hooksPath(), nil) }
+func uninstallGuard() (changed bool, err error) { return hookfile.Set(hooksPath(), nil) }
 
-// Installed implements harness.Harness.
-func (Harness) Installed() bool { return hookfile.Binary(hooksPath()) != "" }
+func installed() bool { return hookfile.Binary(hooksPath()) != "" }
 
-// Settings implements harness.Harness. Codex has no place for a hook's variables.
-func (Harness) Settings() []config.Layer { return nil }
-
-// ProtectedPaths implements harness.Harness.
-func (Harness) ProtectedPaths() []string {
+func protectedPaths() []string {
 	return []string{
 		".codex/config.toml", ".codex/hooks.json", ".codex/hooks", ".codex/rules", "**/.codex/config.toml", "**/.codex/hooks.json",
 		hooksPath(), filepath.Join(configDir(), "config.toml"), filepath.Join(configDir(), "rules"),
 	}
-}
-
-// Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
-func (Harness) Process() harness.Process {
-	return harness.Process{Folder: configDir(), HasAPIKey: os.Getenv("CODEX_API_KEY") != ""}
 }

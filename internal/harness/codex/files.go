@@ -30,9 +30,9 @@ func stem(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), packedSuffix), plainSuffix)
 }
 
-// Transcripts implements transcript.Source. Of a file's copies the active and the plain one wins, which is found first.
-func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
-	files, problems := transcript.Find(h.Name(), historyRoots(), []string{plainSuffix, packedSuffix}, func(f *transcript.File, _ []string) {
+// Of a file's copies the active and the plain one wins, which is found first.
+func listTranscripts() ([]transcript.File, []string, []error) {
+	files, problems := transcript.Find(name, historyRoots(), []string{plainSuffix, packedSuffix}, func(f *transcript.File, _ []string) {
 		name := stem(f.Path)
 		f.Session = name[max(0, len(name)-idLength):]
 	})

@@ -35,8 +35,7 @@ type reader struct {
 	turn     turn
 }
 
-// ReadTranscript implements transcript.Source.
-func (Harness) ReadTranscript(log *transcript.Log) error {
+func readTranscript(log *transcript.Log) error {
 	r := &reader{Log: log, at: log.Modified.UnixMilli()}
 	return readLines(log, func(data []byte) transcript.Fault {
 		l, fault := parseLine(data)

@@ -55,7 +55,7 @@ func TestEachResponseCountsOnce(t *testing.T) {
 			for name, content := range c.files {
 				writeTranscript(t, filepath.Join(configDir(), "sessions/2026/05/01", name), []byte(content))
 			}
-			h, tokens := history.Scan([]history.Source{Harness{}}, history.Options{Steps: true}), int64(0)
+			h, tokens := history.Scan([]history.Source{&Harness}, history.Options{Steps: true}), int64(0)
 			for _, spend := range h.Spends {
 				tokens += spend.Tokens()
 			}

@@ -37,10 +37,7 @@ type payload struct {
 	Output          json.RawMessage `json:"tool_response"`
 }
 
-// Hook implements harness.Hooked.
-func (Harness) Hook() (hook.Adapter, guard.Lacks) {
-	return &adapter{}, guard.Lacks{Dialog: true, RequestGate: true, EndReports: true}
-}
+func newAdapter() hook.Adapter { return &adapter{} }
 
 // Session implements hook.Adapter.
 func (a *adapter) Session(call *hook.Call) (string, error) {
@@ -66,7 +63,7 @@ func (a *adapter) Events(call *hook.Call) ([]*guard.Event, error) {
 	}
 	for _, e := range a.events {
 		e.Attended = !a.session.Headless
-		Harness{}.Translate(e)
+		translate(e)
 	}
 	return a.events, nil
 }

@@ -25,8 +25,7 @@ func resumes(tool string) bool {
 	return agentTool(tool) == "followup_task" || agentTool(tool) == "send_input"
 }
 
-// Translate implements harness.Harness.
-func (Harness) Translate(e *guard.Event) {
+func translate(e *guard.Event) {
 	switch {
 	case e.Kind == guard.PromptGate && e.Origin == "":
 		e.Origin = map[bool]guard.Origin{true: guard.FromPerson, false: guard.FromHeadless}[e.Attended]

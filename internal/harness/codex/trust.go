@@ -34,14 +34,14 @@ type ListedHook struct {
 	Enabled bool   `json:"enabled"`
 }
 
-// Check implements harness.Harness. Only Codex can tell which hooks it would skip.
-func (h Harness) Check(ctx context.Context) []harness.Finding {
-	if findings := append(harness.CheckHooks(hooksPath(), hookEntries, h.Name()), harness.CheckSyntax(hooksPath(), false)...); findings != nil {
+// Only Codex can tell which hooks it would skip.
+func check(ctx context.Context) []harness.Finding {
+	if findings := append(harness.CheckHooks(hooksPath(), hookEntries, name), harness.CheckSyntax(hooksPath(), false)...); findings != nil {
 		return findings
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	server := exec.CommandContext(ctx, h.Program(), "app-server")
+	server := exec.CommandContext(ctx, name, "app-server")
 	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(os.Interrupt) }, time.Second
 	hooks, err := ListHooks(server)
 	skipped := 0

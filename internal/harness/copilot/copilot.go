@@ -6,30 +6,34 @@ import (
 	"slices"
 	"strings"
 
-	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/sys/proc"
 )
 
+const name = "copilot"
+
 // Harness is GitHub Copilot CLI.
-type Harness struct{}
-
-// Name implements harness.Harness.
-func (Harness) Name() string { return "copilot" }
-
-// Program implements harness.Harness.
-func (Harness) Program() string { return "copilot" }
-
-// Found implements harness.Harness.
-func (h Harness) Found() bool { return harness.Present(configDir(), h.Program()) }
+var Harness = harness.Harness{
+	Name:           name,
+	Program:        "copilot",
+	ConfigDir:      configDir,
+	HookLacks:      guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	NewAdapter:     newAdapter,
+	ProtectedPaths: protectedPaths,
+	Install:        installGuard,
+	Uninstall:      uninstallGuard,
+	Installed:      installed,
+	Check:          check,
+	Translate:      translate,
+	Transcripts:    listTranscripts,
+	ReadTranscript: readTranscript,
+}
 
 func configDir() string { return harness.Folder("COPILOT_HOME", ".copilot") }
 
-// Settings implements harness.Harness. The guard reads none from Copilot's files.
-func (Harness) Settings() []config.Layer { return nil }
-
-// ProtectedPaths implements harness.Harness. Copilot also reads a repository's hooks for Claude Code.
-func (Harness) ProtectedPaths() []string {
+// Copilot also reads a repository's hooks for Claude Code.
+func protectedPaths() []string {
 	patterns := []string{
 		".github/hooks", ".github/extensions", ".github/copilot/settings.json", ".github/copilot/settings.local.json", ".github/mcp.json",
 		".mcp.json", ".claude/settings.json", ".claude/settings.local.json",
@@ -39,9 +43,6 @@ func (Harness) ProtectedPaths() []string {
 	}
 	return patterns
 }
-
-// Process implements harness.Harness.
-func (Harness) Process() harness.Process { return harness.Process{Folder: configDir()} }
 
 // attended reports whether a Copilot process shows its terminal interface. No payload tells.
 func attended(pid int) bool {

@@ -9,17 +9,16 @@ import (
 	"agent-guard/internal/sys/jsonscan"
 )
 
-// Transcripts implements transcript.Source. A session's file holds its agents too.
-func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
+// A session's file holds its agents too.
+func listTranscripts() ([]transcript.File, []string, []error) {
 	roots := []string{sessionsDir()}
-	files, problems := transcript.Find(h.Name(), roots, []string{transcriptName}, func(f *transcript.File, _ []string) {
+	files, problems := transcript.Find(name, roots, []string{transcriptName}, func(f *transcript.File, _ []string) {
 		f.Session = filepath.Base(filepath.Dir(f.Path))
 	})
 	return files, roots, problems
 }
 
-// ReadTranscript implements transcript.Source.
-func (Harness) ReadTranscript(log *transcript.Log) error {
+func readTranscript(log *transcript.Log) error {
 	// callers is the agent that made each call for an agent.
 	callers := map[string]string{}
 	return log.ReadFile(func(text []byte) transcript.Fault {

@@ -53,10 +53,7 @@ type payload struct {
 	} `json:"toolResult"`
 }
 
-// Hook implements harness.Hooked.
-func (Harness) Hook() (hook.Adapter, guard.Lacks) {
-	return &adapter{}, guard.Lacks{Dialog: true, RequestGate: true, EndReports: true}
-}
+func newAdapter() hook.Adapter { return &adapter{} }
 
 // Session implements hook.Adapter. Only an agent's start tells its root session, which is kept for its other hooks.
 func (a *adapter) Session(call *hook.Call) (string, error) {
@@ -116,7 +113,7 @@ func complete(call *hook.Call, events []*guard.Event) []*guard.Event {
 	watched := attended(call.Owner.PID)
 	for _, e := range events {
 		e.Attended = watched
-		Harness{}.Translate(e)
+		translate(e)
 	}
 	return events
 }

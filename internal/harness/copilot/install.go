@@ -41,8 +41,7 @@ func hookEntries(binary string) map[string]any {
 	return entries
 }
 
-// Install implements harness.Harness.
-func (Harness) Install(_ context.Context, binary string) (changed bool, err error) {
+func installGuard(_ context.Context, binary string) (changed bool, err error) {
 	path := hooksPath()
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), home.DirMode), os.WriteFile(path, []byte(noHooks), home.FileMode)); err != nil {
@@ -52,8 +51,8 @@ func (Harness) Install(_ context.Context, binary string) (changed bool, err erro
 	return hookfile.Set(path, hookEntries(binary))
 }
 
-// Uninstall implements harness.Harness. The file stays if somebody has added to it.
-func (Harness) Uninstall() (changed bool, err error) {
+// The file stays if somebody has added to it.
+func uninstallGuard() (changed bool, err error) {
 	changed, err = hookfile.Set(hooksPath(), nil)
 	if left, _ := os.ReadFile(hooksPath()); err == nil && string(left) == noHooks {
 		return true, os.Remove(hooksPath())
@@ -61,12 +60,10 @@ func (Harness) Uninstall() (changed bool, err error) {
 	return changed, err
 }
 
-// Installed implements harness.Harness.
-func (Harness) Installed() bool { return hookfile.Binary(hooksPath()) != "" }
+func installed() bool { return hookfile.Binary(hooksPath()) != "" }
 
-// Check implements harness.Harness.
-func (h Harness) Check(context.Context) []harness.Finding {
-	findings := harness.CheckHooks(hooksPath(), hookEntries, h.Name())
+func check(context.Context) []harness.Finding {
+	findings := harness.CheckHooks(hooksPath(), hookEntries, name)
 	for _, path := range []string{
 		hooksPath(), filepath.Join(configDir(), "settings.json"), ".github/copilot/settings.json", ".github/copilot/settings.local.json",
 	} {

@@ -14,8 +14,7 @@ const (
 	agentTool = "task"
 )
 
-// Translate implements harness.Harness.
-func (Harness) Translate(e *guard.Event) {
+func translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate:
 		e.Origin = origin(e)

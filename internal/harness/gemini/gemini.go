@@ -3,7 +3,6 @@ package gemini
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -12,8 +11,26 @@ import (
 	"agent-guard/internal/sys/jsonscan"
 )
 
+const name = "gemini"
+
 // Harness is Gemini CLI.
-type Harness struct{}
+var Harness = harness.Harness{
+	Name:           name,
+	Program:        "gemini",
+	ConfigDir:      configDir,
+	FoundBy:        "settings.json",
+	KeyVariable:    "GEMINI_API_KEY",
+	HookLacks:      guard.Lacks{Dialog: true, CallNotes: true, EndReports: true},
+	NewAdapter:     newAdapter,
+	ProtectedPaths: protectedPaths,
+	Install:        installGuard,
+	Uninstall:      uninstallGuard,
+	Installed:      installed,
+	Check:          check,
+	Translate:      translate,
+	Transcripts:    listTranscripts,
+	ReadTranscript: readTranscript,
+}
 
 const (
 	agentTool = "invoke_agent"
@@ -22,21 +39,11 @@ const (
 	answerTool = "complete_task"
 )
 
-// Name implements harness.Harness.
-func (Harness) Name() string { return "gemini" }
-
-// Program implements harness.Harness.
-func (Harness) Program() string { return "gemini" }
-
-// Found implements harness.Harness.
-func (h Harness) Found() bool { return harness.Present(settingsPath(), h.Program()) }
-
 func configDir() string { return filepath.Join(harness.Folder("GEMINI_CLI_HOME"), ".gemini") }
 
 func settingsPath() string { return filepath.Join(configDir(), "settings.json") }
 
-// ProtectedPaths implements harness.Harness.
-func (Harness) ProtectedPaths() []string {
+func protectedPaths() []string {
 	var patterns []string
 	for _, name := range []string{"settings.json", ".env", "hooks", "policies", "extensions"} {
 		patterns = append(patterns, ".gemini/"+name, "**/.gemini/"+name, filepath.Join(configDir(), name))
@@ -44,13 +51,7 @@ func (Harness) ProtectedPaths() []string {
 	return append(patterns, filepath.Join(configDir(), "trustedFolders.json"))
 }
 
-// Process implements harness.Harness. Of the key's variable it looks only at whether it is set.
-func (Harness) Process() harness.Process {
-	return harness.Process{Folder: configDir(), HasAPIKey: os.Getenv("GEMINI_API_KEY") != ""}
-}
-
-// Translate implements harness.Harness.
-func (Harness) Translate(e *guard.Event) {
+func translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate:
 		e.Origin = cmp.Or(e.Origin, map[bool]guard.Origin{true: guard.FromPerson, false: guard.FromHeadless}[e.Attended])

@@ -12,10 +12,10 @@ import (
 	"agent-guard/internal/sys/jsonscan"
 )
 
-// Transcripts implements transcript.Source. A session is PROJECT/chats/NAME.jsonl, and an agent PROJECT/chats/SESSION/ID.jsonl.
-func (h Harness) Transcripts() ([]transcript.File, []string, []error) {
+// A session is PROJECT/chats/NAME.jsonl, and an agent PROJECT/chats/SESSION/ID.jsonl.
+func listTranscripts() ([]transcript.File, []string, []error) {
 	roots := []string{filepath.Join(configDir(), "tmp")}
-	files, problems := transcript.Find(h.Name(), roots, []string{".jsonl"}, func(f *transcript.File, below []string) {
+	files, problems := transcript.Find(name, roots, []string{".jsonl"}, func(f *transcript.File, below []string) {
 		if len(below) < 3 || below[1] != "chats" {
 			return
 		}
@@ -35,8 +35,7 @@ type reader struct {
 	taken map[uint64]bool
 }
 
-// ReadTranscript implements transcript.Source.
-func (Harness) ReadTranscript(log *transcript.Log) error {
+func readTranscript(log *transcript.Log) error {
 	chats := filepath.Dir(log.Path)
 	if log.Agent != "" {
 		chats = filepath.Dir(chats)

@@ -31,10 +31,7 @@ type payload struct {
 	input, output, request                        []byte
 }
 
-// Hook implements harness.Hooked.
-func (Harness) Hook() (hook.Adapter, guard.Lacks) {
-	return &adapter{}, guard.Lacks{Dialog: true, CallNotes: true, EndReports: true}
-}
+func newAdapter() hook.Adapter { return &adapter{} }
 
 // Session implements hook.Adapter. A request's payload holds the whole conversation, so it is scanned and not decoded.
 func (a *adapter) Session(c *hook.Call) (string, error) {
@@ -90,7 +87,7 @@ func (a *adapter) Events(c *hook.Call) ([]*guard.Event, error) {
 
 func (a *adapter) add(l *loop, e guard.Event) {
 	e.Loop, e.Attended = l.ID, a.attended
-	Harness{}.Translate(&e)
+	translate(&e)
 	a.events = append(a.events, &e)
 }
 

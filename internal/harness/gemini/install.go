@@ -43,23 +43,16 @@ func hookEntries(binary string) map[string]any {
 	return entries
 }
 
-// Install implements harness.Harness.
-func (Harness) Install(_ context.Context, binary string) (changed bool, err error) {
+func installGuard(_ context.Context, binary string) (changed bool, err error) {
 	return hookfile.Set(settingsPath(), hookEntries(binary))
 }
 
-// Uninstall implements harness.Harness.
-func (Harness) Uninstall() (changed bool, err error) { return hookfile.Set(settingsPath(), nil) }
+func uninstallGuard() (changed bool, err error) { return hookfile.Set(settingsPath(), nil) }
 
-// Installed implements harness.Harness.
-func (Harness) Installed() bool { return hookfile.Binary(settingsPath()) != "" }
+func installed() bool { return hookfile.Binary(settingsPath()) != "" }
 
-// Settings implements harness.Harness. The client's settings have no place for variables.
-func (Harness) Settings() []config.Layer { return nil }
-
-// Check implements harness.Harness.
-func (h Harness) Check(context.Context) []harness.Finding {
-	findings := append(harness.CheckHooks(settingsPath(), hookEntries, h.Name()), harness.CheckSyntax(settingsPath(), true)...)
+func check(context.Context) []harness.Finding {
+	findings := append(harness.CheckHooks(settingsPath(), hookEntries, name), harness.CheckSyntax(settingsPath(), true)...)
 	for _, path := range slices.Compact([]string{settingsPath(), projectSettingsPath()}) {
 		data, _ := os.ReadFile(path)
 		data, _ = hujson.Standardize(data)

@@ -33,8 +33,8 @@ SELECT line FROM (
 	FROM message m JOIN part p ON p.message_id = m.id WHERE m.session_id = ?1
 ) ORDER BY at, message, part`
 
-// Transcripts implements transcript.Source. Each session in a database counts as a file.
-func (Harness) Transcripts() (files []transcript.File, roots []string, problems []error) {
+// Each session in a database counts as a file.
+func listTranscripts() (files []transcript.File, roots []string, problems []error) {
 	for _, path := range databases() {
 		err := query(path, sessionsQuery, "", func(rows io.Reader) error {
 			for decoder := json.NewDecoder(rows); ; {
@@ -100,8 +100,7 @@ type reader struct {
 	prompted, automatic bool
 }
 
-// ReadTranscript implements transcript.Source.
-func (Harness) ReadTranscript(log *transcript.Log) error {
+func readTranscript(log *transcript.Log) error {
 	r := &reader{Log: log}
 	return query(log.Path, sessionQuery, cmp.Or(log.Agent, log.Session), func(rows io.Reader) error { return log.ReadLines(rows, r.read) })
 }

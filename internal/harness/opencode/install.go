@@ -62,15 +62,13 @@ func readEntry() (binary string, own bool) {
 	return binary, bytes.HasPrefix(text, []byte(entryHead))
 }
 
-// Installed implements harness.Harness.
-func (Harness) Installed() bool {
+func installed() bool {
 	_, own := readEntry()
 	return own
 }
 
-// Install implements harness.Harness.
-func (h Harness) Install(_ context.Context, binary string) (changed bool, err error) {
-	if info, err := os.Stat(entryPath()); err == nil && info.Size() > 0 && !h.Installed() {
+func installGuard(_ context.Context, binary string) (changed bool, err error) {
+	if info, err := os.Stat(entryPath()); err == nil && info.Size() > 0 && !installed() {
 		return false, fmt.Errorf("%s is a plugin of your own; rename it", entryPath())
 	}
 	files := outdated(binary)
@@ -85,9 +83,8 @@ func (h Harness) Install(_ context.Context, binary string) (changed bool, err er
 	return len(files) > 0, nil
 }
 
-// Uninstall implements harness.Harness.
-func (h Harness) Uninstall() (changed bool, err error) {
-	if !h.Installed() {
+func uninstallGuard() (changed bool, err error) {
+	if !installed() {
 		return false, nil
 	}
 	err = os.Remove(entryPath())
@@ -106,8 +103,7 @@ func (h Harness) Uninstall() (changed bool, err error) {
 	return err == nil, err
 }
 
-// Check implements harness.Harness.
-func (Harness) Check(context.Context) (findings []harness.Finding) {
+func check(context.Context) (findings []harness.Finding) {
 	const reinstall = "run `agent-guard install opencode`"
 	add := func(fix, format string, args ...any) {
 		findings = append(findings, harness.Finding{Problem: fmt.Sprintf(format, args...), Fix: fix})

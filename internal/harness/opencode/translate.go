@@ -10,8 +10,7 @@ import (
 	"agent-guard/internal/sys/jsonscan"
 )
 
-// Translate implements harness.Harness.
-func (Harness) Translate(e *guard.Event) {
+func translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate:
 		if e.Origin == "" && e.Attended {

@@ -18,14 +18,6 @@ type File struct {
 	Modified       time.Time
 }
 
-// Source is a harness's history.
-type Source interface {
-	// Transcripts lists the files, and says where it looked and what it could not list.
-	Transcripts() (files []File, roots []string, problems []error)
-	// ReadTranscript fills the log of one file. It is called for several at once.
-	ReadTranscript(*Log) error
-}
-
 // Log is what one file holds.
 type Log struct {
 	File
