@@ -113,7 +113,7 @@ func say(cmd *cli.Command, kind string) (*job.Live, error) {
 			return nil, err
 		}
 	}
-	return live, live.Say(kind, text)
+	return live, live.AddText(kind, text)
 }
 
 func noteJob(_ context.Context, cmd *cli.Command) error {

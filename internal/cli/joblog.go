@@ -197,7 +197,7 @@ func jobTroubles() (lines []string) {
 			continue
 		}
 		for _, spec := range w.Declared {
-			health, err := w.Glance(spec)
+			health, err := w.QuickCheck(spec)
 			if err != nil {
 				health.Trouble = []string{err.Error()}
 			}

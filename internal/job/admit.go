@@ -19,16 +19,31 @@ type Cap struct {
 
 var periods = []string{"hour", "day", "week", "month"}
 
-func parseCap(text string) (c Cap, err error) {
+// parseCap reads a cap such as 3/day or 10/24h.
+func parseCap(text string) (Cap, error) {
 	runs, period, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(text, " ", "")), "/")
+	c := Cap{Period: period}
+	var err error
 	c.Runs, err = strconv.Atoi(runs)
-	if c.Period = period; err == nil && !slices.Contains(periods, period) {
+	if err == nil && !slices.Contains(periods, period) {
 		c.Span, err = parseSpan(period)
 	}
 	if err != nil || c.Runs < 0 {
-		return c, fmt.Errorf("%.40q is not a cap such as 3/day; use hour, day, week, month, or a rolling span such as 24h", text)
+		return c, fmt.Errorf("%.40q is not a cap such as 3/day; "+
+			"use hour, day, week, month, or a rolling span such as 24h", text)
 	}
 	return c, nil
+}
+
+// used returns how many of the runs count against the cap now.
+func (c Cap) used(runs []*Run, now time.Time, zone *time.Location) int {
+	used := 0
+	for _, r := range runs {
+		if c.counts(r.Started, now, zone) {
+			used++
+		}
+	}
+	return used
 }
 
 // counts reports whether a run that started then counts now. One that is dated in the future does.
@@ -58,8 +73,8 @@ func (c Cap) index(t time.Time) int64 {
 type Halt struct {
 	// Rule is cap, overlap, interval, expired, breaker or store.
 	Rule, Reason string
-	// soon means that the run in the way began a moment ago, so that the two starters raced.
-	soon bool
+	// raced means that the run in the way began a moment ago, so that the starter should wait and try again.
+	raced bool
 }
 
 func (h *Halt) Error() string { return "HALT: " + h.Reason }
@@ -73,11 +88,12 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 	halt := func(rule, format string, args ...any) *Halt {
 		return &Halt{Rule: rule, Reason: "job " + s.Name + " " + fmt.Sprintf(format, args...)}
 	}
-	if last := s.Expires.Format(time.DateOnly); !s.Expires.IsZero() && now.In(s.Zone).Format(time.DateOnly) > last {
-		return halt("expired", "expired on %s", last)
+	lastDay := s.Expires.Format(time.DateOnly)
+	if !s.Expires.IsZero() && now.In(s.Zone).Format(time.DateOnly) > lastDay {
+		return halt("expired", "expired on %s", lastDay)
 	}
 	for _, c := range s.caps(now) {
-		if used := len(slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return !c.counts(r.Started, now, s.Zone) })); used >= c.Runs {
+		if used := c.used(runs, now, s.Zone); used >= c.Runs {
 			return halt("cap", "has reached its cap of %d/%s, with %s", c.Runs, c.Period, words.Count(used, "run", "runs"))
 		}
 	}
@@ -86,13 +102,26 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 	}
 	last := runs[len(runs)-1]
 	if since := now.Sub(last.Started); s.MinInterval > 0 && since < s.MinInterval {
-		return halt("interval", "last started %s ago, and keeps %s between runs", words.Duration(since), words.Duration(s.MinInterval))
+		return halt("interval", "last started %s ago, and keeps %s between runs",
+			words.Duration(since), words.Duration(s.MinInterval))
 	}
 	if i := slices.IndexFunc(runs, func(r *Run) bool { return r.Outcome == Running }); i >= 0 {
-		overlap := halt("overlap", "is still running: run %s began %s ago", runs[i].ID, words.Duration(now.Sub(runs[i].Started)))
-		overlap.soon = runs[i].wrapper != nil && now.Sub(runs[i].Started).Abs() < raceTime
+		age := now.Sub(runs[i].Started)
+		overlap := halt("overlap", "is still running: run %s began %s ago", runs[i].ID, words.Duration(age))
+		overlap.raced = runs[i].wrapper != nil && age.Abs() < raceTime
 		return overlap
 	}
+	failures := failuresInARow(runs, reviewed)
+	coolDownLeft := last.Ended.Add(s.CoolDown).Sub(now)
+	if s.MaxFailures > 0 && failures >= s.MaxFailures && coolDownLeft > 0 {
+		return halt("breaker", "failed %s in a row, and cools down for another %s",
+			words.Count(failures, "time", "times"), words.Duration(coolDownLeft))
+	}
+	return nil
+}
+
+// failuresInARow counts back from the latest run, up to one that succeeded or ended before the last review.
+func failuresInARow(runs []*Run, reviewed time.Time) int {
 	failures := 0
 	for _, r := range slices.Backward(runs) {
 		if !r.failed() || r.Ended.Before(reviewed) {
@@ -100,8 +129,5 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 		}
 		failures++
 	}
-	if left := last.Ended.Add(s.CoolDown).Sub(now); s.MaxFailures > 0 && failures >= s.MaxFailures && left > 0 {
-		return halt("breaker", "failed %s in a row, and cools down for another %s", words.Count(failures, "time", "times"), words.Duration(left))
-	}
-	return nil
+	return failures
 }

@@ -2,13 +2,9 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,9 +13,6 @@ import (
 )
 
 const (
-	// pingStart stands in for an exit code while there is none.
-	pingStart     = -1
-	pingTimeout   = 5 * time.Second
 	notifyTimeout = 30 * time.Second
 	// troublesShown bounds what a person is told at once. The ledger has it all.
 	troublesShown = 20
@@ -35,13 +28,14 @@ func (r *Run) Troubles() []string {
 		}
 		lines = append(lines, line)
 	}
-	if lines = append(lines, r.Warnings...); r.CommitProblem != "" {
+	lines = append(lines, r.Warnings...)
+	if r.CommitProblem != "" {
 		lines = append(lines, r.CommitProblem)
 	}
 	return lines
 }
 
-// Spend says what the hooks saw.
+// Spend describes what the run spent, as far as the guard's hooks saw it.
 func (r *Run) Spend() string {
 	text := words.Count(r.HookCalls, "hook call", "hook calls")
 	if r.HookCalls == 0 && len(r.Changes) > 0 {
@@ -61,13 +55,15 @@ func (l *Live) announce(r *Run) {
 	if more := len(lines) - troublesShown; more > 0 {
 		lines = append(lines[:troublesShown], fmt.Sprintf("and %d more; `agent-guard job log %s` lists them", more, r.Job))
 	}
-	headline := fmt.Sprintf("job %s, run %s: %s", r.Job, r.ID, strings.Join(append([]string{r.Outcome}, r.alarms()...), ", "))
+	flags := append([]string{r.Outcome}, r.alarms()...)
+	headline := fmt.Sprintf("job %s, run %s: %s", r.Job, r.ID, strings.Join(flags, ", "))
 	for _, line := range lines {
 		l.w.Warn("%s", line)
 	}
 	if r.Outcome != OK && r.Outcome != Failed {
 		l.w.Warn("%s", headline)
 	}
+	// A crashed run has no exit code, and is reported as a failure.
 	code := 1
 	if r.Exit != nil {
 		code = *r.Exit
@@ -80,7 +76,7 @@ func (l *Live) announce(r *Run) {
 	ping(l.Spec.Ping, code, l.w.Warn)
 }
 
-// notify passes its text on standard input and in the environment, never in the command.
+// notify runs the job's notify command. The text goes on standard input and in the environment, never in the command.
 func (l *Live) notify(r *Run, lines []string) error {
 	if r.Summary != "" {
 		lines = append(lines, "summary: "+r.Summary)
@@ -92,51 +88,12 @@ func (l *Live) notify(r *Run, lines []string) error {
 	defer cancel()
 	text := strings.Join(lines, "\n")
 	cmd := exec.CommandContext(ctx, l.Spec.Notify[0], l.Spec.Notify[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = l.At.Root, strings.NewReader(text+"\n"), os.Stderr, os.Stderr, time.Second
-	cmd.Env = append(os.Environ(), "JOB_NAME="+r.Job, "JOB_RUN="+r.ID, "JOB_OUTCOME="+r.Outcome, fmt.Sprintf("JOB_MESSAGE=%.8000s", text))
+	cmd.Dir = l.Place.Root
+	cmd.Stdin = strings.NewReader(text + "\n")
+	cmd.Stdout = os.Stderr
+	cmd.Stderr = os.Stderr
+	cmd.WaitDelay = time.Second
+	cmd.Env = append(os.Environ(),
+		"JOB_NAME="+r.Job, "JOB_RUN="+r.ID, "JOB_OUTCOME="+r.Outcome, fmt.Sprintf("JOB_MESSAGE=%.8000s", text))
 	return cmd.Run()
-}
-
-// ping reports a start or an exit code as healthchecks.io takes them. A monitor that is down fails nothing.
-func ping(address string, code int, warn func(string, ...any)) {
-	target, err := url.Parse(address)
-	if address == "" || err != nil {
-		return
-	}
-	if code == pingStart {
-		target = target.JoinPath("start")
-	} else if code != 0 {
-		target = target.JoinPath(strconv.Itoa(code))
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
-	defer cancel()
-	for attempt := range 3 {
-		time.Sleep(time.Duration(attempt) * 200 * time.Millisecond)
-		if err = get(ctx, target.String()); err == nil {
-			return
-		} else if ctx.Err() != nil {
-			break
-		}
-	}
-	// The address is as good as a password.
-	if withAddress, ok := errors.AsType[*url.Error](err); ok {
-		err = withAddress.Err
-	}
-	warn("the ping failed: %v", err)
-}
-
-func get(ctx context.Context, address string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	_ = response.Body.Close()
-	if response.StatusCode >= http.StatusBadRequest {
-		return errors.New(response.Status)
-	}
-	return nil
 }

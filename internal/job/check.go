@@ -14,8 +14,8 @@ import (
 // LookBack is how long trouble is reported, unless a person has reviewed it.
 const LookBack = 7 * 24 * time.Hour
 
-// glanceRuns bounds the ledgers that `status` and a session's start read of each job.
-const glanceRuns = 200
+// quickCheckRuns bounds the ledgers that `status` and a session's start read of each job.
+const quickCheckRuns = 200
 
 // Health is a job's schedule against its ledger.
 type Health struct {
@@ -35,7 +35,10 @@ type Health struct {
 // noteSchedule records the schedule when it is first seen or has changed. Call it under the lock.
 func (w *Workspace) noteSchedule(s *Spec) error {
 	events, err := w.events(s.Name, w.Now())
-	if err = cmp.Or(err, w.register(s)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := w.register(s); err != nil {
 		return err
 	}
 	var last schedule.Schedule
@@ -45,7 +48,8 @@ func (w *Workspace) noteSchedule(s *Spec) error {
 	if last == s.Schedule {
 		return nil
 	}
-	return ledger.Append(w.path(s.Name, jobFile), w.Now(), ledger.Row{Type: ledger.Scheduled, Job: s.Name, Schedule: &s.Schedule})
+	row := ledger.Row{Type: ledger.Scheduled, Job: s.Name, Schedule: &s.Schedule}
+	return ledger.Append(w.path(s.Name, jobFile), w.Now(), row)
 }
 
 func periodsOf(events []ledger.Row) (all []schedule.Period) {
@@ -66,11 +70,13 @@ func reviewedAt(events []ledger.Row) (last time.Time) {
 	return last
 }
 
-// SetUp closes the job's crashed runs, and expects its slots from now on if it did not already.
+// SetUp closes the job's crashed runs and records its schedule, so that from now on a run that is missed is reported.
 func (w *Workspace) SetUp(s *Spec) error {
 	return w.locked(s.Name, func() error {
-		_, err := w.closeCrashed(s.Name)
-		return cmp.Or(err, w.noteSchedule(s))
+		if _, err := w.closeCrashed(s.Name); err != nil {
+			return err
+		}
+		return w.noteSchedule(s)
 	})
 }
 
@@ -89,9 +95,9 @@ func (w *Workspace) Check(s *Spec, span time.Duration) (Health, error) {
 	return w.health(s, runs, since)
 }
 
-// Glance is Check at a bounded cost.
-func (w *Workspace) Glance(s *Spec) (Health, error) {
-	runs, err := w.runs(s.Name, glanceRuns, never)
+// QuickCheck is Check over the LookBack period, reading only the latest ledgers.
+func (w *Workspace) QuickCheck(s *Spec) (Health, error) {
+	runs, err := w.runs(s.Name, quickCheckRuns, farFuture)
 	if err != nil {
 		return Health{}, err
 	}
@@ -104,47 +110,48 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 	if reviewed := reviewedAt(events); reviewed.After(since) {
 		since = reviewed
 	}
+	h := Health{
+		Job: s.Name, Since: since, Zone: s.Zone, Runs: map[string]int{},
+		Next: append([]time.Time{}, s.Schedule.Next(now, 3)...),
+	}
+	trouble := tally{}
 	var attempts []schedule.Attempt
 	for _, row := range events {
 		if row.Type == ledger.Refusal {
 			attempts = append(attempts, schedule.Attempt{At: row.Time, State: schedule.Refused})
+			trouble.add("refused", row.Time, since)
 		}
-	}
-	h := Health{Job: s.Name, Since: since, Zone: s.Zone, Runs: map[string]int{}, Trouble: []string{}, Next: append([]time.Time{}, s.Schedule.Next(now, 3)...)}
-	bad := tally{}
-	for _, attempt := range attempts {
-		bad.add("refused", attempt.At, since)
 	}
 	for _, r := range runs {
 		state := schedule.Ran
 		if r.crashed(now) || r.Outcome == Crashed {
-			r.Outcome, state = Crashed, schedule.Crashed
+			r.Outcome = Crashed
+			state = schedule.Crashed
 		}
-		attempts, h.LastRun = append(attempts, schedule.Attempt{At: r.Started, State: state}), r.Started
+		attempts = append(attempts, schedule.Attempt{At: r.Started, State: state})
+		h.LastRun = r.Started
 		// A run that ended after a review has not been reviewed.
 		at := cmp.Or(r.Ended, r.Started)
 		if r.Outcome != "" && at.After(since) {
 			h.Runs[r.Outcome]++
 		}
 		if r.failed() {
-			bad.add(r.Outcome, at, since)
+			trouble.add(r.Outcome, at, since)
 		}
 		for _, alarm := range r.alarms() {
-			bad.add(alarm, at, since)
+			trouble.add(alarm, at, since)
 		}
 	}
 	slices.SortStableFunc(attempts, func(a, b schedule.Attempt) int { return a.At.Compare(b.At) })
 	verdict := schedule.Judge(periodsOf(events), attempts, since, now)
-	h.Slots, h.Hint = append([]schedule.Finding{}, verdict.Findings...), verdict.Hint
+	h.Slots = append([]schedule.Finding{}, verdict.Findings...)
+	h.Hint = verdict.Hint
 	for _, f := range verdict.Findings {
 		if f.State == schedule.Missed {
-			bad["missed"] = occurrences{bad["missed"].count + f.Count, f.To}
+			trouble["missed"] = occurrences{count: trouble["missed"].count + f.Count, last: f.To}
 		}
 	}
-	for what, o := range bad {
-		h.Trouble = append(h.Trouble, fmt.Sprintf("%s %s, last at %s", what, words.Count(o.count, "time", "times"), o.last.In(s.Zone).Format("2006-01-02 15:04")))
-	}
-	slices.Sort(h.Trouble)
+	h.Trouble = trouble.lines(s.Zone)
 	return h, err
 }
 
@@ -153,43 +160,23 @@ type occurrences struct {
 	last  time.Time
 }
 
+// tally counts each kind of trouble.
 type tally map[string]occurrences
 
+// add counts one occurrence, unless it is too old to report.
 func (t tally) add(what string, at, since time.Time) {
 	if at.After(since) {
-		t[what] = occurrences{t[what].count + 1, at}
+		t[what] = occurrences{count: t[what].count + 1, last: at}
 	}
 }
 
-// Refusals is refusals in a row for one reason.
-type Refusals struct {
-	Job    string    `json:"job"`
-	From   time.Time `json:"from"`
-	To     time.Time `json:"to"`
-	Count  int       `json:"count"`
-	Rule   string    `json:"rule"`
-	Reason string    `json:"reason"`
-}
-
-// Log returns the job's latest runs, and its refusals since the first of them.
-func (w *Workspace) Log(s *Spec, latest int) (runs []*Run, refusals []Refusals, err error) {
-	if runs, err = w.runs(s.Name, latest, never); err != nil {
-		return nil, nil, err
+// lines describes each kind of trouble, in sorted order. It is never nil, so that JSON shows an empty list.
+func (t tally) lines(zone *time.Location) []string {
+	lines := []string{}
+	for what, o := range t {
+		last := o.last.In(zone).Format("2006-01-02 15:04")
+		lines = append(lines, fmt.Sprintf("%s %s, last at %s", what, words.Count(o.count, "time", "times"), last))
 	}
-	var since time.Time
-	if len(runs) > latest {
-		runs = runs[len(runs)-latest:]
-		since = runs[0].Started
-	}
-	events, err := w.events(s.Name, since)
-	for _, row := range slices.DeleteFunc(events, func(row ledger.Row) bool { return row.Type != ledger.Refusal }) {
-		last := len(refusals) - 1
-		if last < 0 || refusals[last].Rule != row.Outcome ||
-			slices.ContainsFunc(runs, func(r *Run) bool { return r.Started.After(refusals[last].To) && r.Started.Before(row.Time) }) {
-			refusals, last = append(refusals, Refusals{Job: s.Name, From: row.Time, Rule: row.Outcome}), last+1
-		}
-		refusals[last].To, refusals[last].Reason = row.Time, row.Text
-		refusals[last].Count++
-	}
-	return runs, refusals, err
+	slices.Sort(lines)
+	return lines
 }

@@ -2,5 +2,5 @@ package job
 
 import "syscall"
 
-// adoptOrphans does nothing: macOS has no way to.
+// adoptOrphans does nothing: macOS cannot make a process the parent of its descendants' orphans.
 func adoptOrphans(*syscall.SysProcAttr) {}

@@ -3,7 +3,6 @@
 package job
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -28,7 +27,7 @@ const terminate = syscall.SIGTERM
 type child struct {
 	pid    int
 	exited chan int
-	// terminal is set if the command was handed the one that this process had.
+	// terminal is this process's terminal, if the command was given it.
 	terminal *os.File
 }
 
@@ -37,20 +36,24 @@ func start(cmd *exec.Cmd) (*child, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// Where input or output is a pipe, the terminal stays with the other commands of the pipeline.
 	output, _ := os.Stdout.Stat()
-	if holdsTerminal(os.Stdin) && output != nil && output.Mode()&os.ModeNamedPipe == 0 {
-		c.terminal, cmd.SysProcAttr.Foreground, cmd.SysProcAttr.Ctty = os.Stdin, true, int(os.Stdin.Fd())
+	outputIsNoPipe := output != nil && output.Mode()&os.ModeNamedPipe == 0
+	if holdsTerminal(os.Stdin) && outputIsNoPipe {
+		c.terminal = os.Stdin
+		cmd.SysProcAttr.Foreground = true
+		cmd.SysProcAttr.Ctty = int(os.Stdin.Fd())
 	}
 	adoptOrphans(cmd.SysProcAttr)
 	started := make(chan error)
 	go func() {
-		// The signal for a parent's death is sent when the thread that forked ends.
+		// The command is signalled when the thread that started it ends, so that thread must last as long as it does.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()
 		if err == nil {
 			c.pid = cmd.Process.Pid
 		}
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			c.exited <- c.wait()
 		}
 	}()
@@ -61,6 +64,7 @@ func start(cmd *exec.Cmd) (*child, error) {
 	return c, err
 }
 
+// holdsTerminal reports whether the file is a terminal with this process in its foreground.
 func holdsTerminal(file *os.File) bool {
 	group, err := unix.IoctlGetInt(int(file.Fd()), unix.TIOCGPGRP)
 	return err == nil && group == unix.Getpgrp()
@@ -80,6 +84,7 @@ func (c *child) wait() int {
 		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED, nil)
 		switch {
 		case errors.Is(err, unix.EINTR) || err == nil && pid != c.pid:
+			// Interrupted, or an orphan ended: wait again.
 		case err != nil:
 			return ExitGuardFailed
 		case status.Stopped():
@@ -98,9 +103,11 @@ func (c *child) suspended(cause syscall.Signal) {
 		return
 	}
 	if c.terminal == nil {
-		if c.terminal, _ = os.Open("/dev/tty"); c.terminal == nil {
+		terminal, err := os.Open("/dev/tty")
+		if err != nil {
 			return
 		}
+		c.terminal = terminal
 	}
 	if cause == syscall.SIGTSTP || !holdsTerminal(c.terminal) {
 		_ = unix.Kill(os.Getpid(), syscall.SIGTSTP)
@@ -113,6 +120,7 @@ func (c *child) suspended(cause syscall.Signal) {
 	_ = unix.Kill(-c.pid, syscall.SIGCONT)
 }
 
+// signal signals the command's whole group, and continues it in case it is stopped.
 func (c *child) signal(s os.Signal) {
 	number, _ := s.(syscall.Signal)
 	_ = unix.Kill(-c.pid, number)
@@ -121,27 +129,41 @@ func (c *child) signal(s os.Signal) {
 
 // finish ends whatever the command left running, and takes the terminal back.
 func (c *child) finish() {
-	told := map[guard.Process]bool{}
-	for began := time.Now(); time.Since(began) < survivorGrace+grace; time.Sleep(5 * time.Millisecond) {
-		for pid := 1; pid > 0; {
-			pid, _ = unix.Wait4(-1, nil, unix.WNOHANG, nil)
+	c.endSurvivors()
+	if c.terminal != nil {
+		if group, _ := unix.IoctlGetInt(int(c.terminal.Fd()), unix.TIOCGPGRP); group == c.pid {
+			c.handTerminal(unix.Getpgrp())
 		}
-		survivors := slices.DeleteFunc(proc.All(), func(p proc.Info) bool { return p.Group != c.pid && p.Parent != os.Getpid() })
+	}
+}
+
+// endSurvivors asks what is left of the command to end, and kills it once survivorGrace has passed.
+func (c *child) endSurvivors() {
+	asked := map[guard.Process]bool{}
+	for began := time.Now(); time.Since(began) < survivorGrace+grace; time.Sleep(5 * time.Millisecond) {
+		reapEnded()
+		survivors := slices.DeleteFunc(proc.All(), func(p proc.Info) bool {
+			return p.Group != c.pid && p.Parent != os.Getpid()
+		})
 		if len(survivors) == 0 {
-			break
+			return
 		}
 		for _, p := range survivors {
 			if time.Since(began) > survivorGrace {
 				_ = unix.Kill(p.PID, syscall.SIGKILL)
-			} else if !told[p.Process] {
-				told[p.Process] = true
+			} else if !asked[p.Process] {
+				asked[p.Process] = true
 				_ = unix.Kill(p.PID, terminate)
 			}
 		}
 	}
-	if c.terminal != nil {
-		if group, _ := unix.IoctlGetInt(int(c.terminal.Fd()), unix.TIOCGPGRP); group == c.pid {
-			c.handTerminal(unix.Getpgrp())
+}
+
+// reapEnded collects the children that have ended, without waiting for the others.
+func reapEnded() {
+	for {
+		if pid, _ := unix.Wait4(-1, nil, unix.WNOHANG, nil); pid <= 0 {
+			return
 		}
 	}
 }
@@ -151,7 +173,9 @@ func groupLives(leader guard.Process) bool {
 	if now, exists := proc.Find(leader.PID); exists {
 		return now == leader
 	}
-	return slices.ContainsFunc(proc.All(), func(p proc.Info) bool { return p.Group == leader.PID && p.Started >= leader.Started })
+	return slices.ContainsFunc(proc.All(), func(p proc.Info) bool {
+		return p.Group == leader.PID && p.Started >= leader.Started
+	})
 }
 
 func killGroup(group int) { _ = unix.Kill(-group, syscall.SIGKILL) }
@@ -162,5 +186,5 @@ func syncDir(path string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(dir.Sync(), dir.Close())
+	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -24,7 +24,7 @@ func start(cmd *exec.Cmd) (*child, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	c := &child{cmd.Process.Pid, make(chan int, 1)}
+	c := &child{pid: cmd.Process.Pid, exited: make(chan int, 1)}
 	go func() {
 		_ = cmd.Wait()
 		c.exited <- cmd.ProcessState.ExitCode()

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// grace is how long a command gets to end after a signal or its time-out, and survivorGrace what it left behind.
-	grace         = 10 * time.Second
+	// grace is how long a command gets to end after a signal or its time-out.
+	grace = 10 * time.Second
+	// survivorGrace is how long the processes that it left behind get.
 	survivorGrace = 2 * time.Second
 )
 
@@ -28,9 +29,12 @@ func (l *Live) Execute(signals <-chan os.Signal) Exit {
 	defer func() { <-pinged }()
 
 	cmd := exec.Command(l.Spec.Command[0], l.Spec.Command[1:]...)
+	cmd.Dir = l.Spec.Dir
 	// The descriptors pass straight through, so that a background child that holds one blocks nothing.
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = l.Spec.Dir, os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = append(cmd.Environ(), config.RunVariable+"="+l.Frozen())
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	cmd.Env = append(cmd.Environ(), config.RunVariable+"="+l.File())
 	c, err := start(cmd)
 	if err != nil {
 		l.w.Warn("%v", err)
@@ -45,23 +49,29 @@ func (l *Live) Execute(signals <-chan os.Signal) Exit {
 			l.w.Warn("%v", err)
 		}
 	}
+	return c.supervise(l.Spec.Timeout, signals)
+}
 
+// supervise waits for the command to end. It relays signals, and kills a command that outlasts its grace.
+func (c *child) supervise(limit time.Duration, signals <-chan os.Signal) Exit {
 	// A timer stands still while a laptop sleeps, so the sleep does not use up the time-out.
-	timeout := time.After(l.Spec.Timeout)
+	timeout := time.After(limit)
 	var kill <-chan time.Time
 	timedOut := false
 	for {
 		select {
 		case code := <-c.exited:
 			if timedOut {
-				return Exit{ExitTimedOut, TimedOut}
+				return Exit{Code: ExitTimedOut, Outcome: TimedOut}
 			}
 			return Exit{Code: code}
 		case <-timeout:
-			timedOut, kill = true, time.After(grace)
+			timedOut = true
+			kill = time.After(grace)
 			c.signal(terminate)
 		case received := <-signals:
-			if c.signal(received); kill == nil {
+			c.signal(received)
+			if kill == nil {
 				kill = time.After(grace)
 			}
 		case <-kill:

@@ -1,7 +1,7 @@
 package job
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,56 +17,86 @@ import (
 	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/tree"
 	"agent-guard/internal/sys/home"
-	"agent-guard/internal/sys/textfile"
-	"agent-guard/internal/words"
 )
 
-// The exported ledgers keep their line ends whatever the clone's settings.
-const attributesFile, attributes = ".gitattributes", "* -text\n"
+// A .gitattributes file beside the exported ledgers keeps their line ends, whatever the clone's settings.
+const (
+	attributesFile = ".gitattributes"
+	attributes     = "* -text\n"
+)
+
+const pendingVersion = 1
 
 // pending is a run's commit, kept until it has been made.
 type pending struct {
 	Version int        `json:"v"`
-	At      tree.Place `json:"place"`
+	Place   tree.Place `json:"place"`
 	Time    time.Time  `json:"time"`
-	Paths   [][]byte   `json:"paths"`
-	Message string     `json:"message"`
-	// What the run put in git's hooks or configuration must not run before a person could have seen it.
+	// Paths are bytes, as a file's name need not be valid UTF-8.
+	Paths   [][]byte `json:"paths"`
+	Message string   `json:"message"`
+	// SkipHooks is set if the run may have changed what git's hooks do: that must not run before a person has seen it.
 	SkipHooks bool `json:"skip_hooks,omitempty"`
+	// Postponed is set if the run changed git's configuration. The commit then waits for the next run.
 	Postponed bool `json:"postponed,omitempty"`
 }
 
-// queueCommit leaves out the changes of a crashed run: a person may have made them since.
+// queueCommit saves the run's commit for commitPending to make. It leaves out the changes of a crashed run: a person
+// may have made them since.
 func (l *Live) queueCommit(r *Run, report tree.Report) error {
 	if !l.Spec.Commit {
 		return nil
 	}
-	p := pending{Version: 1, At: l.At, Time: time.Now(), Message: message(r), Postponed: report.ConfigChanged}
-	p.SkipHooks = report.HooksChanged || slices.ContainsFunc(r.Changes, func(c ledger.Row) bool { return c.Trespass == scope.Protected })
+	changedProtected := slices.ContainsFunc(r.Changes, func(c ledger.Row) bool { return c.Trespass == scope.Protected })
+	p := pending{
+		Version:   pendingVersion,
+		Place:     l.Place,
+		Time:      time.Now(),
+		Message:   commitMessage(r),
+		SkipHooks: report.HooksChanged || changedProtected,
+		Postponed: report.ConfigChanged,
+	}
 	for _, change := range report.Changes {
-		if (change.Committable || change.Mixed && l.owns(change.Path)) && r.Outcome != Crashed {
+		madeByJobAlone := change.Committable || change.Mixed && l.leftByEarlierRun(change.Path)
+		if madeByJobAlone && r.Outcome != Crashed {
 			p.Paths = append(p.Paths, []byte(change.Path))
 		}
 	}
-	return writePending(l.w.path(r.Job, "pending", r.ID), p)
+	return writePending(l.w.path(r.Job, pendingDir, r.ID), p)
 }
 
 func writePending(path string, p pending) error {
 	data, err := json.Marshal(p)
-	return cmp.Or(err, os.MkdirAll(filepath.Dir(path), home.DirMode), maybe.WriteFile(path, data, home.FileMode))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, data, home.FileMode)
 }
 
 // eachPending visits the commits that are still to be made in this work tree, in order, up to the first error.
 func (w *Workspace) eachPending(job string, visit func(path string, p pending) error) error {
-	entries, _ := os.ReadDir(w.path(job, "pending"))
+	entries, _ := os.ReadDir(w.path(job, pendingDir))
 	for _, entry := range entries {
-		path := w.path(job, "pending", entry.Name())
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue // The temporary file of an atomic write.
+		}
+		path := w.path(job, pendingDir, entry.Name())
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
 		var p pending
-		if data, err := os.ReadFile(path); strings.HasPrefix(entry.Name(), ".") || err == nil && json.Unmarshal(data, &p) == nil && p.At != w.Place {
-			continue
-		} else if p.Version != 1 {
-			return cmp.Or(err, fmt.Errorf("%s cannot be read; delete it, and commit that run by hand", path))
-		} else if err := visit(path, p); err != nil {
+		err = json.Unmarshal(data, &p)
+		if err == nil && p.Place != w.Place {
+			continue // It belongs to another work tree of the repository.
+		}
+		if p.Version != pendingVersion {
+			return fmt.Errorf("%s cannot be read; delete it, and commit that run by hand", path)
+		}
+		if err := visit(path, p); err != nil {
 			return err
 		}
 	}
@@ -76,30 +106,37 @@ func (w *Workspace) eachPending(job string, visit func(path string, p pending) e
 // untouched returns the commit's paths that nobody has edited since its run.
 func (p pending) untouched() (paths []string) {
 	for _, path := range p.Paths {
-		if info, err := os.Lstat(filepath.Join(p.At.Root, string(path))); err != nil || !info.ModTime().After(p.Time) || info.ModTime().After(time.Now()) {
+		info, err := os.Lstat(filepath.Join(p.Place.Root, string(path)))
+		// A time in the future is no sign of an edit.
+		edited := err == nil && info.ModTime().After(p.Time) && !info.ModTime().After(time.Now())
+		if !edited {
 			paths = append(paths, string(path))
 		}
 	}
 	return paths
 }
 
-// owns reports whether a file was dirty at the start only because an earlier run of the job is not committed yet.
-func (l *Live) owns(path string) bool {
+// leftByEarlierRun reports whether a file was dirty at the start only because an earlier run is not committed yet.
+func (l *Live) leftByEarlierRun(path string) bool {
 	_, found := slices.BinarySearch(l.Uncommitted, path)
 	return found
 }
 
 // commitPending makes the job's commits. It has a lock of its own, as git's hooks may take long.
 func (w *Workspace) commitPending(job string) error {
-	if entries, _ := os.ReadDir(w.path(job, "pending")); len(entries) == 0 {
+	if entries, _ := os.ReadDir(w.path(job, pendingDir)); len(entries) == 0 {
 		return nil
 	}
 	return withLock(w.path(job, "commit-lock"), func() error {
 		return w.eachPending(job, func(path string, p pending) error {
 			if p.Postponed {
 				p.Postponed = false
-				return cmp.Or(writePending(path, p), errors.New("the run changed git's configuration, which a commit would act on; look at .git/config"))
-			} else if err := w.commit(job, filepath.Base(path), p); err != nil {
+				if err := writePending(path, p); err != nil {
+					return err
+				}
+				return errors.New("the run changed git's configuration, which a commit would act on; look at .git/config")
+			}
+			if err := w.commit(job, filepath.Base(path), p); err != nil {
 				return err
 			}
 			return os.Remove(path)
@@ -107,20 +144,10 @@ func (w *Workspace) commitPending(job string) error {
 	})
 }
 
+// commit commits a run's changes with a copy of its ledger, and adds the commit's id to the ledger.
 func (w *Workspace) commit(job, run string, p pending) error {
-	own := w.path(job, "runs", run+suffix)
-	rows, err := os.ReadFile(own)
+	exports, err := w.exportLedger(job, run)
 	if err != nil {
-		return err
-	}
-	// The run may have put a link in the way; a root keeps the copies inside the work tree.
-	root, err := os.OpenRoot(w.Root)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	exports := []string{exportDir + "/" + job + "/" + run + suffix, exportDir + "/" + attributesFile}
-	if err := cmp.Or(root.MkdirAll(exportDir+"/"+job, 0o777), root.WriteFile(exports[0], rows, 0o666), root.WriteFile(exports[1], []byte(attributes), 0o666)); err != nil {
 		return err
 	}
 	id, err := tree.Commit(w.Place, p.untouched(), exports, p.Message, !p.SkipHooks)
@@ -131,32 +158,51 @@ func (w *Workspace) commit(job, run string, p pending) error {
 	if err != nil {
 		row.Text = err.Error()
 	}
-	return ledger.Append(own, w.Now(), row)
+	return ledger.Append(w.ledgerPath(job, run), w.Now(), row)
 }
 
-// message words a run's commit. Each text of the run's stays on one line, so that none can pose as a trailer.
-func message(r *Run) string {
-	const subjectWidth, listed = 72, 50
-	subject := "Job " + r.Job
-	if flags := slices.DeleteFunc(append([]string{r.Outcome}, r.Alarms...), func(flag string) bool { return flag == OK }); len(flags) > 0 {
-		subject += " [" + strings.ToUpper(strings.Join(flags, "] [")) + "]"
+// exportLedger copies a run's ledger into the work tree, and returns the files that it wrote, relative to the root.
+func (w *Workspace) exportLedger(job, run string) ([]string, error) {
+	rows, err := os.ReadFile(w.ledgerPath(job, run))
+	if err != nil {
+		return nil, err
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
-	headline := []rune(textfile.Plain(cmp.Or(first, words.Count(len(r.Changes), "path", "paths")+" changed")))
-	if room := max(20, subjectWidth-len(subject)); len(headline) > room {
-		headline = append(headline[:room-1], '…')
+	// The run may have put a link in the way; a root keeps the copies inside the work tree.
+	root, err := os.OpenRoot(w.Root)
+	if err != nil {
+		return nil, err
 	}
-	var body []string
-	if r.Summary != "" && string(headline) != r.Summary {
-		body = append(body, "Summary: "+r.Summary)
+	defer func() { _ = root.Close() }()
+	dir := exportDir + "/" + job
+	if err := root.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
 	}
-	for _, note := range r.Notes {
-		body = append(body, "Note: "+note)
+	ledgerCopy := dir + "/" + run + ledgerSuffix
+	if err := root.WriteFile(ledgerCopy, rows, 0o666); err != nil {
+		return nil, err
 	}
-	troubles := r.Troubles()
-	body = slices.Concat(troubles[:min(len(troubles), listed)], body, []string{r.Spend() + "."})
-	for i, line := range body {
-		body[i] = "- " + textfile.Plain(line)
+	attributesPath := exportDir + "/" + attributesFile
+	if err := root.WriteFile(attributesPath, []byte(attributes), 0o666); err != nil {
+		return nil, err
 	}
-	return fmt.Sprintf("%s: %s\n\n%s\n\nAgent-Guard-Run: %s\n", subject, string(headline), strings.Join(body, "\n"), r.ID)
+	return []string{ledgerCopy, attributesPath}, nil
+}
+
+// isExport reports whether a changed file is one that exportLedger wrote, for another job that ended meanwhile.
+func (l *Live) isExport(path string) bool {
+	name, inside := strings.CutPrefix(path, exportDir+"/")
+	if !inside {
+		return false
+	}
+	copied, err := os.ReadFile(filepath.Join(l.Place.Root, path))
+	if err != nil {
+		return false
+	}
+	if name == attributesFile && string(copied) == attributes {
+		return true
+	}
+	// A true copy holds a whole run, and the ledger has at most grown since.
+	job, file, _ := strings.Cut(name, "/")
+	original, _ := os.ReadFile(l.w.path(job, runsDir, file))
+	return bytes.Contains(copied, []byte(`"type":"end"`)) && bytes.HasPrefix(original, copied)
 }

@@ -1,15 +1,8 @@
 package job
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -28,15 +21,7 @@ const (
 	Crashed     = "crashed"
 )
 
-const (
-	// idLayout begins a run's id, so that names sort by time and old files need not be opened to be counted.
-	idLayout = "20060102T150405.000Z"
-	suffix   = ".jsonl"
-	// runsRead is how many of the latest ledgers are read before a run starts.
-	runsRead = 50
-)
-
-// Run is what a ledger says of one run.
+// Run is what a ledger says of one run. Its Outcome is empty until the ledger has been read.
 type Run struct {
 	ID      string    `json:"run"`
 	Job     string    `json:"job"`
@@ -63,18 +48,24 @@ type Run struct {
 	TornLines     int      `json:"torn_lines,omitempty"`
 	Ledger        string   `json:"ledger"`
 
+	// deadline is when the run's time-out ends.
 	deadline time.Time
-	// wrapper is absent from a run that an agent started itself. group leads the command's process group.
-	wrapper, group *guard.Process
+	// wrapper is the `agent-guard run` process. A run that an agent started itself has none.
+	wrapper *guard.Process
+	// group is the leader of the command's process group, once the command has started.
+	group *guard.Process
 }
 
 func (r *Run) failed() bool { return r.Outcome != "" && r.Outcome != OK && r.Outcome != Running }
 
+// read fills in the run from its ledger, afresh.
 func (r *Run) read() error {
 	rows, torn, err := ledger.Read(r.Ledger)
 	if err != nil {
 		return err
-	} else if len(rows) > 0 && rows[0].Type != ledger.Start && torn == 0 && rows[0].Type != ledger.End {
+	}
+	// The start may be missing only if its line was torn or never written.
+	if len(rows) > 0 && torn == 0 && rows[0].Type != ledger.Start && rows[0].Type != ledger.End {
 		return fmt.Errorf("the ledger %s does not begin with a start; mend it", r.Ledger)
 	}
 	*r = Run{ID: r.ID, Job: r.Job, Ledger: r.Ledger, Started: r.Started, Outcome: Running, TornLines: torn}
@@ -89,7 +80,10 @@ func (r *Run) read() error {
 func (r *Run) add(row ledger.Row) {
 	switch row.Type {
 	case ledger.Start:
-		r.Started, r.Program, r.deadline, r.wrapper = row.Time, row.Program, row.Deadline, row.Process
+		r.Started = row.Time
+		r.Program = row.Program
+		r.deadline = row.Deadline
+		r.wrapper = row.Process
 	case ledger.Spawn:
 		r.group = row.Process
 	case ledger.Note:
@@ -100,20 +94,28 @@ func (r *Run) add(row ledger.Row) {
 		r.Written = append(r.Written, row.Path)
 	case ledger.Verdict:
 		if row.Verdict != nil {
-			row.Verdict.Time, row.Verdict.Path = row.Time, row.Path
+			row.Verdict.Time = row.Time
+			row.Verdict.Path = row.Path
 			r.Verdicts = append(r.Verdicts, *row.Verdict)
 		}
 	case ledger.Spend:
-		r.HookCalls, r.Tokens, r.USD = max(r.HookCalls, row.Calls), r.Tokens+row.Tokens, r.USD+row.USD
+		r.HookCalls = max(r.HookCalls, row.Calls)
+		r.Tokens += row.Tokens
+		r.USD += row.USD
 		if row.Tokens > 0 {
 			r.Requests++
 		}
 	case ledger.Change:
 		r.Changes = append(r.Changes, row)
 	case ledger.End:
-		r.Ended, r.Outcome, r.Exit, r.Alarms, r.Warnings = row.Time, row.Outcome, row.Exit, row.Alarms, row.Warnings
+		r.Ended = row.Time
+		r.Outcome = row.Outcome
+		r.Exit = row.Exit
+		r.Alarms = row.Alarms
+		r.Warnings = row.Warnings
 	case ledger.Commit:
-		r.Commit, r.CommitProblem = row.Head, row.Text
+		r.Commit = row.Head
+		r.CommitProblem = row.Text
 	}
 }
 
@@ -129,66 +131,3 @@ func (r *Run) alarms() []string {
 func (r *Run) Violations() []ledger.Row {
 	return slices.DeleteFunc(slices.Clone(r.Changes), func(c ledger.Row) bool { return c.Trespass == "" })
 }
-
-func (w *Workspace) path(job string, names ...string) string {
-	return filepath.Join(w.private, job, filepath.Join(names...))
-}
-
-// runs lists a job's runs in order: its own ledgers, those from before a `git init`, and those that other clones
-// committed. It reads the latest few and any since a time. Of the others it knows only when they started.
-func (w *Workspace) runs(job string, latest int, since time.Time) ([]*Run, error) {
-	byID := map[string]*Run{}
-	for _, dir := range []string{filepath.Join(w.Root, exportDir, job), filepath.Join(w.outsideGit(), job, "runs"), w.path(job, "runs")} {
-		entries, err := os.ReadDir(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the ledger cannot be read: %w", err)
-		}
-		for _, entry := range entries {
-			id, isLedger := strings.CutSuffix(entry.Name(), suffix)
-			stamp, _, _ := strings.Cut(id, "-")
-			if started, err := time.Parse(idLayout, stamp); err == nil && isLedger {
-				byID[id] = &Run{ID: id, Job: job, Started: started, Ledger: filepath.Join(dir, entry.Name())}
-			}
-		}
-	}
-	live, _ := os.ReadDir(w.path(job, "live"))
-	runs := make([]*Run, 0, len(byID))
-	for i, id := range slices.Sorted(maps.Keys(byID)) {
-		r := byID[id]
-		isLive := slices.ContainsFunc(live, func(entry fs.DirEntry) bool { return entry.Name() == id })
-		if i >= len(byID)-latest || isLive || r.Started.After(since) {
-			if err := r.read(); err != nil {
-				return nil, err
-			}
-			if r.Outcome == Running && !strings.HasPrefix(r.Ledger, w.private) {
-				r.Outcome = Crashed
-			}
-		}
-		runs = append(runs, r)
-	}
-	slices.SortStableFunc(runs, func(a, b *Run) int { return cmp.Compare(a.Started.UnixMilli(), b.Started.UnixMilli()) })
-	return runs, nil
-}
-
-// never is a time since which there are no runs.
-var never = time.Unix(1<<40, 0)
-
-// events returns a job's rows that belong to no run: its schedules and reviews, and its refusals since a time.
-func (w *Workspace) events(job string, since time.Time) ([]ledger.Row, error) {
-	entries, _ := os.ReadDir(w.path(job))
-	var all []ledger.Row
-	for _, entry := range entries {
-		if name := entry.Name(); name == jobFile || strings.HasPrefix(name, "refusals-") && name >= refusalsFile(since) {
-			rows, _, err := ledger.Read(w.path(job, name))
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, rows...)
-		}
-	}
-	return slices.DeleteFunc(all, func(r ledger.Row) bool { return r.Type == ledger.Refusal && r.Time.Before(since) }), nil
-}
-
-const jobFile = "job" + suffix
-
-func refusalsFile(at time.Time) string { return "refusals-" + at.UTC().Format(time.DateOnly) + suffix }

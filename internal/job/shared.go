@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// sharedLife outlasts the longest cap.
+	// sharedLife is how long the shared store keeps a job's runs. It outlasts the longest cap.
 	sharedLife = 367 * 24 * time.Hour
 	// sharedMemory is how long a run that no cap here counts is kept, in case another machine's does.
 	sharedMemory = 32 * 24 * time.Hour
@@ -25,7 +25,8 @@ type sharedRun struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-func (l *Live) shared() *store.Valkey { return l.w.Shared("job:"+key(l.Spec.Name), sharedLife) }
+// shared opens the job's part of the shared store. It is nil if machines share none.
+func (l *Live) shared() *store.Valkey { return l.w.Shared("job:"+shortHash(l.Spec.Name), sharedLife) }
 
 func putRun(tx store.Tx, id string, run sharedRun) {
 	run.Version = 1
@@ -34,48 +35,86 @@ func putRun(tx store.Tx, id string, run sharedRun) {
 }
 
 // admitEverywhere is admit over the runs of every machine that has a job of this name. It claims the run there.
-func (l *Live) admitEverywhere(own []*Run, reviewed, now time.Time) (halt *Halt) {
-	s, remote := &l.Spec, l.shared()
+func (l *Live) admitEverywhere(own []*Run, reviewed, now time.Time) *Halt {
+	s := &l.Spec
+	remote := l.shared()
 	if remote == nil {
 		return admit(s, own, reviewed, now)
 	}
 	defer remote.Close()
+	var halt *Halt
 	err := remote.Update(func(tx store.Tx) error {
-		now, skew := remote.Clock, time.Until(remote.Clock)
-		matters := func(started time.Time) bool {
-			return now.Sub(started) < sharedMemory || slices.ContainsFunc(s.caps(now), func(c Cap) bool { return c.counts(started, now, s.Zone) })
-		}
-		runs, known := make([]*Run, 0, len(own)), map[string]bool{}
-		for _, r := range own {
-			shifted := *r
-			shifted.Started, shifted.Ended = r.Started.Add(skew), r.Ended.Add(skew)
-			runs, known[r.ID] = append(runs, &shifted), true
-			// The server may have lost the run, or missed its end.
-			var there sharedRun
-			if err := json.Unmarshal(tx.Get(r.ID), &there); matters(shifted.Started) && (err != nil || !there.Until.IsZero() && r.Outcome != Running) {
-				putRun(tx, r.ID, sharedRun{Started: shifted.Started})
-			}
-		}
-		for _, id := range tx.Keys("") {
-			// A run that cannot be read counts as one of now.
-			there := sharedRun{Started: now}
-			_ = json.Unmarshal(tx.Get(id), &there)
-			if !matters(there.Started) {
-				tx.Delete(id)
-			} else if !known[id] {
-				runs = append(runs, &Run{ID: id, Started: there.Started, wrapper: &guard.Process{}, Outcome: map[bool]string{true: Running}[now.Before(there.Until)]})
-			}
-		}
+		// Machines' clocks differ, so every time is moved to the server's.
+		now := remote.Clock
+		skew := time.Until(now)
+		runs := publishOwnRuns(tx, s, own, now, skew)
+		runs = append(runs, otherMachinesRuns(tx, s, own, now)...)
 		slices.SortStableFunc(runs, func(a, b *Run) int { return a.Started.Compare(b.Started) })
-		if halt = admit(s, runs, reviewed.Add(skew), now); halt == nil {
+		halt = admit(s, runs, reviewed.Add(skew), now)
+		if halt == nil {
 			putRun(tx, l.ID, sharedRun{Started: now, Until: now.Add(s.Timeout)})
 		}
 		return nil
 	})
 	if err != nil {
-		return &Halt{Rule: "store", Reason: "job " + s.Name + " shares its cap, and the shared store is out of reach: " + strings.TrimSuffix(err.Error(), ".")}
+		reason := "job " + s.Name + " shares its cap, and the shared store is out of reach: "
+		return &Halt{Rule: "store", Reason: reason + strings.TrimSuffix(err.Error(), ".")}
 	}
 	return halt
+}
+
+// worthSharing reports whether a run that started then may still count against some machine's cap.
+func worthSharing(s *Spec, started, now time.Time) bool {
+	counts := func(c Cap) bool { return c.counts(started, now, s.Zone) }
+	return now.Sub(started) < sharedMemory || slices.ContainsFunc(s.caps(now), counts)
+}
+
+// publishOwnRuns tells the server of this machine's runs that it has lost, or whose end it missed. It returns
+// copies of all of them on the server's clock.
+func publishOwnRuns(tx store.Tx, s *Spec, own []*Run, now time.Time, skew time.Duration) []*Run {
+	runs := make([]*Run, 0, len(own))
+	for _, r := range own {
+		shifted := *r
+		shifted.Started = r.Started.Add(skew)
+		shifted.Ended = r.Ended.Add(skew)
+		runs = append(runs, &shifted)
+
+		var there sharedRun
+		lost := json.Unmarshal(tx.Get(r.ID), &there) != nil
+		missedEnd := !there.Until.IsZero() && r.Outcome != Running
+		if (lost || missedEnd) && worthSharing(s, shifted.Started, now) {
+			putRun(tx, r.ID, sharedRun{Started: shifted.Started})
+		}
+	}
+	return runs
+}
+
+// otherMachinesRuns returns the server's runs that are not among own, and deletes those that no longer count.
+func otherMachinesRuns(tx store.Tx, s *Spec, own []*Run, now time.Time) []*Run {
+	isOwn := map[string]bool{}
+	for _, r := range own {
+		isOwn[r.ID] = true
+	}
+	var runs []*Run
+	for _, id := range tx.Keys("") {
+		// A run that cannot be read counts as one of now.
+		there := sharedRun{Started: now}
+		_ = json.Unmarshal(tx.Get(id), &there)
+		if !worthSharing(s, there.Started, now) {
+			tx.Delete(id)
+			continue
+		}
+		if isOwn[id] {
+			continue
+		}
+		// With a wrapper, a run that began a moment ago is waited for, like one on this machine.
+		r := &Run{ID: id, Started: there.Started, wrapper: &guard.Process{}}
+		if now.Before(there.Until) {
+			r.Outcome = Running
+		}
+		runs = append(runs, r)
+	}
+	return runs
 }
 
 // endEverywhere lets other machines start the job again.

@@ -31,12 +31,14 @@ type Workspace struct {
 	// Declared is the jobs of the repository's file.
 	Declared map[string]*Spec
 	Now      func() time.Time
-	// Shared returns a hash of the store that machines share, or nil if there is none.
+	// Shared opens the named part of the store that machines share. It returns nil if they share none.
 	Shared func(name string, life time.Duration) *store.Valkey
 	// Warn tells the person.
 	Warn func(format string, args ...any)
 
-	dir, stateDir string
+	// dir is the folder that was opened, which may be below the root.
+	dir      string
+	stateDir string
 	// private is the folder of the ledgers, where no git command reaches them.
 	private string
 }
@@ -44,13 +46,23 @@ type Workspace struct {
 // Open finds the work tree around a folder, and reads its declared jobs once. If only those are at fault, it
 // returns the workspace with the error.
 func Open(dir string) (*Workspace, error) {
-	w := &Workspace{Declared: map[string]*Spec{}, Now: time.Now, Warn: func(string, ...any) {}, dir: engine.Resolve(dir)}
-	w.Shared = engine.New("", config.ReadFiles().Resolve()).Shared
-	var err error
-	if w.stateDir, err = home.State(); err != nil {
+	stateDir, err := home.State()
+	if err != nil {
 		return nil, err
-	} else if w.Place, err = tree.Locate(w.dir); err != nil {
+	}
+	dir = engine.Resolve(dir)
+	place, err := tree.Locate(dir)
+	if err != nil {
 		return nil, err
+	}
+	w := &Workspace{
+		Place:    place,
+		Declared: map[string]*Spec{},
+		Now:      time.Now,
+		Shared:   engine.New("", config.ReadFiles().Resolve()).Shared,
+		Warn:     func(string, ...any) {},
+		dir:      dir,
+		stateDir: stateDir,
 	}
 	w.private = filepath.Join(w.CommonDir, "agent-guard")
 	if w.CommonDir == "" {
@@ -58,20 +70,22 @@ func Open(dir string) (*Workspace, error) {
 	}
 	var problems []error
 	for at := w.dir; ; at = filepath.Dir(at) {
-		problems = append(problems, w.declare(filepath.Join(at, config.RepositoryFile)))
+		problems = append(problems, w.readDeclared(filepath.Join(at, config.RepositoryFile)))
 		if at == w.Root || at == filepath.Dir(at) {
 			return w, cmp.Or(problems...)
 		}
 	}
 }
 
-func key(path string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(path))) }
+func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
 // outsideGit is the private folder of a work tree that is in no repository.
-func (w *Workspace) outsideGit() string { return filepath.Join(w.stateDir, "ledgers", key(w.Root)) }
+func (w *Workspace) outsideGit() string {
+	return filepath.Join(w.stateDir, "ledgers", shortHash(w.Root))
+}
 
-// name is a path as the fence gives it: relative to the root if it lies below that, else absolute.
-func (w *Workspace) name(path, dir string) string {
+// scopeName is a path as a write scope names it: relative to the root if it lies below that, else absolute.
+func (w *Workspace) scopeName(path, dir string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		dir, _ = os.UserHomeDir()
 		path = rest
@@ -79,49 +93,47 @@ func (w *Workspace) name(path, dir string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	return (&scope.WriteScope{Root: filepath.ToSlash(w.Root)}).Name(filepath.ToSlash(engine.Resolve(path)))
+	rooted := scope.WriteScope{Root: filepath.ToSlash(w.Root)}
+	return rooted.Name(filepath.ToSlash(engine.Resolve(path)))
 }
 
-// declare reads a file's jobs. Of two with one name, the nearer to the current folder holds.
-func (w *Workspace) declare(path string) error {
+// readDeclared reads a file's jobs. Of two with one name, the nearer to the current folder holds.
+func (w *Workspace) readDeclared(path string) error {
 	var file struct{ Jobs map[string]map[string]any }
-	if err := config.Decode(path, &file); errors.Is(err, fs.ErrNotExist) {
+	err := config.Decode(path, &file)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Jobs)) {
-		s, err := w.declared(name, file.Jobs[name], filepath.Dir(path))
+		s, err := w.specFromTable(name, file.Jobs[name], filepath.Dir(path))
 		if err != nil {
 			return fmt.Errorf("%s: job %.80s: %w", path, name, err)
-		} else if w.Declared[name] == nil {
+		}
+		if w.Declared[name] == nil {
 			w.Declared[name] = s
 		}
 	}
 	return nil
 }
 
-func (w *Workspace) declared(name string, table map[string]any, dir string) (*Spec, error) {
+// specFromTable builds a job from its TOML table, in a file in dir.
+func (w *Workspace) specFromTable(name string, table map[string]any, dir string) (*Spec, error) {
 	s, err := newSpec(name, dir)
 	if err != nil {
 		return nil, err
 	}
-	s.Declared, s.Commit = true, w.CommonDir != ""
+	s.Declared = true
+	s.Commit = w.CommonDir != ""
 	for _, written := range slices.Sorted(maps.Keys(table)) {
-		key, values := strings.ToLower(strings.ReplaceAll(written, "-", "_")), []string{config.AsText(table[written])}
-		if list, ok := table[written].([]any); ok {
-			values = values[:0]
-			for _, item := range list {
-				values = append(values, config.AsText(item))
-			}
-		} else if key == "command" || key == "notify" {
-			values = []string{"sh", "-c", values[0]}
-		}
-		if err := w.Set(s, key, values, dir); err != nil {
+		key := strings.ToLower(strings.ReplaceAll(written, "-", "_"))
+		if err := w.Set(s, key, valuesOf(key, table[written]), dir); err != nil {
 			return nil, fmt.Errorf("%.40s: %w", written, err)
 		}
 	}
-	if s.Schedule.Cron == "" && s.Schedule.Every == 0 {
+	if !s.scheduled() {
 		s.Schedule = schedule.Schedule{}
 		return s, nil
 	}
@@ -129,10 +141,28 @@ func (w *Workspace) declared(name string, table map[string]any, dir string) (*Sp
 	return s, s.Schedule.Validate()
 }
 
+// valuesOf turns a TOML value into the words that Set takes. A command that is one string is run by the shell.
+func valuesOf(key string, value any) []string {
+	if list, ok := value.([]any); ok {
+		values := make([]string, len(list))
+		for i, item := range list {
+			values[i] = config.AsText(item)
+		}
+		return values
+	}
+	if key == "command" || key == "notify" {
+		return []string{"sh", "-c", config.AsText(value)}
+	}
+	return []string{config.AsText(value)}
+}
+
 // Job returns the declared job of that name, or else a new one with the defaults.
 func (w *Workspace) Job(name string) (*Spec, error) {
+	if s := w.Declared[name]; s != nil {
+		return s, nil
+	}
 	for declared, s := range w.Declared {
-		if declared == name || w.Declared[name] == nil && strings.EqualFold(declared, name) {
+		if strings.EqualFold(declared, name) {
 			return s, nil
 		}
 	}
@@ -169,7 +199,10 @@ func (w *Workspace) register(s *Spec) error {
 		return nil
 	}
 	dir := filepath.Join(w.stateDir, "jobs")
-	return cmp.Or(os.MkdirAll(dir, home.DirMode), os.WriteFile(filepath.Join(dir, key(s.Dir)), []byte(s.Dir), home.FileMode))
+	if err := os.MkdirAll(dir, home.DirMode); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, shortHash(s.Dir)), []byte(s.Dir), home.FileMode)
 }
 
 // Registered returns the folders on this machine whose declared jobs have been run or set up.

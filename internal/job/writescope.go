@@ -18,35 +18,49 @@ var gitControls = []string{"config", "config.worktree", "hooks", "info", "agent-
 // hookManagers is where common tools keep what git's hooks then run.
 var hookManagers = []string{".husky", ".pre-commit-config.yaml", "lefthook.yml", ".git/modules/**/hooks/**"}
 
-func (w *Workspace) fence(s *Spec, steering []string) scope.WriteScope {
-	f := scope.WriteScope{Root: filepath.ToSlash(w.Root), Scratch: filepath.ToSlash(engine.Resolve(os.TempDir())), FoldCase: foldsCase(w.Root)}
-	if len(s.Scope) > 0 {
-		f.Allowed = slices.Concat(s.Scope, s.Exempt)
+// writeScope returns what a run of the job may write, and what no run may.
+func (w *Workspace) writeScope(s *Spec, harnessFiles []string) scope.WriteScope {
+	ws := scope.WriteScope{
+		Root:     filepath.ToSlash(w.Root),
+		Scratch:  filepath.ToSlash(engine.Resolve(os.TempDir())),
+		FoldCase: foldsCase(w.Root),
 	}
+	if len(s.Scope) > 0 {
+		ws.Allowed = slices.Concat(s.Scope, s.Exempt)
+	}
+	for _, pattern := range append(w.protectedPaths(), harnessFiles...) {
+		if pattern == "" {
+			continue
+		}
+		if !filepath.IsAbs(pattern) {
+			ws.Protected = append(ws.Protected, pattern)
+		}
+		// If a protected file is a link, its target is protected too.
+		if !strings.Contains(pattern, "*") {
+			ws.Protected = append(ws.Protected, w.scopeName(pattern, w.Root))
+		}
+	}
+	slices.Sort(ws.Protected)
+	ws.Protected = slices.Compact(ws.Protected)
+	return ws
+}
+
+// protectedPaths lists the guard's own files, and those that decide what git runs. One that is not known is empty.
+func (w *Workspace) protectedPaths() []string {
 	settings, _ := home.Config()
 	binary, _ := os.Executable()
-	protected := append([]string{config.RepositoryFile, "**/" + config.RepositoryFile, exportDir, settings, w.stateDir, binary}, steering...)
+	protected := []string{config.RepositoryFile, "**/" + config.RepositoryFile, exportDir, settings, w.stateDir, binary}
 	if hooks := w.Hooks(); hooks != w.Root && hooks != os.DevNull {
 		protected = append(protected, hooks)
 	}
 	protected = append(protected, hookManagers...)
 	for _, name := range gitControls {
-		if protected = append(protected, ".git/"+name); w.CommonDir != "" {
+		protected = append(protected, ".git/"+name)
+		if w.CommonDir != "" {
 			protected = append(protected, filepath.Join(w.CommonDir, name))
 		}
 	}
-	for _, pattern := range protected {
-		if pattern != "" && !filepath.IsAbs(pattern) {
-			f.Protected = append(f.Protected, pattern)
-		}
-		// A protected file is so where its link leads as well.
-		if pattern != "" && !strings.Contains(pattern, "*") {
-			f.Protected = append(f.Protected, w.name(pattern, w.Root))
-		}
-	}
-	slices.Sort(f.Protected)
-	f.Protected = slices.Compact(f.Protected)
-	return f
+	return protected
 }
 
 // foldsCase reports whether the folder's file system takes names in any letter case. It writes nothing.

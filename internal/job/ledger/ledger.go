@@ -85,25 +85,30 @@ func Append(path string, now time.Time, rows ...Row) error {
 	sync := false
 	for i := range rows {
 		r := &rows[i]
-		r.Version, r.ID, r.Time = version, strings.ToLower(rand.Text()[:10]), now.UTC().Truncate(time.Millisecond)
+		r.Version = version
+		r.ID = strings.ToLower(rand.Text()[:10])
+		r.Time = now.UTC().Truncate(time.Millisecond)
 		if !utf8.ValidString(r.Path) {
 			r.PathBytes = []byte(r.Path)
 		}
-		sync = sync || r.Type != Write && r.Type != Verdict && r.Type != Spend
+		fromHarness := r.Type == Write || r.Type == Verdict || r.Type == Spend
+		sync = sync || !fromHarness
 	}
 	return jsonl.Append(path, rows, sync)
 }
 
-// Read returns a file's rows, and how many of its lines a crash or a full disk had cut short. Any other line is an error.
+// Read returns a file's rows, and how many of its lines a crash or a full disk had cut short. Any other line that
+// cannot be read is an error.
 func Read(path string) (rows []Row, torn int, err error) {
 	data, err := os.ReadFile(path)
 	for number, line := range jsonl.Lines(data) {
 		var r Row
 		switch err := json.Unmarshal(line, &r); {
-		case err != nil && line[0] == '{' && errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(new(any)), io.ErrUnexpectedEOF):
+		case err != nil && isTorn(line):
 			torn++
 		case err == nil && r.Version > version:
-			return nil, 0, fmt.Errorf("the ledger %s has format %d, and this agent-guard knows %d; upgrade it", path, r.Version, version)
+			return nil, 0, fmt.Errorf("the ledger %s has format %d, and this agent-guard knows %d; upgrade it",
+				path, r.Version, version)
 		case err != nil || r.Type == "" || r.Time.IsZero():
 			return nil, 0, fmt.Errorf("line %d of the ledger %s cannot be read; mend or delete that line", number, path)
 		default:
@@ -114,4 +119,13 @@ func Read(path string) (rows []Row, torn int, err error) {
 		}
 	}
 	return rows, torn, err
+}
+
+// isTorn reports whether a line is the beginning of a JSON object whose end is missing.
+func isTorn(line []byte) bool {
+	if line[0] != '{' {
+		return false
+	}
+	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(any))
+	return errors.Is(err, io.ErrUnexpectedEOF)
 }

@@ -31,7 +31,7 @@ func (c calendar) slots(from time.Time) iter.Seq[slot] {
 		// Yesterday's last slot moves to today if the clock skips it.
 		date := c.dateOf(from).Add(-day)
 		last := from.Add(-time.Nanosecond)
-		for idle := 0; idle < searchDays; idle, date = idle+1, date.Add(day) {
+		for emptyDays := 0; emptyDays < searchDays; emptyDays++ {
 			for _, s := range c.slotsOn(date) {
 				if !s.at.After(last) {
 					continue
@@ -39,8 +39,10 @@ func (c calendar) slots(from time.Time) iter.Seq[slot] {
 				if !yield(s) {
 					return
 				}
-				idle, last = 0, s.at
+				emptyDays = 0
+				last = s.at
 			}
+			date = date.Add(day)
 		}
 	}
 }
@@ -50,6 +52,7 @@ func (c calendar) dateOf(t time.Time) time.Time {
 	return time.Date(year, month, dayOfMonth, 0, 0, 0, 0, time.UTC)
 }
 
+// slotsOn returns a date's slots in order, allowing for a clock change as Debian's cron does.
 func (c calendar) slotsOn(date time.Time) []slot {
 	if !c.matches(date) {
 		return nil
@@ -58,12 +61,17 @@ func (c calendar) slotsOn(date time.Time) []slot {
 	slots := make([]slot, 0, len(c.times))
 	for _, timeOfDay := range c.times {
 		wall := date.Add(timeOfDay).In(c.zone)
-		byOld, byNew := wall.Add(-change.before), wall.Add(-change.after)
-		oldHolds, newHolds := byOld.Before(change.at), !byNew.Before(change.at)
+		// The moment at which the clock shows this time, by the offset before the change and by the one after it.
+		byOld := wall.Add(-change.before)
+		byNew := wall.Add(-change.after)
+		oldHolds := byOld.Before(change.at)
+		newHolds := !byNew.Before(change.at)
 		switch {
 		case c.fixedTime && oldHolds && newHolds:
+			// The clock shows the time twice, and the job runs once.
 			slots = append(slots, slot{at: byOld, again: byNew})
 		case c.fixedTime && !oldHolds && !newHolds:
+			// The clock skips the time, and the job runs at the change, unless it is due then anyway.
 			if !c.names(change.at) {
 				slots = append(slots, slot{at: change.at, again: byOld, optional: true})
 			}
@@ -92,8 +100,10 @@ type clockChange struct {
 	before, after time.Duration
 }
 
+// changeAround finds the clock change, if any, between the day before a date and the day after it.
 func (c calendar) changeAround(date time.Time) clockChange {
-	start, span := date.Add(-day), 3*day
+	const span = 3 * day
+	start := date.Add(-day)
 	change := clockChange{before: offset(start, c.zone), after: offset(start.Add(span), c.zone)}
 	if change.before != change.after {
 		seconds := sort.Search(int(span/time.Second), func(n int) bool {
@@ -104,6 +114,7 @@ func (c calendar) changeAround(date time.Time) clockChange {
 	return change
 }
 
+// mostPerDay is the most slots in any day of the coming year. A day on which the clock goes back may have more.
 func (c calendar) mostPerDay(now time.Time) int {
 	most := len(c.times)
 	for date := range yearFrom(c.dateOf(now)) {

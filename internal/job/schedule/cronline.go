@@ -19,14 +19,16 @@ func CronLine(s Schedule, dir, path string, argv []string, program string) (line
 	if err != nil {
 		return "", nil, err
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return "", nil, err
 	}
 	if len(argv) == 0 {
 		return "", nil, errors.New("there is no command to schedule")
 	}
 	search := newSearchPath(dir, path)
-	if argv = slices.Clone(argv); !filepath.IsAbs(argv[0]) {
+	argv = slices.Clone(argv)
+	if !filepath.IsAbs(argv[0]) {
 		found := search.find(argv[0])
 		if found == "" {
 			return "", nil, fmt.Errorf("%q is not on the PATH: give its full path", argv[0])
@@ -40,13 +42,16 @@ func CronLine(s Schedule, dir, path string, argv []string, program string) (line
 	if len(command) > longestCommand {
 		search = search.only(append(needed, argv[0], search.find("git")))
 		command = cronCommand(search, argv)
-		warnings = append(warnings, fmt.Sprintf("PATH is too long for a crontab and was cut to %q: add the folder of any other program that the job runs", search))
+		warnings = append(warnings, fmt.Sprintf("PATH is too long for a crontab and was cut to %q: "+
+			"add the folder of any other program that the job runs", search))
 	}
 	switch {
 	case strings.ContainsAny(command, "\n\r\x00"):
-		return "", nil, errors.New("a crontab cannot hold a line break or a NUL: rename the folder, or move the command into a script")
+		return "", nil, errors.New("a crontab cannot hold a line break or a NUL: " +
+			"rename the folder, or move the command into a script")
 	case len(command) > longestCommand:
-		return "", nil, fmt.Errorf("the command is %d bytes long, and cron takes %d: use shorter paths, or move it into a script", len(command), longestCommand)
+		return "", nil, fmt.Errorf("the command is %d bytes long, and cron takes %d: "+
+			"use shorter paths, or move it into a script", len(command), longestCommand)
 	}
 	return times + " " + command, warnings, nil
 }
@@ -74,7 +79,8 @@ func (s Schedule) cronTimes() (string, error) {
 	case s.Every%time.Hour == 0 && day%s.Every == 0:
 		return fmt.Sprintf("0 */%d * * *", s.Every/time.Hour), nil
 	}
-	return "", fmt.Errorf("cron cannot run a job every %s: use minutes that divide an hour, hours that divide a day, a week, or a cron expression", s.Every)
+	return "", fmt.Errorf("cron cannot run a job every %s: "+
+		"use minutes that divide an hour, hours that divide a day, a week, or a cron expression", s.Every)
 }
 
 func (s Schedule) zoneWarnings(machineName string, now time.Time) []string {
@@ -83,11 +89,13 @@ func (s Schedule) zoneWarnings(machineName string, now time.Time) []string {
 		return []string{err.Error()}
 	}
 	if c, _ := s.calendar(); c != nil && !sameClock(c.zone, machine, now) {
-		return []string{fmt.Sprintf("the job's time zone is %s, but this machine's cron runs in %s and ignores CRON_TZ: set the job's zone to %[2]s and give its times in that zone", c.zone, machine)}
+		return []string{fmt.Sprintf("the job's time zone is %s, but this machine's cron runs in %s and ignores CRON_TZ: "+
+			"set the job's zone to %[2]s and give its times in that zone", c.zone, machine)}
 	}
 	steady := time.FixedZone("", int(offset(now, machine).Seconds()))
 	if s.Cron == "" && s.Every > time.Hour && s.Grace <= time.Hour && !sameClock(machine, steady, now) {
-		return []string{fmt.Sprintf("a clock change in %s can put runs more than %s apart, which counts as late: use a cron expression, or a grace of more than an hour", machine, s.Every)}
+		return []string{fmt.Sprintf("a clock change in %s can put runs more than %s apart, which counts as late: "+
+			"use a cron expression, or a grace of more than an hour", machine, s.Every)}
 	}
 	return nil
 }

@@ -20,22 +20,35 @@ type expression struct {
 	fixedTime bool
 }
 
+// set holds the values that a field allows, a bit for each.
 type set uint64
 
 func (s set) has(n int) bool { return s&(1<<n) != 0 }
 
+// field is one of the five fields of an expression. Its names, if it has any, stand for the values from low on.
 type field struct {
 	name      string
 	low, high int
 	names     []string
 }
 
+// The positions of the fields.
+const (
+	minuteField = iota
+	hourField
+	dayField
+	monthField
+	weekdayField
+)
+
 var fields = [...]field{
-	{"minute", 0, 59, nil},
-	{"hour", 0, 23, nil},
-	{"day of the month", 1, 31, nil},
-	{"month", 1, 12, []string{"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}},
-	{"day of the week", 0, 7, []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}},
+	minuteField: {name: "minute", low: 0, high: 59},
+	hourField:   {name: "hour", low: 0, high: 23},
+	dayField:    {name: "day of the month", low: 1, high: 31},
+	monthField: {name: "month", low: 1, high: 12,
+		names: []string{"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}},
+	weekdayField: {name: "day of the week", low: 0, high: 7,
+		names: []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}},
 }
 
 func parse(text string) (expression, error) {
@@ -45,18 +58,20 @@ func parse(text string) (expression, error) {
 	}
 	var sets [len(fields)]set
 	for i, f := range fields {
-		if sets[i], err = f.parse(words[i]); err != nil {
+		sets[i], err = f.parse(words[i])
+		if err != nil {
 			return expression{}, fmt.Errorf("%s: %w", f.name, err)
 		}
 	}
 	e := expression{
-		days: sets[2], months: sets[3],
-		weekdays:  sets[4] | sets[4]>>7, // 7 is Sunday too.
-		fixedTime: words[0][0] != '*' && words[1][0] != '*',
-		eitherDay: words[2][0] != '*' && words[4][0] != '*',
+		days:      sets[dayField],
+		months:    sets[monthField],
+		weekdays:  sets[weekdayField] | sets[weekdayField]>>7, // 7 is Sunday too.
+		fixedTime: words[minuteField][0] != '*' && words[hourField][0] != '*',
+		eitherDay: words[dayField][0] != '*' && words[weekdayField][0] != '*',
 	}
 	for minute := range 24 * 60 {
-		if sets[0].has(minute%60) && sets[1].has(minute/60) {
+		if sets[minuteField].has(minute%60) && sets[hourField].has(minute/60) {
 			e.times = append(e.times, time.Duration(minute)*time.Minute)
 		}
 	}
@@ -83,11 +98,13 @@ func split(text string) ([]string, error) {
 	words := strings.Fields(text)
 	switch {
 	case strings.HasPrefix(text, "@"):
-		return nil, errors.New(`cron knows only @hourly, @daily, @midnight, @weekly, @monthly, @yearly, @annually and @reboot: for an interval, set "every" instead`)
+		return nil, errors.New("cron knows only @hourly, @daily, @midnight, @weekly, @monthly, @yearly, @annually " +
+			`and @reboot: for an interval, set "every" instead`)
 	case strings.Contains(text, "TZ="):
 		return nil, errors.New("a zone cannot be part of the expression: set the job's time zone instead")
 	case len(words) != len(fields):
-		return nil, fmt.Errorf("cron takes 5 fields, not %d: give minute, hour, day of the month, month and day of the week, with no seconds or year", len(words))
+		return nil, fmt.Errorf("cron takes 5 fields, not %d: "+
+			"give minute, hour, day of the month, month and day of the week, with no seconds or year", len(words))
 	}
 	return words, nil
 }
@@ -101,7 +118,8 @@ func (f field) parse(list string) (values set, err error) {
 		}
 		step := uint64(1)
 		if stepped {
-			if step, err = strconv.ParseUint(stepText, 10, 16); err != nil || step == 0 {
+			step, err = strconv.ParseUint(stepText, 10, 16)
+			if err != nil || step == 0 {
 				return 0, fmt.Errorf("the step in %q is not valid: give a whole number from 1", item)
 			}
 			if !strings.ContainsAny(span, "*-") {
@@ -120,11 +138,14 @@ func (f field) span(text string) (low, high int, err error) {
 		return f.low, f.high, nil
 	}
 	first, last, isRange := strings.Cut(text, "-")
-	if low, err = f.value(first); err != nil || !isRange {
+	low, err = f.value(first)
+	if err != nil || !isRange {
 		return low, low, err
 	}
-	if high, err = f.value(last); err == nil && high < low {
-		err = fmt.Errorf("the range %s runs backwards, and cron does not wrap around: write %d-%d,%d-%d", text, low, f.high, f.low, high)
+	high, err = f.value(last)
+	if err == nil && high < low {
+		err = fmt.Errorf("the range %s runs backwards, and cron does not wrap around: write %d-%d,%d-%d",
+			text, low, f.high, f.low, high)
 	}
 	return low, high, err
 }
@@ -144,7 +165,8 @@ func (f field) value(text string) (int, error) {
 }
 
 func (e expression) matches(date time.Time) bool {
-	onDay, onWeekday := e.days.has(date.Day()), e.weekdays.has(int(date.Weekday()))
+	onDay := e.days.has(date.Day())
+	onWeekday := e.weekdays.has(int(date.Weekday()))
 	if e.eitherDay {
 		return e.months.has(int(date.Month())) && (onDay || onWeekday)
 	}

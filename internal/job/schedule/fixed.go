@@ -26,10 +26,10 @@ func (j *judge) fixedTimes(c calendar, period Period, end time.Time) {
 		case n > 0:
 			attempt := j.take(n)
 			state := attempt.stateBy(deadline)
-			j.record(Finding{state, s.at, s.at, 1})
+			j.record(Finding{State: state, From: s.at, To: s.at, Count: 1})
 			d.observe(state, attempt.At.Sub(s.at), attempt.At.Sub(next))
 		case !s.optional:
-			j.record(Finding{Missed, s.at, s.at, 1})
+			j.record(Finding{State: Missed, From: s.at, To: s.at, Count: 1})
 		}
 	}
 	j.Hint = d.hint(c.zone)
@@ -67,14 +67,16 @@ func (d *drift) observe(state State, sinceSlot, sinceNext time.Duration) {
 		off = sinceNext
 	}
 	by := off.Round(zoneStep)
+	likeAZone := (off-by).Abs() <= driftTolerance && by.Abs() > zoneStep && by.Abs() <= day
 	switch {
 	case state == Refused || state == Crashed:
-	case state == OnTime || (off-by).Abs() > driftTolerance || by.Abs() <= zoneStep || by.Abs() > day:
+		// It neither continues the series nor ends it.
+	case state == OnTime || !likeAZone:
 		*d = drift{}
 	case by == d.by:
 		d.runs++
 	default:
-		*d = drift{by, 1}
+		*d = drift{by: by, runs: 1}
 	}
 }
 
@@ -87,6 +89,7 @@ func (d drift) hint(zone *time.Location) string {
 		side = "before"
 	}
 	minutes := int(d.by.Abs().Minutes())
-	return fmt.Sprintf("the last %d runs each began %dh%02dm %s a scheduled time, so the scheduler's time zone is probably not %s: set the job's zone to the scheduler's",
+	return fmt.Sprintf("the last %d runs each began %dh%02dm %s a scheduled time, "+
+		"so the scheduler's time zone is probably not %s: set the job's zone to the scheduler's",
 		d.runs, minutes/60, minutes%60, side, zone)
 }

@@ -11,8 +11,10 @@ func (j *judge) intervals(period Period, end time.Time) {
 	every := period.Schedule.Every
 	l := period.Schedule.leeway(every)
 	j.dropBefore(period.From)
-	for due := period.From.Add(every); ; {
-		deadline, nextOpens := due.Add(l.grace), due.Add(every-l.early)
+	due := period.From.Add(every)
+	for {
+		deadline := due.Add(l.grace)
+		nextOpens := due.Add(every - l.early)
 		inTime := j.before(earlier(deadline.Add(time.Nanosecond), end))
 		if slices.ContainsFunc(inTime, func(a Attempt) bool { return a.State == Ran }) {
 			run := j.take(len(inTime))
@@ -23,21 +25,26 @@ func (j *judge) intervals(period Period, end time.Time) {
 		if !due.Before(end) || deadline.After(j.now) {
 			return
 		}
-		state, count := Missed, 1
-		switch waiting := j.before(end); {
+		state := Missed
+		count := 1
+		waiting := j.before(end)
+		switch {
 		case len(inTime) > 0:
 			// Under a grace longer than the interval, the later attempts are left to the later slots.
 			ownEnd := earlier(earlier(deadline, end), nextOpens)
 			state = j.take(max(1, len(j.before(ownEnd)))).State
 			j.dropBefore(ownEnd)
 		case len(waiting) == 0:
+			// Nothing has started since, so every slot up to now is missed.
 			count = slotsUntil(due, earlier(j.now.Add(-l.grace), end.Add(-time.Nanosecond)), every)
 		case waiting[0].At.Before(nextOpens):
+			// The attempt is late for this slot, and too early for the next.
 			attempt := j.take(1)
 			j.recordEvery(attempt.stateBy(deadline), due, 1, every)
 			due = attempt.At.Add(every)
 			continue
 		default:
+			// Every slot before the one that the next attempt can fill is missed.
 			count = slotsUntil(due, waiting[0].At.Add(-max(every-l.early, l.grace+time.Nanosecond)), every)
 		}
 		j.recordEvery(state, due, count, every)
@@ -57,6 +64,11 @@ func (j *judge) recordEvery(state State, first time.Time, count int, every time.
 		skipped = slotsUntil(first, j.from.Add(-time.Nanosecond), every)
 	}
 	if skipped < count {
-		j.record(Finding{state, first.Add(time.Duration(skipped) * every), first.Add(time.Duration(count-1) * every), count - skipped})
+		j.record(Finding{
+			State: state,
+			From:  first.Add(time.Duration(skipped) * every),
+			To:    first.Add(time.Duration(count-1) * every),
+			Count: count - skipped,
+		})
 	}
 }

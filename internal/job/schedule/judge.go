@@ -73,13 +73,14 @@ type judge struct {
 	attempts []Attempt
 }
 
+// before returns the remaining attempts that began before a time.
 func (j *judge) before(t time.Time) []Attempt {
 	return j.attempts[:sort.Search(len(j.attempts), func(i int) bool { return !j.attempts[i].At.Before(t) })]
 }
 
 func (j *judge) dropBefore(t time.Time) { j.attempts = j.attempts[len(j.before(t)):] }
 
-// take uses up the attempt that speaks for a slot, among the first n: the first run, else a crash, else a refusal.
+// take uses up the attempt that decides a slot's state, among the first n: the first run, else a crash, else a refusal.
 func (j *judge) take(n int) Attempt {
 	best := 0
 	for i, a := range j.attempts[:n] {

@@ -1,4 +1,7 @@
 // Package schedule says when a job should run, and judges whether it did.
+//
+// A slot is a time at which a run is due. [Judge] matches a job's attempts to its slots, and [CronLine] writes the
+// crontab line that starts it.
 package schedule
 
 import (
@@ -57,7 +60,7 @@ func (s Schedule) calendar() (*calendar, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cron expression %q: %w", s.Cron, err)
 	}
-	return &calendar{e, zone}, nil
+	return &calendar{expression: e, zone: zone}, nil
 }
 
 // Next returns the first n times after a moment, in the schedule's zone. Every counts from that moment.

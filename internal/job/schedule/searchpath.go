@@ -22,7 +22,8 @@ type searchPath struct {
 func newSearchPath(dir, path string) searchPath {
 	p := searchPath{dir: dir}
 	for _, folder := range append(filepath.SplitList(path), cronFolders...) {
-		if folder = filepath.Clean(folder); filepath.IsAbs(folder) && !slices.Contains(p.folders, folder) {
+		folder = filepath.Clean(folder)
+		if filepath.IsAbs(folder) && !slices.Contains(p.folders, folder) {
 			p.folders = append(p.folders, folder)
 		}
 	}
@@ -64,14 +65,16 @@ func (p searchPath) needs(program string) (files, warnings []string) {
 	}
 	file := p.find(program)
 	if file == "" {
-		return nil, []string{fmt.Sprintf("cron will not find the program %q: check that it is executable, and put its folder on the PATH or give its full path", program)}
+		return nil, []string{fmt.Sprintf("cron will not find the program %q: "+
+			"check that it is executable, and put its folder on the PATH or give its full path", program)}
 	}
 	files = []string{file}
 	for _, name := range interpreters(file) {
 		if found := p.find(name); found != "" {
 			files = append(files, found)
 		} else {
-			warnings = append(warnings, fmt.Sprintf("cron will not find %q, the interpreter of %q: install it, or put its folder on the PATH", name, file))
+			warnings = append(warnings, fmt.Sprintf("cron will not find %q, the interpreter of %q: "+
+				"install it, or put its folder on the PATH", name, file))
 		}
 	}
 	return files, warnings

@@ -37,13 +37,15 @@ func split(words []string, valued ...string) arguments {
 // has reports whether one of the options is given, a short one also among others, as in -Ei.
 func (a arguments) has(short byte, long string) bool {
 	for option := range a.options {
-		if option == long || option[1] != '-' && strings.IndexByte(option, short) > 0 {
+		amongShort := option[1] != '-' && strings.IndexByte(option, short) > 0
+		if option == long || amongShort {
 			return true
 		}
 	}
 	return false
 }
 
+// value returns the value of the first of these options that has one.
 func (a arguments) value(names ...string) string {
 	for _, name := range names {
 		if value := a.options[name]; value != "" {
@@ -53,31 +55,25 @@ func (a arguments) value(names ...string) string {
 	return ""
 }
 
+// rest returns all words but the first, if there are any.
 func rest(words []string) []string { return words[min(1, len(words)):] }
 
+// call adds the effects of one simple command.
 func (w *walker) call(words []string) {
 	if len(words) == 0 {
 		return
 	}
-	switch name, args := path.Base(words[0]), words[1:]; name {
+	name := path.Base(words[0])
+	args := words[1:]
+	switch name {
 	case "cd", "pushd", "popd":
-		to := append(split(args).operands, unknown)[0]
-		if w.dir = w.locate(to); to == "-" {
-			w.dir = unknown
-		}
+		w.changeDir(split(args).operands)
 	case "sudo", "env", "command", "exec", "nohup", "nice", "timeout":
-		// Skip the wrapper's options, variables and numbers.
-		if i := slices.IndexFunc(args, func(a string) bool {
-			return a != "" && !strings.ContainsAny(a[:1], "-0123456789") && !strings.Contains(a, "=")
-		}); i >= 0 {
+		if i := slices.IndexFunc(args, isCommandName); i >= 0 {
 			w.call(args[i:])
 		}
 	case "sh", "bash", "dash", "zsh":
-		if a := split(args, "-o"); a.has('c', "") && len(a.operands) > 0 && w.depth < nestingLimit {
-			if file := parse(a.operands[0]); file != nil {
-				(&walker{w.Effects, w.dir, w.depth + 1}).walk(file)
-			}
-		}
+		w.nestedShell(split(args, "-o"))
 	case "git":
 		w.git(args)
 	default:
@@ -85,6 +81,31 @@ func (w *walker) call(words []string) {
 	}
 }
 
+// isCommandName tells the command that a wrapper such as env runs from the wrapper's options, variables and numbers.
+func isCommandName(word string) bool {
+	return word != "" && !strings.ContainsAny(word[:1], "-0123456789") && !strings.Contains(word, "=")
+}
+
+func (w *walker) changeDir(operands []string) {
+	if len(operands) == 0 || operands[0] == "-" {
+		w.dir = unknown
+		return
+	}
+	w.dir = w.locate(operands[0])
+}
+
+// nestedShell adds the effects of the script in `sh -c SCRIPT`.
+func (w *walker) nestedShell(a arguments) {
+	if !a.has('c', "") || len(a.operands) == 0 || w.depth >= nestingLimit {
+		return
+	}
+	if file := parse(a.operands[0]); file != nil {
+		inner := walker{Effects: w.Effects, dir: w.dir, depth: w.depth + 1}
+		inner.walk(file)
+	}
+}
+
+// utility adds the effects of a common program that writes or removes files.
 func (w *walker) utility(name string, args []string) {
 	switch name {
 	case "rm", "unlink":
@@ -96,7 +117,9 @@ func (w *walker) utility(name string, args []string) {
 	case "chmod", "chown":
 		w.add(&w.Writes, rest(split(args).operands)...)
 	case "sed", "perl":
+		// Empty words are dropped, for macOS's `sed -i ''`.
 		a := split(slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "" }), "-e", "-f", "-M")
+		// Without one of these options, the first operand is the script.
 		if a.value("-e", "-f", "--expression", "--file") == "" {
 			a.operands = rest(a.operands)
 		}
@@ -118,23 +141,31 @@ func (w *walker) utility(name string, args []string) {
 	}
 }
 
+// put adds the effects of cp, mv or ln.
 func (w *walker) put(a arguments, moves bool) {
-	to, sources := a.value("-t", "--target-directory"), a.operands
+	to := a.value("-t", "--target-directory")
+	sources := a.operands
 	if n := len(sources); to == "" && n > 1 {
-		to, sources = sources[n-1], sources[:n-1]
+		to = sources[n-1]
+		sources = sources[:n-1]
 	}
 	if moves {
 		w.add(&w.Removes, sources...)
 	}
+	to = w.locate(to)
 	for _, source := range sources {
-		if to := w.locate(to); to != unknown && source != unknown && !strings.HasPrefix(to, "/dev/") {
-			w.Puts = append(w.Puts, Put{to, path.Base(source)})
+		if isKnownFile(to) && source != unknown {
+			w.Puts = append(w.Puts, Put{To: to, Name: path.Base(source)})
 		}
 	}
 }
 
 func (w *walker) git(args []string) {
-	switch a := split(rest(args)); append(args, "")[0] {
+	if len(args) == 0 {
+		return
+	}
+	a := split(args[1:])
+	switch args[0] {
 	case "rm":
 		w.add(&w.Removes, a.operands...)
 	case "mv":

@@ -63,9 +63,12 @@ func parse(command string) *syntax.File {
 // unknown stands for a word or a folder that only running the command would tell.
 const unknown = "\x00"
 
+// walker goes through a script in order, and collects its effects.
 type walker struct {
 	*Effects
-	dir   string
+	// dir is where `cd` has led so far: empty at the start, and possibly unknown.
+	dir string
+	// depth counts the `sh -c` around the script.
 	depth int
 }
 
@@ -73,6 +76,7 @@ func (w *walker) walk(root syntax.Node) {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Subshell, *syntax.CmdSubst:
+			// A `cd` in a subshell ends with it.
 			if node != root {
 				inner := *w
 				inner.walk(node)
@@ -82,7 +86,8 @@ func (w *walker) walk(root syntax.Node) {
 			// Whether a `cd` in a branch or a loop ran cannot be told.
 			if node != root {
 				inner := *w
-				if inner.walk(node); inner.dir != w.dir {
+				inner.walk(node)
+				if inner.dir != w.dir {
 					w.dir = unknown
 				}
 				return false
@@ -106,7 +111,10 @@ func (w *walker) walk(root syntax.Node) {
 	})
 }
 
-var outputs = []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll, syntax.RdrInOut}
+// outputs is the redirections that write to a file.
+var outputs = []syntax.RedirOperator{
+	syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll, syntax.RdrInOut,
+}
 
 // locate returns a path as seen from where the command starts. It keeps "..", whose meaning depends on links.
 func (w *walker) locate(name string) string {
@@ -121,10 +129,15 @@ func (w *walker) locate(name string) string {
 	return w.dir + "/" + name
 }
 
+// isKnownFile reports whether a located path is neither unknown nor a device.
+func isKnownFile(located string) bool {
+	return located != unknown && !strings.HasPrefix(located, "/dev/")
+}
+
 func (w *walker) add(list *[]string, names ...string) {
 	for _, name := range names {
-		if name = w.locate(name); name != unknown && !strings.HasPrefix(name, "/dev/") {
-			*list = append(*list, name)
+		if located := w.locate(name); isKnownFile(located) {
+			*list = append(*list, located)
 		}
 	}
 }
@@ -135,6 +148,7 @@ func literal(word *syntax.Word) string {
 	for _, part := range word.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
+			// It may be a brace expansion.
 			if strings.Contains(part.Value, "{") && strings.Contains(part.Value, "}") {
 				return unknown
 			}

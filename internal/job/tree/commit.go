@@ -25,14 +25,18 @@ func Commit(place Place, paths, forced []string, message string, runHooks bool) 
 	paths = slices.Concat(paths, forced)
 	slices.Sort(paths)
 	paths = slices.Compact(paths)
+	if err := checkPaths(place.Root, paths, forced); err != nil {
+		return "", err
+	}
 	gitDir := gitDirOf(place.Root)
-	if err := cmp.Or(checkPaths(place.Root, paths, forced), checkIdle(gitDir)); err != nil {
+	if err := checkIdle(gitDir); err != nil {
 		return "", err
 	}
 	g := gitAt(place.Root).withOptions("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 	g.timeout = commitTimeout
 	if !runHooks {
-		if g, err = withoutRepositoryCode(g, paths); err != nil {
+		g, err = withoutRepositoryCode(g, paths)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -54,20 +58,23 @@ func Commit(place Place, paths, forced []string, message string, runHooks bool) 
 		return "", err
 	}
 	draft.runHooks = runHooks
-	if _, err := draft.run(message, "commit", "--quiet", "--file=-", "--cleanup=verbatim", "--allow-empty", "--allow-empty-message"); err != nil {
+	_, err = draft.run(message,
+		"commit", "--quiet", "--file=-", "--cleanup=verbatim", "--allow-empty", "--allow-empty-message")
+	if err != nil {
 		if runHooks {
 			return "", fmt.Errorf("a hook or git refused the commit: %w", err)
 		}
 		return "", err
 	}
-	if id, err = g.head(); err != nil {
+	id, err = g.head()
+	if err != nil {
 		return "", err
 	}
-	return id, settle(g, id, paths, forced, staged)
+	return id, finishCommit(g, id, paths, forced, staged)
 }
 
-// settle brings the real index up to the new commit, and verifies what that commit holds.
-func settle(g git, id string, paths, forced []string, stagedBefore map[string]version) error {
+// finishCommit brings the real index up to the new commit, and verifies what that commit holds.
+func finishCommit(g git, id string, paths, forced []string, stagedBefore map[string]version) error {
 	behind, err := readStaged(g, id)
 	if err != nil {
 		return err
@@ -105,7 +112,7 @@ func settle(g git, id string, paths, forced []string, stagedBefore map[string]ve
 
 // checkIdle refuses while git, or a person, is in the middle of something.
 func checkIdle(gitDir string) error {
-	for _, sign := range [][2]string{
+	for _, sign := range []struct{ file, problem string }{
 		{"index.lock", "index.lock exists; if no git is running, remove it"},
 		{"MERGE_HEAD", "a merge is open; finish or abort it"},
 		{"CHERRY_PICK_HEAD", "a cherry-pick is open; finish or abort it"},
@@ -113,8 +120,8 @@ func checkIdle(gitDir string) error {
 		{"rebase-merge", "a rebase is open; finish or abort it"},
 		{"rebase-apply", "a rebase or git am is open; finish or abort it"},
 	} {
-		if _, err := os.Lstat(filepath.Join(gitDir, sign[0])); err == nil {
-			return errors.New("cannot commit: " + sign[1])
+		if _, err := os.Lstat(filepath.Join(gitDir, sign.file)); err == nil {
+			return errors.New("cannot commit: " + sign.problem)
 		}
 	}
 	return nil
@@ -122,7 +129,8 @@ func checkIdle(gitDir string) error {
 
 func checkPaths(root string, paths, forced []string) error {
 	for _, path := range paths {
-		if !filepath.IsLocal(path) || filepath.ToSlash(filepath.Clean(path)) != path || isControl(path) || strings.Contains(path, "\x00") {
+		isClean := filepath.IsLocal(path) && filepath.ToSlash(filepath.Clean(path)) == path
+		if !isClean || isControl(path) || strings.Contains(path, "\x00") {
 			return fmt.Errorf("cannot commit %q: it is not a plain path in the work tree", path)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 type Report struct {
 	// Head is the commit at the end.
 	Head string
-	// Changes is sorted by path, and has one for each.
+	// Changes has one entry for each changed path, sorted by path.
 	Changes []Change
 	// DroppedCommits were on a local branch at the start and are on none now. Amended and rebased ones do not count.
 	DroppedCommits []string
@@ -50,12 +50,12 @@ type comparison struct {
 	how map[string]string
 }
 
-// Compare reports what changed since the snapshot. It needs the skip that Take had.
+// Compare reports what changed since the snapshot. Pass it the same skip as Take.
 func (s *Snapshot) Compare(skip func(path string) bool) (Report, error) {
 	if s.start == nil {
 		return Report{}, errors.New("the snapshot comes from neither Take nor Load")
 	}
-	skip = orNothing(skip)
+	skip = orSkipNothing(skip)
 	c := comparison{start: s.start, end: readState(s.start.Place, skip, len(s.start.Files)), how: map[string]string{}}
 	unknown := slices.Concat(c.start.gaps(), c.end.gaps())
 	c.compareFiles()
@@ -66,7 +66,8 @@ func (s *Snapshot) Compare(skip func(path string) bool) (Report, error) {
 	usesGit := c.start.Repo != nil && c.end.Repo != nil
 	if usesGit {
 		var err error
-		if c.history, err = readHistory(c.start, c.end); err != nil {
+		c.history, err = readHistory(c.start, c.end)
+		if err != nil {
 			unknown = append(unknown, err.Error())
 		}
 		c.compareRepos()
@@ -80,7 +81,7 @@ func (s *Snapshot) Compare(skip func(path string) bool) (Report, error) {
 		}
 	}
 	if usesGit {
-		if err := c.explain(report.Changes); err != nil {
+		if err := c.classify(report.Changes); err != nil {
 			unknown = append(unknown, err.Error())
 		}
 	}
@@ -115,7 +116,7 @@ func (s *state) gaps() []string {
 	return gaps
 }
 
-// compareFiles reads only the files whose stamps cannot vouch for them.
+// compareFiles finds the files that differ on the disk. It reads only those whose stamps do not prove them unchanged.
 func (c *comparison) compareFiles() {
 	var suspects, unread []string
 	kept := 0
@@ -124,15 +125,18 @@ func (c *comparison) compareFiles() {
 		if existed {
 			kept++
 		}
-		if before.Stamp == now.Stamp && before.Kind == now.Kind && before.Perm == now.Perm && before.Stamp.settled(c.start.At) {
+		sameStatus := before.Stamp == now.Stamp && before.Kind == now.Kind && before.Perm == now.Perm
+		if sameStatus && before.Stamp.reliable(c.start.At) {
 			c.end.Files[path] = before
 			continue
 		}
 		suspects = append(suspects, path)
-		if before.ID != "" || c.end.Repo != nil && c.end.Repo.Index[path].Version.ID != "" {
+		hasIDToCompare := before.ID != "" || c.end.Repo != nil && c.end.Repo.Index[path].Version.ID != ""
+		if hasIDToCompare {
 			unread = append(unread, path)
 		}
 	}
+	// Look for the deleted files, if there are any.
 	if kept < len(c.start.Files) {
 		for path := range c.start.Files {
 			if c.end.Files[path].Kind == absent {
@@ -141,7 +145,7 @@ func (c *comparison) compareFiles() {
 		}
 	}
 	// Ids can be compared only if they come from the same hash function.
-	c.end.identify(unread, c.start.usesSHA1())
+	c.end.hashFiles(unread, c.start.usesSHA1())
 	for _, path := range suspects {
 		how := c.start.Files[path].changeTo(c.end.Files[path])
 		unseen := how == "added" && c.start.isUnreadable(path) || how == "deleted" && c.end.isUnreadable(path)
@@ -157,7 +161,8 @@ func (c *comparison) compareRepos() {
 	for path := range c.history.authored {
 		note(path, "committed")
 	}
-	before, now := c.start.Repo.Index, c.end.Repo.Index
+	before := c.start.Repo.Index
+	now := c.end.Repo.Index
 	for path, e := range before {
 		if e.Version != now[path].Version {
 			note(path, "staged")

@@ -22,8 +22,8 @@ const (
 	hugeSize = 256 << 20
 )
 
-// identify reads the given paths and fills in their ids. One that cannot be read keeps only its stamp.
-func (s *state) identify(paths []string, useSHA1 bool) {
+// hashFiles reads the given paths and fills in their ids. One that cannot be read keeps only its stamp.
+func (s *state) hashFiles(paths []string, useSHA1 bool) {
 	files := make([]file, len(paths))
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -33,7 +33,12 @@ func (s *state) identify(paths []string, useSHA1 bool) {
 			if useSHA1 {
 				h.hash = sha1.New()
 			}
-			for i := next.Add(1) - 1; i < int64(len(paths)); i = next.Add(1) - 1 {
+			// Each worker takes the next path until none is left.
+			for {
+				i := int(next.Add(1) - 1)
+				if i >= len(paths) {
+					return
+				}
 				files[i] = s.Files[paths[i]]
 				files[i].ID, files[i].UnixID = h.ids(s.Place.locate(paths[i]), files[i])
 			}
@@ -51,6 +56,7 @@ type hasher struct {
 	buffer []byte
 }
 
+// ids returns a file's ID and UnixID. Both are empty if it cannot be read, or is too large to.
 func (h *hasher) ids(path string, f file) (id, unixID string) {
 	if f.Kind == link {
 		target, err := os.Readlink(path)

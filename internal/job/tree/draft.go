@@ -26,7 +26,8 @@ func draftIndex(g git, gitDir, scratch, head string, paths []string) (git, error
 	if err != nil {
 		return g, err
 	}
-	// Entering a path afresh clears its cached status and its assume-unchanged and skip-worktree bits, so git must read the file.
+	// Entering a path afresh clears its cached status and its assume-unchanged and skip-worktree bits,
+	// so git must read the file.
 	present, missing := partitionByPresence(g.root, paths)
 	var records strings.Builder
 	for _, path := range present {
@@ -51,14 +52,18 @@ func copyIndex(from, to string) error {
 	info, err := os.Stat(from)
 	if os.IsNotExist(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	data, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	if err := os.WriteFile(to, data, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
 // indexRecord is the input with which update-index --index-info sets or removes a path.
@@ -66,7 +71,8 @@ func indexRecord(path string, v version, idLength int) string {
 	return cmp.Or(v.Mode, "0") + " " + cmp.Or(v.ID, strings.Repeat("0", idLength)) + "\t" + path + "\x00"
 }
 
-// partitionByPresence tells files from paths that git takes as deleted: those that are gone, are folders now, or lie behind a link.
+// partitionByPresence tells files from paths that git takes as deleted: those that are gone, are folders now,
+// or lie behind a link.
 func partitionByPresence(root string, paths []string) (present, missing []string) {
 	blocked := map[string]bool{}
 	isBlocked := func(dir string) bool {
@@ -78,7 +84,8 @@ func partitionByPresence(root string, paths []string) (present, missing []string
 	}
 	for _, path := range paths {
 		info, err := os.Lstat(filepath.Join(root, path))
-		if os.IsNotExist(err) || err == nil && info.IsDir() || atOrBelow(parent(path), isBlocked) {
+		isFolder := err == nil && info.IsDir()
+		if os.IsNotExist(err) || isFolder || atOrBelow(parent(path), isBlocked) {
 			missing = append(missing, path)
 		} else {
 			present = append(present, path)
@@ -116,8 +123,9 @@ func withoutRepositoryCode(g git, paths []string) (git, error) {
 	present, _ := partitionByPresence(g.root, paths)
 	out, err := g.run(join("", present, "\x00"), "check-attr", "--stdin", "-z", "filter")
 	for fields := split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
-		if filters[fields[2]] {
-			return g, fmt.Errorf("cannot commit: %q needs the filter %q, and the repository's code may not run", fields[0], fields[2])
+		path, filter := fields[0], fields[2]
+		if filters[filter] {
+			return g, fmt.Errorf("cannot commit: %q needs the filter %q, and the repository's code may not run", path, filter)
 		}
 	}
 	return g, err

@@ -40,10 +40,11 @@ type stamp struct {
 	Inode uint32
 }
 
-// settled reports whether every write after the given time must alter the stamp.
+// reliable reports whether every write after the given time must alter the stamp.
 // A write within the same tick of the file system's clock need not.
-func (s stamp) settled(at int64) bool {
+func (s stamp) reliable(at int64) bool {
 	tick := 50 * time.Millisecond
+	// A time in whole seconds suggests a file system with a coarse clock.
 	if s.Changed%int64(time.Second) == 0 {
 		tick = 2 * time.Second
 	}

@@ -10,7 +10,8 @@ import (
 // that was there before the run. A commit that was made or first pushed here is not foreign, even if it comes back.
 func foreignCommits(g git, before, now *repo, moves []move) (map[string]bool, error) {
 	tips := slices.Concat(now.Refs.remote, fetchHeads(g.root))
-	own, fetched := map[string]bool{}, map[string]bool{}
+	own := map[string]bool{}
+	fetched := map[string]bool{}
 	var pushed []string
 	for _, m := range moves {
 		switch {
@@ -31,7 +32,8 @@ func foreignCommits(g git, before, now *repo, moves []move) (map[string]bool, er
 		return nil, err
 	}
 	// Without reflogs, only the committer tells.
-	logged := slices.ContainsFunc(moves, func(m move) bool { return m.ref == "HEAD" }) && now.config.enabled("core.logallrefupdates", true)
+	hasReflog := slices.ContainsFunc(moves, func(m move) bool { return m.ref == "HEAD" })
+	logged := hasReflog && now.config.enabled("core.logallrefupdates", true)
 	user := cmp.Or(os.Getenv("GIT_COMMITTER_EMAIL"), now.config.values["committer.email"], now.config.values["user.email"])
 	foreign := map[string]bool{}
 	for _, c := range candidates {

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	lookTimeout = time.Minute
+	// readTimeout bounds the commands that only read the repository.
+	readTimeout = time.Minute
 	// commitTimeout leaves room for hooks that run tests.
 	commitTimeout = 10 * time.Minute
 	// complaintLimit bounds how much of git's standard error goes into an error.
@@ -31,7 +32,7 @@ type git struct {
 	runHooks bool
 }
 
-func gitAt(root string) git { return git{root: root, timeout: lookTimeout} }
+func gitAt(root string) git { return git{root: root, timeout: readTimeout} }
 
 func (g git) withOptions(options ...string) git {
 	g.options = slices.Concat(g.options, options)
@@ -53,12 +54,16 @@ func (g git) run(input string, args ...string) (string, error) {
 	}
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, g.options, args)...)
 	var stdout, stderr bytes.Buffer
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.root, strings.NewReader(input), &stdout, &stderr
+	cmd.Dir = g.root
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	cmd.Env = g.environment()
 	// Git removes its own locks on TERM. The kill follows after the delay.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
-	switch err := cmd.Run(); {
+	err := cmd.Run()
+	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return stdout.String(), nil
 	case ctx.Err() != nil:
@@ -72,8 +77,8 @@ func (g git) run(input string, args ...string) (string, error) {
 	}
 }
 
-// ask is run for the commands that answer "none" with exit code 1.
-func (g git) ask(input string, args ...string) (string, error) {
+// lookUp is run for the commands that answer "none" with exit code 1.
+func (g git) lookUp(input string, args ...string) (string, error) {
 	out, err := g.run(input, args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return "", nil
@@ -83,7 +88,7 @@ func (g git) ask(input string, args ...string) (string, error) {
 
 // head returns the current commit, and "" before the first one.
 func (g git) head() (string, error) {
-	out, err := g.ask("", "rev-parse", "--quiet", "--verify", "HEAD")
+	out, err := g.lookUp("", "rev-parse", "--quiet", "--verify", "HEAD")
 	return strings.TrimSpace(out), err
 }
 
@@ -100,6 +105,7 @@ func (g git) environment() []string {
 	return append(env, g.env...)
 }
 
+// redirectsGit reports whether an environment variable would point git at other files, or change how it reads paths.
 func redirectsGit(variable string) bool {
 	switch name, _, _ := strings.Cut(variable, "="); name {
 	case "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",

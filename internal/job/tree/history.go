@@ -26,17 +26,20 @@ type commit struct {
 
 // commits lists the commits that the tips reach and the bases do not. The options may add to either.
 func (g git) commits(tips, bases []string, options ...string) ([]commit, error) {
-	isEmpty := func(id string) bool { return id == "" }
-	input := join("", slices.DeleteFunc(slices.Clone(tips), isEmpty), "\n") + join("^", slices.DeleteFunc(slices.Clone(bases), isEmpty), "\n")
+	input := join("", nonEmpty(tips), "\n") + join("^", nonEmpty(bases), "\n")
 	args := []string{"rev-list", "--no-commit-header", "--format=%H%x00%ce%x00%ae %at %s", "--ignore-missing", "--stdin"}
 	out, err := g.run(input, append(args, options...)...)
 	var commits []commit
 	for _, line := range split(out, "\n") {
 		if fields := strings.SplitN(line, "\x00", 3); len(fields) == 3 {
-			commits = append(commits, commit{fields[0], fields[1], fields[2]})
+			commits = append(commits, commit{id: fields[0], committer: fields[1], origin: fields[2]})
 		}
 	}
 	return commits, err
+}
+
+func nonEmpty(ids []string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id == "" })
 }
 
 func idsOf(commits []commit) []string {
@@ -47,9 +50,12 @@ func idsOf(commits []commit) []string {
 	return ids
 }
 
+// readHistory works out which commits a run made, pulled and dropped.
 func readHistory(start, end *state) (h history, err error) {
-	before, now := start.Repo, end.Repo
-	if before.Head == now.Head && slices.Equal(before.Refs.Tips, now.Refs.Tips) && slices.Equal(before.Refs.Branches, now.Refs.Branches) {
+	before := start.Repo
+	now := end.Repo
+	sameRefs := slices.Equal(before.Refs.Tips, now.Refs.Tips) && slices.Equal(before.Refs.Branches, now.Refs.Branches)
+	if before.Head == now.Head && sameRefs {
 		return h, nil
 	}
 	g := gitAt(end.Place.Root)
@@ -71,7 +77,8 @@ func readHistory(start, end *state) (h history, err error) {
 	if err != nil {
 		return h, err
 	}
-	own := slices.DeleteFunc(idsOf(created), func(id string) bool { return foreign[id] })
+	isForeign := func(id string) bool { return foreign[id] }
+	own := slices.DeleteFunc(idsOf(created), isForeign)
 	theirs := slices.DeleteFunc(idsOf(slices.Concat(created, gained)), func(id string) bool { return !foreign[id] })
 	authored, err := g.versionsIn(own)
 	if err != nil {
@@ -83,10 +90,12 @@ func readHistory(start, end *state) (h history, err error) {
 			h.authored[path] = true
 		}
 	}
-	if h.kept, err = g.versionsIn(slices.DeleteFunc(idsOf(gained), func(id string) bool { return foreign[id] })); err != nil {
+	h.kept, err = g.versionsIn(slices.DeleteFunc(idsOf(gained), isForeign))
+	if err != nil {
 		return h, err
 	}
-	if h.pulled, err = g.versionsIn(theirs); err != nil {
+	h.pulled, err = g.versionsIn(theirs)
+	if err != nil {
 		return h, err
 	}
 	h.dropped, err = droppedCommits(g, before, now, moves)
@@ -105,7 +114,8 @@ func (g git) versionsIn(ids []string) (map[string][]version, error) {
 
 // droppedCommits lists the commits that the local branches have lost, and that no amend or rebase has replaced.
 func droppedCommits(g git, before, now *repo, moves []move) ([]string, error) {
-	tips, holders := append([]string{before.Head}, before.Refs.Branches...), []string{"--not", "--branches"}
+	tips := append([]string{before.Head}, before.Refs.Branches...)
+	holders := []string{"--not", "--branches"}
 	if before.Refs.Detached {
 		holders = append(holders, "--tags", "--remotes")
 	}
@@ -117,10 +127,12 @@ func droppedCommits(g git, before, now *repo, moves []move) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	replaced, origins := setOf(idsOf(added)), map[string]bool{}
+	replaced := setOf(idsOf(added))
+	origins := map[string]bool{}
 	for _, c := range added {
 		origins[c.origin] = true
 	}
+	// The reflog is newest first, so the commit that an amend replaced comes right after it.
 	moves = slices.DeleteFunc(slices.Clone(moves), func(m move) bool { return m.ref != "HEAD" })
 	for i := 0; i+1 < len(moves); i++ {
 		if replaced[moves[i].id] && strings.HasPrefix(moves[i].message, "commit (amend)") {
@@ -132,7 +144,7 @@ func droppedCommits(g git, before, now *repo, moves []move) ([]string, error) {
 		return dropped, nil
 	}
 	// A commit that has been pruned as well is in no list.
-	exists, err := g.ask("", "rev-parse", "--quiet", "--verify", before.Head+"^{commit}")
+	exists, err := g.lookUp("", "rev-parse", "--quiet", "--verify", before.Head+"^{commit}")
 	if err == nil && exists == "" {
 		dropped = append(dropped, before.Head)
 	}

@@ -18,9 +18,11 @@ type ignoreRules struct {
 
 func readIgnoreRules(s *state) ignoreRules {
 	c := s.Repo.config
+	global := readSmall(c.excludesFile(s.Place.Root))
+	local := readSmall(s.Place.locate(".git/info/exclude"))
 	rules := ignoreRules{
 		Files:    map[string]string{},
-		Excludes: string(readSmall(c.excludesFile(s.Place.Root))) + "\n" + string(readSmall(s.Place.locate(".git/info/exclude"))),
+		Excludes: string(global) + "\n" + string(local),
 		FoldCase: c.enabled("core.ignorecase", false),
 	}
 	for path, f := range s.Files {
@@ -46,9 +48,10 @@ func (r ignoreRules) match(paths []string) (map[string]bool, error) {
 	if err := r.writeRepository(scratch); err != nil {
 		return nil, err
 	}
-	g := gitAt(scratch).withOptions("--git-dir=.git", "-c", "core.excludesFile="+os.DevNull, "-c", "core.ignoreCase="+strconv.FormatBool(r.FoldCase))
+	g := gitAt(scratch).withOptions("--git-dir=.git",
+		"-c", "core.excludesFile="+os.DevNull, "-c", "core.ignoreCase="+strconv.FormatBool(r.FoldCase))
 	// The prefix keeps a leading colon from being read as pathspec magic.
-	out, err := g.withEnv("GIT_FLUSH=0").ask(join("./", paths, "\x00"), "check-ignore", "--no-index", "--stdin", "-z")
+	out, err := g.withEnv("GIT_FLUSH=0").lookUp(join("./", paths, "\x00"), "check-ignore", "--no-index", "--stdin", "-z")
 	for _, path := range split(out, "\x00") {
 		ignored[strings.TrimPrefix(path, "./")] = true
 	}
@@ -56,7 +59,12 @@ func (r ignoreRules) match(paths []string) (map[string]bool, error) {
 }
 
 func (r ignoreRules) writeRepository(root string) error {
-	skeleton := map[string]string{".git/HEAD": "ref: refs/heads/main\n", ".git/objects/keep": "", ".git/refs/keep": "", ".git/info/exclude": r.Excludes}
+	skeleton := map[string]string{
+		".git/HEAD":         "ref: refs/heads/main\n",
+		".git/objects/keep": "",
+		".git/refs/keep":    "",
+		".git/info/exclude": r.Excludes,
+	}
 	for _, files := range []map[string]string{skeleton, r.Files} {
 		for path, content := range files {
 			path = filepath.Join(root, path)

@@ -49,8 +49,11 @@ func readIndex(g git) (map[string]entry, error) {
 		if len(header) < len("H 100644 x 0") {
 			return nil, fmt.Errorf("git ls-files printed the unknown record %q", header)
 		}
-		e := entry{Version: versionOf(header[2:8], header[9:len(header)-2]), Sparse: header[0] == 'S'}
+		mode := header[2:8]
+		id := header[9 : len(header)-2]
+		e := entry{Version: versionOf(mode, id), Sparse: header[0] == 'S'}
 		e.stamp, out = cutStamp(out)
+		// Any stage but 0 is a side of a conflict.
 		if !strings.HasSuffix(header, " 0") {
 			e = entry{Version: version{Mode: conflictMode, ID: index[path].Version.ID + header}}
 		}
@@ -99,7 +102,10 @@ type difference struct {
 
 // diff runs one of git's diff commands in the form that reads no content.
 func (g git) diff(input, command string, args ...string) ([]difference, error) {
-	form := []string{command, "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
+	form := []string{
+		command, "-r", "-z", "--raw", "--no-abbrev", "--no-renames",
+		"--no-ext-diff", "--no-textconv", "--ignore-submodules=none",
+	}
 	out, err := g.run(input, append(form, args...)...)
 	var differences []difference
 	for records := split(out, "\x00"); len(records) >= 2; records = records[2:] {
@@ -109,7 +115,12 @@ func (g git) diff(input, command string, args ...string) ([]difference, error) {
 		if sides < 2 {
 			return nil, fmt.Errorf("git %s printed the unknown record %q", command, records[0])
 		}
-		differences = append(differences, difference{records[1], versionOf(fields[0], fields[sides]), versionOf(fields[sides-1], fields[2*sides-1])})
+		modes, ids := fields[:sides], fields[sides:]
+		differences = append(differences, difference{
+			path:   records[1],
+			before: versionOf(modes[0], ids[0]),
+			after:  versionOf(modes[sides-1], ids[sides-1]),
+		})
 	}
 	return differences, err
 }

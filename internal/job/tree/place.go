@@ -1,5 +1,9 @@
 // Package tree finds everything that changed in a work tree during a run, and commits a run's changes.
 // It reports facts and judges none. Looking neither writes to the repository nor runs code that it configures.
+//
+// [Locate] finds the work tree, [Take] records it at a run's start, [Snapshot.Compare] reports the changes at its
+// end, and [Commit] commits some of them. A control file is one in a git folder that decides what git runs or shows,
+// such as its configuration and hooks.
 package tree
 
 import (
@@ -44,7 +48,7 @@ func Locate(dir string) (Place, error) {
 
 // Hooks returns the folder from which git runs hooks, or "".
 func (p Place) Hooks() string {
-	// The git of a look has its hooks turned off, so the setting is read from the files.
+	// gitAt overrides this setting to turn hooks off, so it is read from the repository's files alone.
 	output, _ := gitAt(p.Root).run("", "config", "--local", "--includes", "--type=path", "--get", "core.hooksPath")
 	if len(output) == 0 || !p.usesGit() {
 		return ""

@@ -3,6 +3,7 @@ package tree
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -26,7 +27,8 @@ func readRefs(g git, place Place) (refs, error) {
 		return refs{}, err
 	}
 	r := refs{Tips: strings.Fields(tips), Detached: true, OtherHeads: otherHeads(place)}
-	const format = "--format=%(objectname) %(refname) %(if)%(HEAD)%(then)here%(else)%(if)%(worktreepath)%(then)elsewhere%(end)%(end)"
+	const format = "--format=%(objectname) %(refname) " +
+		"%(if)%(HEAD)%(then)here%(else)%(if)%(worktreepath)%(then)elsewhere%(end)%(end)"
 	out, err := g.run("", "for-each-ref", format, "refs/heads", "refs/remotes", "refs/prefetch")
 	for _, line := range split(out, "\n") {
 		id, rest, _ := strings.Cut(line, " ")
@@ -63,13 +65,15 @@ type move struct{ ref, id, message string }
 
 // readReflogs returns the entries of the given refs, each ref's newest first.
 func readReflogs(g git, names ...string) ([]move, error) {
-	args := []string{"log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--no-notes", "--format=%gD %H %gs", "-z"}
-	out, err := g.run("", append(append(args, names...), "--")...)
+	args := []string{
+		"log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--no-notes", "--format=%gD %H %gs", "-z",
+	}
+	out, err := g.run("", slices.Concat(args, names, []string{"--"})...)
 	var moves []move
 	for _, record := range split(out, "\x00") {
 		if fields := strings.SplitN(record, " ", 3); len(fields) == 3 {
 			ref, _, _ := strings.Cut(fields[0], "@{")
-			moves = append(moves, move{ref, fields[1], fields[2]})
+			moves = append(moves, move{ref: ref, id: fields[1], message: fields[2]})
 		}
 	}
 	return moves, err

@@ -30,7 +30,8 @@ func (s *Snapshot) Save(path string) error {
 		return err
 	}
 	data := bytes.NewBufferString(format)
-	if err := encoder.MarshalToBuffer(saved{s.Head, s.OutwardLinks, s.start}, data); err != nil {
+	content := saved{Head: s.Head, OutwardLinks: s.OutwardLinks, Start: s.start}
+	if err := encoder.MarshalToBuffer(content, data); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
@@ -51,7 +52,8 @@ func Load(path string) (*Snapshot, error) {
 	}
 	data, ok := bytes.CutPrefix(data, []byte(format))
 	if !ok {
-		return nil, fmt.Errorf("%s is not a snapshot in this version's format; was agent-guard upgraded during the run?", path)
+		return nil, fmt.Errorf("%s is not a snapshot in this version's format; "+
+			"was agent-guard upgraded during the run?", path)
 	}
 	decoder, err := cbor.DecOptions{
 		ByteStringToString: cbor.ByteStringToStringAllowed, FieldNameByteString: cbor.FieldNameByteStringAllowed,

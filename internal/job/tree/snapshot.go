@@ -30,7 +30,7 @@ func Take(place Place, skip func(path string) bool) (*Snapshot, error) {
 	if _, err := os.Stat(place.Root); err != nil {
 		return nil, fmt.Errorf("read the work tree: %w", err)
 	}
-	s := readState(place, orNothing(skip), 0)
+	s := readState(place, orSkipNothing(skip), 0)
 	unread := s.borrowIDs()
 	inIgnoredFolder, err := s.inIgnoredFolders(unread)
 	if err != nil {
@@ -43,27 +43,29 @@ func Take(place Place, skip func(path string) bool) (*Snapshot, error) {
 	if len(inIgnoredFolder) > manyIgnored {
 		unread = slices.DeleteFunc(unread, func(path string) bool {
 			f := s.Files[path]
-			return inIgnoredFolder[path] && f.Kind == regular && f.Stamp.settled(s.At)
+			return inIgnoredFolder[path] && f.Kind == regular && f.Stamp.reliable(s.At)
 		})
 	}
-	s.identify(unread, s.usesSHA1())
+	s.hashFiles(unread, s.usesSHA1())
 	return snapshot, nil
 }
 
-func orNothing(skip func(string) bool) func(string) bool {
+func orSkipNothing(skip func(string) bool) func(string) bool {
 	if skip == nil {
 		return func(string) bool { return false }
 	}
 	return skip
 }
 
-// borrowIDs takes from the index the ids that it can vouch for, and returns the other paths.
+// borrowIDs takes from the index the ids of the files that are unchanged since git read them, which saves reading
+// those. It returns the other paths.
 func (s *state) borrowIDs() (unread []string) {
 	if s.Repo == nil {
 		return slices.Collect(maps.Keys(s.Files))
 	}
 	for path, f := range s.Files {
-		if f.ID = s.Repo.cachedID(path, f); f.ID == "" {
+		f.ID = s.Repo.cachedID(path, f)
+		if f.ID == "" {
 			unread = append(unread, path)
 			continue
 		}

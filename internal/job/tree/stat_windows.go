@@ -8,13 +8,15 @@ import (
 
 const openFlags = os.O_RDONLY
 
-// statIn describes an entry of an open folder without following a link. Its stamp has no ctime, so it never settles.
+// statIn describes an entry of an open folder without following a link. Its stamp has no ctime, so it is never
+// reliable.
 func statIn(dir *os.File, name string) (file, error) {
 	info, err := os.Lstat(filepath.Join(dir.Name(), name))
 	if err != nil {
 		return file{}, err
 	}
-	f := file{Kind: special, Perm: info.Mode().Perm(), Stamp: stamp{Size: info.Size(), Modified: info.ModTime().UnixNano()}}
+	f := file{Kind: special, Perm: info.Mode().Perm()}
+	f.Stamp = stamp{Size: info.Size(), Modified: info.ModTime().UnixNano()}
 	switch info.Mode().Type() {
 	case 0:
 		f.Kind = regular

@@ -43,7 +43,8 @@ func readState(place Place, skip func(string) bool, expectedFiles int) *state {
 	walking.Go(func() { s.listing = walk(place, skip, expectedFiles) })
 	if place.usesGit() {
 		var err error
-		if s.Repo, err = readRepo(place); err != nil {
+		s.Repo, err = readRepo(place)
+		if err != nil {
 			s.Unknown = err.Error()
 		}
 	}
@@ -72,16 +73,20 @@ func readRepo(place Place) (*repo, error) {
 	if info, err := os.Stat(filepath.Join(gitDirOf(place.Root), "index")); err == nil {
 		r.indexWritten = info.ModTime().UnixNano()
 	}
-	if r.Head, err = g.head(); err != nil {
+	r.Head, err = g.head()
+	if err != nil {
 		return nil, err
 	}
-	if r.Index, err = readIndex(g); err != nil {
+	r.Index, err = readIndex(g)
+	if err != nil {
 		return nil, err
 	}
-	if r.Staged, err = readStaged(g, r.Head); err != nil {
+	r.Staged, err = readStaged(g, r.Head)
+	if err != nil {
 		return nil, err
 	}
-	if r.Refs, err = readRefs(g, place); err != nil {
+	r.Refs, err = readRefs(g, place)
+	if err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -98,7 +103,9 @@ func (r *repo) committed(path string) version {
 // cachedID returns the id that the index has for a file that is untouched since git read it, or "".
 // A file from the tick in which the index was written may have changed unseen.
 func (r *repo) cachedID(path string, f file) string {
-	if e := r.Index[path]; e.stamp == f.Stamp && f.Stamp.Size > 0 && f.Stamp.Changed != 0 && f.Stamp.Changed < r.indexWritten {
+	e := r.Index[path]
+	olderThanIndex := f.Stamp.Changed != 0 && f.Stamp.Changed < r.indexWritten
+	if e.stamp == f.Stamp && f.Stamp.Size > 0 && olderThanIndex {
 		return e.Version.ID
 	}
 	return ""

@@ -72,7 +72,11 @@ func (w *walker) visit(prefix string) {
 	}
 	_ = dir.Close()
 	for _, below := range folders {
-		if !w.workers.TryGo(func() error { w.visit(below); return nil }) {
+		started := w.workers.TryGo(func() error {
+			w.visit(below)
+			return nil
+		})
+		if !started {
 			w.visit(below)
 		}
 	}
@@ -93,19 +97,21 @@ func (w *walker) filter(prefix string, names []string) func(path, name string) b
 	present := setOf(names)
 	isGitDir := path.Base(prefix) == ".git" || present["HEAD"] && (present["objects"] || present["commondir"])
 	if isGitDir && !strings.Contains(prefix, ".git/hooks/") {
-		return func(_, name string) bool { return steersGit(name) }
+		return func(_, name string) bool { return controlsGit(name) }
 	}
 	return func(path, _ string) bool { return !isInert(path) }
 }
 
-// steersGit names the entries of a git folder that decide what git runs and shows. Submodules keep theirs under modules.
-func steersGit(name string) bool {
+// controlsGit names the entries of a git folder that decide what git runs and shows. Submodules keep theirs
+// under modules.
+func controlsGit(name string) bool {
 	return name == "config" || name == "config.worktree" || name == "hooks" || name == "info" || name == "modules"
 }
 
 // isInert names what git writes by itself: a list of refs at each repack, and sample hooks in each new repository.
 func isInert(path string) bool {
-	return strings.HasSuffix(path, "/info/refs") || strings.HasSuffix(path, ".sample") && !strings.HasPrefix(path, ".git/hooks/")
+	isSample := strings.HasSuffix(path, ".sample") && !strings.HasPrefix(path, ".git/hooks/")
+	return strings.HasSuffix(path, "/info/refs") || isSample
 }
 
 func (w *walker) record(path string, f file) {

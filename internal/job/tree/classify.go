@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// explain sets the flags of the changes. Without the ignore rules nothing is called committable or lost.
-func (c *comparison) explain(changes []Change) error {
+// classify sets the flags of the changes. Without the ignore rules nothing is called committable or lost.
+func (c *comparison) classify(changes []Change) error {
 	var untracked []string
 	for _, change := range changes {
-		if _, tracked := c.start.Repo.Index[change.Path]; !tracked && c.isOurs(change.Path) {
+		if _, tracked := c.start.Repo.Index[change.Path]; !tracked && c.isTrackable(change.Path) {
 			untracked = append(untracked, change.Path)
 		}
 	}
@@ -19,8 +19,9 @@ func (c *comparison) explain(changes []Change) error {
 		return err
 	}
 	for i := range changes {
-		change, path := &changes[i], changes[i].Path
-		if c.isOurs(path) && !ignoredAtStart[path] {
+		change := &changes[i]
+		path := change.Path
+		if c.isTrackable(path) && !ignoredAtStart[path] {
 			change.LostWork = c.lostFile(path) || c.lostStaged(path)
 			uncommitted := !ignoredAtEnd[path] && c.fileChanged(path) && !c.end.onDisk(path, c.end.Repo.committed(path))
 			change.Mixed = uncommitted && c.start.isDirty(path)
@@ -31,8 +32,8 @@ func (c *comparison) explain(changes []Change) error {
 	return nil
 }
 
-// isOurs reports whether this repository could track a path as a file.
-func (c *comparison) isOurs(path string) bool {
+// isTrackable reports whether this repository could track a path as a file.
+func (c *comparison) isTrackable(path string) bool {
 	return !isControl(path) && !c.start.isNested(path) && !c.end.isNested(path) &&
 		!c.start.isUnreadable(path) && !c.end.isUnreadable(path) &&
 		c.start.Files[path].Kind != special && c.end.Files[path].Kind != special
@@ -44,7 +45,8 @@ func (c *comparison) fileChanged(path string) bool {
 
 // lostFile reports whether an uncommitted file is gone, or is back at a version that git had.
 func (c *comparison) lostFile(path string) bool {
-	committed, staged := c.start.Repo.committed(path), c.start.Repo.Index[path].Version
+	committed := c.start.Repo.committed(path)
+	staged := c.start.Repo.Index[path].Version
 	if !c.fileChanged(path) || c.start.onDisk(path, committed) {
 		return false
 	}
@@ -60,14 +62,17 @@ func (c *comparison) lostFile(path string) bool {
 
 // lostStaged reports whether a version that only the index held is gone.
 func (c *comparison) lostStaged(path string) bool {
-	committed, staged := c.start.Repo.committed(path), c.start.Repo.Index[path].Version
-	return staged != committed && staged != (version{}) && c.end.Repo.Index[path].Version == committed &&
-		!c.start.onDisk(path, staged) && !c.end.onDisk(path, staged)
+	committed := c.start.Repo.committed(path)
+	staged := c.start.Repo.Index[path].Version
+	wasStaged := staged != committed && staged != (version{})
+	unstagedSince := c.end.Repo.Index[path].Version == committed
+	return wasStaged && unstagedSince && !c.start.onDisk(path, staged) && !c.end.onDisk(path, staged)
 }
 
 // pulledIn reports whether somebody else's commits account for all that changed at a path.
 func (c *comparison) pulledIn(path string) bool {
-	pulled, staged := c.history.pulled[path], c.end.Repo.Index[path].Version
+	pulled := c.history.pulled[path]
+	staged := c.end.Repo.Index[path].Version
 	if len(pulled) == 0 || c.history.authored[path] {
 		return false
 	}
