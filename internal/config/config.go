@@ -1,3 +1,8 @@
+// Package config resolves the settings. One table, [Settings], drives the files, the environment, validation and
+// the reference.
+//
+// Each source is read into a [Layer], and [Resolve] lays them over the defaults: the user's file, the environment,
+// then a repository's files, which can only tighten. Reading never fails: what is ignored is named in Problems.
 package config
 
 import (
@@ -17,8 +22,9 @@ type Config struct {
 	JournalDays int64
 	Prices      price.Overrides
 	// Store is the address of the shared store, if any.
-	Store                  Address
-	StoreName, MachineName string
+	Store       Address
+	StoreName   string
+	MachineName string
 
 	// Values has an entry for each of Settings, in the same order.
 	Values []Value
@@ -53,12 +59,13 @@ func Resolve(layers ...Layer) *Config {
 	for i := range Settings {
 		s := &Settings[i]
 		s.store(c, s.Default)
-		c.Values[i] = Value{s.Name, s.Default, FromDefault}
+		c.Values[i] = Value{Name: s.Name, Value: s.Default, Source: FromDefault}
 	}
 	for _, layer := range layers {
 		c.Problems = append(c.Problems, layer.Problems...)
 		for _, key := range slices.Sorted(maps.Keys(layer.Values)) {
-			if problem := c.set(layer, key, strings.TrimSpace(layer.Values[key])); problem != "" {
+			problem := c.set(layer, key, strings.TrimSpace(layer.Values[key]))
+			if problem != "" {
 				c.Problems = append(c.Problems, fmt.Sprintf("%s: %.80s %s", layer.Source, key, problem))
 			}
 		}
@@ -87,22 +94,27 @@ func (c *Config) set(layer Layer, key, text string) (problem string) {
 	if i < 0 {
 		return "is not a setting; `agent-guard config` lists them"
 	}
-	s, value := &Settings[i], &c.Values[i]
+	s := &Settings[i]
+	value := &c.Values[i]
+	// An empty value is as good as none, but it empties a list.
 	if _, isList := s.field(c).(*[]string); text == "" && !isList {
 		return ""
 	}
 	switch {
-	case !s.store(&Config{}, text):
+	case !s.valid(text):
 		return fmt.Sprintf("is %.40q, but takes %s; %s holds", text, s.Accepts(), value.Value)
-	case layer.Tightens && s.tightens == never:
+	case layer.Tightens && s.repository == never:
 		return "cannot be set by a repository"
 	case layer.Tightens && s.loosens(value.Value, text):
 		return fmt.Sprintf("is %s, but a repository can only tighten it; %s holds", text, value.Value)
 	}
 	s.store(c, text)
-	if value.Value, value.Source = text, layer.Source; s.Name == "STORE" {
+	value.Value = text
+	value.Source = layer.Source
+	if s.Name == "STORE" {
 		value.Value = c.Store.redacted()
 	}
+	// These two defaults adapt to the harness or the plan, unless the user has set a value.
 	if !layer.Tightens {
 		c.DormantChosen = c.DormantChosen || s.Name == "DORMANT_SECONDS"
 		c.DailyChosen = c.DailyChosen || s.Name == "DAILY_USD"

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"agent-guard/internal/price"
 	"agent-guard/internal/sys/home"
 	"agent-guard/internal/sys/textfile"
 )
@@ -53,18 +51,24 @@ func Variables(source string, pairs []string) Layer {
 	layer := Layer{Source: source, Values: map[string]string{}}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if (name == Prefix || strings.HasPrefix(name, Prefix+"_")) && name != ParentVariable && name != RunVariable {
+		hasPrefix := name == Prefix || strings.HasPrefix(name, Prefix+"_")
+		if hasPrefix && name != ParentVariable && name != RunVariable {
 			layer.Values[name] = value
 		}
 	}
 	return layer
 }
 
+// repositoryFiles reads the repository's file in the current folder and in each above it, the outermost first.
 func repositoryFiles() []Layer {
-	var layers []Layer
 	dir, err := os.Getwd()
-	for err == nil {
-		if layer := File(filepath.Join(dir, RepositoryFile)); len(layer.Values)+len(layer.Prices)+len(layer.Problems) > 0 {
+	if err != nil {
+		return nil
+	}
+	var layers []Layer
+	for {
+		layer := File(filepath.Join(dir, RepositoryFile))
+		if len(layer.Values) > 0 || len(layer.Prices) > 0 || len(layer.Problems) > 0 {
 			layer.Tightens = true
 			layers = append(layers, layer)
 		}
@@ -92,9 +96,12 @@ func File(path string) Layer {
 		case "prices":
 			layer.readPrices(value)
 		case "jobs":
+			// Package job reads these.
 		case "version":
 			if AsText(value) != fileVersion {
-				layer.Problems = append(layer.Problems, fmt.Sprintf("%s: this agent-guard knows version %s of the format, not %.20q; upgrade it", path, fileVersion, AsText(value)))
+				layer.Problems = append(layer.Problems, fmt.Sprintf(
+					"%s: this agent-guard knows version %s of the format, not %.20q; upgrade it",
+					path, fileVersion, AsText(value)))
 			}
 		default:
 			layer.Values[key] = AsText(value)
@@ -113,7 +120,8 @@ func Decode(path string, into any) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
 		return fmt.Errorf("%s: line %d: %s", path, line, strings.TrimPrefix(syntax.Error(), "toml: "))
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -132,47 +140,4 @@ func AsText(value any) string {
 		return strings.Join(parts, ",")
 	}
 	return fmt.Sprint(value)
-}
-
-func (l *Layer) readPrices(table any) {
-	models, ok := table.(map[string]any)
-	if !ok {
-		l.Problems = append(l.Problems, l.Source+`: prices must be tables, such as [prices."my-model"]`)
-	}
-	l.Prices = price.Overrides{}
-	for _, model := range slices.Sorted(maps.Keys(models)) {
-		if rate, err := readRate(models[model]); err != nil {
-			l.Problems = append(l.Problems, fmt.Sprintf("%s: the price of %.80q is ignored: %v", l.Source, model, err))
-		} else {
-			l.Prices[strings.ToLower(model)] = rate
-		}
-	}
-}
-
-// readRate prices the cache classes that a table leaves out like input.
-func readRate(table any) (price.Rate, error) {
-	fields, _ := table.(map[string]any)
-	given := map[string]float64{}
-	for key, value := range fields {
-		key = strings.ToLower(key)
-		n, err := strconv.ParseFloat(AsText(value), 64)
-		if !slices.Contains([]string{"input", "output", "cache_read", "cache_write", "cache_write_1h"}, key) {
-			return price.Rate{}, fmt.Errorf("%.40q is none of input, output, cache_read, cache_write and cache_write_1h", key)
-		} else if inRange := 0 <= n && n <= 1e6; err != nil || !inRange {
-			return price.Rate{}, fmt.Errorf("%s is not a number of dollars per million tokens", key)
-		}
-		given[key] = n
-	}
-	or := func(key string, fallback float64) float64 {
-		if n, ok := given[key]; ok {
-			return n
-		}
-		return fallback
-	}
-	input, output := or("input", -1), or("output", -1)
-	if input < 0 || output < 0 {
-		return price.Rate{}, errors.New("it needs both input and output")
-	}
-	write := or("cache_write", input)
-	return price.Rate{Input: input, Output: output, CacheRead: or("cache_read", input), CacheWrite: write, CacheWriteHour: or("cache_write_1h", write)}, nil
 }

@@ -18,19 +18,25 @@ var (
 
 const nameLimit = 100
 
-// Address may hold a password. One that is wrong is kept, so that it fails loudly instead of leaving a cap unshared.
+// Address is that of the shared store, and may hold a password. One that is not valid is kept, so that using it
+// fails loudly instead of leaving a cap unshared.
 type Address string
 
 // redacted is the address without anything that might be secret.
 func (a Address) redacted() string {
 	u, err := url.Parse(string(a))
+	// An @ after the host suggests a password with a slash in it, which was not parsed as one.
 	if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 		return "(not an address)"
-	} else if u.User != nil {
+	}
+	if u.User != nil {
 		return u.Scheme + "://***@" + u.Host + u.Path
 	}
 	return u.Scheme + "://" + u.Host + u.Path
 }
+
+// valid reports whether the setting takes a value.
+func (s *Setting) valid(text string) bool { return s.store(&Config{}, text) }
 
 // store reads a value into the configuration, and reports whether it was valid.
 func (s *Setting) store(c *Config, text string) bool {
@@ -43,7 +49,8 @@ func (s *Setting) store(c *Config, text string) bool {
 		return len(text) <= nameLimit
 	}
 	text = strings.ToLower(text)
-	on, off := slices.Contains(onWords, text), slices.Contains(offWords, text)
+	on := slices.Contains(onWords, text)
+	off := slices.Contains(offWords, text)
 	switch field := s.field(c).(type) {
 	case *guard.Mode:
 		switch {
@@ -71,7 +78,8 @@ func (s *Setting) store(c *Config, text string) bool {
 
 func (s *Setting) storeNumber(field any, text string) bool {
 	n, err := strconv.ParseFloat(text, 64)
-	if inRange := s.least <= n && n <= s.most; err != nil || !inRange {
+	inRange := s.least <= n && n <= s.most // False for NaN.
+	if err != nil || !inRange {
 		return false
 	}
 	switch field := field.(type) {
@@ -92,7 +100,7 @@ func (s *Setting) storeNumber(field any, text string) bool {
 func (s *Setting) loosens(from, to string) bool {
 	before, _ := strconv.ParseFloat(from, 64)
 	after, _ := strconv.ParseFloat(to, 64)
-	switch s.tightens {
+	switch s.repository {
 	case lowerOrOn:
 		return before != 0 && (after == 0 || after > before)
 	case higher:

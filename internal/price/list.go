@@ -9,6 +9,7 @@ type listed struct {
 	rate            Rate
 }
 
+// claude is the rate of a model whose cache writes cost more than input: a quarter more, or twice for an hour.
 func claude(input, cacheRead, output float64) Rate {
 	return Rate{Input: input, CacheWrite: 1.25 * input, CacheWriteHour: 2 * input, CacheRead: cacheRead, Output: output}
 }

@@ -17,9 +17,11 @@ type Rate struct {
 	CacheWrite     float64 `json:"cache_write" toml:"cache_write"`
 	CacheWriteHour float64 `json:"cache_write_1h" toml:"cache_write_1h"`
 
+	// A request with more than longContext tokens costs longFactor times as much.
 	longContext int64
 	longFactor  float64
-	fastFactor  float64
+	// fastFactor multiplies the cost of a request in fast mode.
+	fastFactor float64
 }
 
 // searchUSD is the price of one web search.
@@ -33,7 +35,8 @@ func (r Rate) fast(factor float64) Rate {
 
 // above multiplies the whole rate for a request that carries more than context tokens.
 func (r Rate) above(context int64, factor float64) Rate {
-	r.longContext, r.longFactor = context, factor
+	r.longContext = context
+	r.longFactor = factor
 	return r
 }
 
@@ -59,7 +62,9 @@ func (o Overrides) Own(model string) (Rate, bool) {
 	model = strings.ToLower(model)
 	best := ""
 	for key := range o {
-		if strings.Contains(model, key) && (len(key) > len(best) || len(key) == len(best) && key < best) {
+		// Of two keys of one length the first in order wins, so that the map's order does not matter.
+		better := len(key) > len(best) || len(key) == len(best) && key < best
+		if better && strings.Contains(model, key) {
 			best = key
 		}
 	}
@@ -87,11 +92,15 @@ func Listed(model string) (Rate, bool) {
 		if entry.version == version {
 			return entry.rate, true
 		}
-		if r := entry.rate; r.Input > highest.Input || r.Input == highest.Input && r.CacheRead > highest.CacheRead {
-			highest = r
+		if entry.rate.higherThan(highest) {
+			highest = entry.rate
 		}
 	}
 	return highest, family != ""
+}
+
+func (r Rate) higherThan(other Rate) bool {
+	return r.Input > other.Input || r.Input == other.Input && r.CacheRead > other.CacheRead
 }
 
 // identify reads the family and version from any spelling of a model's id:
@@ -105,9 +114,12 @@ func identify(model string) (family, version string) {
 	for _, word := range words {
 		if vendor, known := vendors[word]; known && slices.Contains(words, vendor) {
 			family = word
-		} else if len(word) <= 2 && strings.Trim(word, "0123456789") == "" {
+		} else if isVersionPart(word) {
 			numbers = append(numbers, word)
 		}
 	}
 	return family, strings.TrimSuffix(strings.Join(numbers, "."), ".0")
 }
+
+// isVersionPart reports whether a word is one or two digits. A longer number is a date.
+func isVersionPart(word string) bool { return len(word) <= 2 && strings.Trim(word, "0123456789") == "" }

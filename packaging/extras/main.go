@@ -4,10 +4,8 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
-	"errors"
 	"log"
 	"os"
 	"path/filepath"
@@ -45,14 +43,24 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: extras FOLDER")
 	}
-	dir := os.Args[1]
-	err := errors.Join(os.MkdirAll(dir, 0o755), writeManPage(filepath.Join(dir, "agent-guard.1.gz")))
-	for _, shell := range []string{"bash", "zsh", "fish"} {
-		err = errors.Join(err, writeCompletion(filepath.Join(dir, "agent-guard."+shell), shell))
-	}
-	if err != nil {
+	if err := writeAll(os.Args[1]); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func writeAll(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := writeManPage(filepath.Join(dir, "agent-guard.1.gz")); err != nil {
+		return err
+	}
+	for _, shell := range []string{"bash", "zsh", "fish"} {
+		if err := writeCompletion(filepath.Join(dir, "agent-guard."+shell), shell); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func writeManPage(path string) error {
@@ -65,8 +73,13 @@ func writeManPage(path string) error {
 	}
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	_, err = w.Write([]byte(strings.ReplaceAll(page, " (default: false)", "")))
-	return cmp.Or(err, w.Close(), os.WriteFile(path, packed.Bytes(), 0o644))
+	if _, err := w.Write([]byte(strings.ReplaceAll(page, " (default: false)", ""))); err != nil {
+		return err
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return os.WriteFile(path, packed.Bytes(), 0o644)
 }
 
 // spellOut moves what the renderer leaves out (parents, arguments, descriptions) into the fields that it prints.

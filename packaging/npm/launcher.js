@@ -25,7 +25,9 @@ function findBinary() {
 // Listening comes first, so that no signal can end the launcher and leave the binary behind.
 // A Windows console signals both processes itself, and kill there would allow no clean-up.
 for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])) {
-  process.on(signal, () => windows || child.kill(signal));
+  process.on(signal, () => {
+    if (!windows) child.kill(signal);
+  });
 }
 
 const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });

@@ -20,7 +20,8 @@ function stage(manifest, files) {
   for (const [name, source] of Object.entries({ LICENSE: "LICENSE", ...files })) {
     fs.cpSync(source, path.join(dir, name), { recursive: true });
   }
-  fs.writeFileSync(path.join(dir, "package.json"), JSON.stringify({ ...manifest, version, license: "MIT" }, null, 2) + "\n");
+  const json = JSON.stringify({ ...manifest, version, license: "MIT" }, null, 2);
+  fs.writeFileSync(path.join(dir, "package.json"), json + "\n");
   return dir;
 }
 
@@ -30,22 +31,30 @@ const platforms = artifacts
     const os = binary.goos.replace("windows", "win32");
     const cpu = binary.goarch.replace("amd64", "x64");
     const name = `agent-guard-${os}-${cpu}`;
-    const manifest = { name, description: `The agent-guard binary for ${os} on ${cpu}`, os: [os], cpu: [cpu], preferUnplugged: true };
+    const description = `The agent-guard binary for ${os} on ${cpu}`;
+    const manifest = { name, description, os: [os], cpu: [cpu], preferUnplugged: true };
     return { name, dir: stage(manifest, { [`bin/${binary.name}`]: binary.path }) };
   });
 
+const platformNames = platforms.map(({ name }) => name).toSorted();
 const main = stage(
   {
     name: "agent-guard",
     description: "Stops a coding agent's runaway spend before it happens",
     bin: { "agent-guard": "launcher.js" },
     engines: { node: ">=18" },
-    optionalDependencies: Object.fromEntries(platforms.map(({ name }) => name).toSorted().map((name) => [name, version])),
+    optionalDependencies: Object.fromEntries(platformNames.map((name) => [name, version])),
   },
-  { "launcher.js": "packaging/npm/launcher.js", "README.md": "README.md", "CHANGELOG.md": "CHANGELOG.md", docs: "docs" },
+  {
+    "launcher.js": "packaging/npm/launcher.js",
+    "README.md": "README.md",
+    "CHANGELOG.md": "CHANGELOG.md",
+    docs: "docs",
+  },
 );
 
 fs.mkdirSync("dist/npm", { recursive: true });
 const folders = [main, ...platforms.map(({ dir }) => dir)];
-execFileSync("npm", ["pack", "--offline", "--loglevel=error", "--pack-destination=dist/npm", ...folders], { stdio: "inherit" });
+const packArguments = ["pack", "--offline", "--loglevel=error", "--pack-destination=dist/npm", ...folders];
+execFileSync("npm", packArguments, { stdio: "inherit" });
 fs.rmSync("dist/npm-staging", { recursive: true });

@@ -54,7 +54,8 @@ func Lines(data []byte) iter.Seq2[int, []byte] {
 		number := 0
 		for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 			number++
-			if line = bytes.Trim(line, " \t\r\n\x00"); len(line) > 0 && !yield(number, line) {
+			line = bytes.Trim(line, " \t\r\n\x00")
+			if len(line) > 0 && !yield(number, line) {
 				return
 			}
 		}

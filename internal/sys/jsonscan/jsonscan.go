@@ -36,6 +36,7 @@ func (s *Scanner) Peek() byte {
 // Ended reports whether the text has been read to its end. With a fault, that means that it was cut short.
 func (s *Scanner) Ended() bool { return s.Peek() == 0 }
 
+// take moves past the next token if it is c.
 func (s *Scanner) take(c byte) bool {
 	if s.Fault || s.Peek() != c {
 		return false
@@ -48,7 +49,8 @@ func (s *Scanner) take(c byte) bool {
 // skipped, and so is anything that is not an object.
 func (s *Scanner) Fields() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for more := s.enter('{', '}'); more; {
+		more := s.enter('{', '}')
+		for more {
 			key := s.key()
 			start := s.at
 			if s.Fault || !yield(key) {
@@ -62,8 +64,9 @@ func (s *Scanner) Fields() iter.Seq[[]byte] {
 // Items is Fields for an array.
 func (s *Scanner) Items() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i, more := 0, s.enter('[', ']'); more; i++ {
-			s.Peek()
+		more := s.enter('[', ']')
+		for i := 0; more; i++ {
+			s.Peek() // Moves past white space.
 			start := s.at
 			if !yield(i) {
 				return
@@ -73,6 +76,7 @@ func (s *Scanner) Items() iter.Seq[int] {
 	}
 }
 
+// enter moves into an object or an array, and reports whether it has a member. It skips any other value.
 func (s *Scanner) enter(opening, closing byte) bool {
 	if !s.take(opening) {
 		s.Raw()
@@ -81,6 +85,7 @@ func (s *Scanner) enter(opening, closing byte) bool {
 	return !s.take(closing)
 }
 
+// key reads a key and its colon, and stops at the start of the value.
 func (s *Scanner) key() []byte {
 	if s.Peek() != '"' {
 		s.Fault = true
@@ -106,14 +111,17 @@ func (s *Scanner) leave(start int, closing byte) bool {
 
 // quoted reads the string at whose opening quote the scanner stands.
 func (s *Scanner) quoted() []byte {
-	data, start := s.data, s.at+1
+	data := s.data
+	start := s.at + 1
 	for end := start; ; end++ {
 		n := nextQuote(data[end:])
 		if n < 0 {
-			s.at, s.Fault = len(data), true
+			s.at = len(data)
+			s.Fault = true
 			return nil
 		}
 		end += n
+		// The quote ends the string if an even number of backslashes comes before it.
 		before := end - 1
 		for data[before] == '\\' {
 			before--
@@ -125,10 +133,12 @@ func (s *Scanner) quoted() []byte {
 	}
 }
 
-// nextQuote looks in the first 16 bytes by itself, as most strings end there and the search costs more to set up.
+// nextQuote returns the index of the first quote, or -1. It tests the first 16 bytes itself, eight at a time, as most
+// strings end there and bytes.IndexByte costs more to set up.
 func nextQuote(data []byte) int {
 	const ones = 0x0101010101010101
 	for at := 0; at < 16 && at+8 <= len(data); at += 8 {
+		// The XOR turns each quote into a zero byte, and the next line sets the top bit of the first zero byte.
 		flipped := binary.LittleEndian.Uint64(data[at:]) ^ '"'*ones
 		if zeros := (flipped - ones) &^ flipped & (0x80 * ones); zeros != 0 {
 			return at + bits.TrailingZeros64(zeros)/8
@@ -139,7 +149,8 @@ func nextQuote(data []byte) int {
 
 // Raw reads any value, and returns its text.
 func (s *Scanner) Raw() []byte {
-	first, start := s.Peek(), s.at
+	first := s.Peek()
+	start := s.at
 	switch {
 	case s.Fault:
 	case first == '"':
@@ -159,6 +170,7 @@ func isScalar(c byte) bool {
 	return c > ' ' && c != ',' && c != '}' && c != ']' && c != '"' && c != '{'
 }
 
+// nested skips the object or array at whose opening the scanner stands.
 func (s *Scanner) nested() {
 	for depth := 0; s.at < len(s.data); {
 		switch s.data[s.at] {
@@ -170,7 +182,8 @@ func (s *Scanner) nested() {
 		case '}', ']':
 			depth--
 		}
-		if s.at++; depth == 0 {
+		s.at++
+		if depth == 0 {
 			return
 		}
 	}
@@ -190,8 +203,13 @@ func (s *Scanner) Bytes() []byte {
 func (s *Scanner) Text() string { return Unescape(s.Bytes()) }
 
 // Unescape undoes the escapes of what Bytes returned.
-func Unescape(raw []byte) (text string) {
-	if bytes.IndexByte(raw, '\\') < 0 || json.Unmarshal(append(append([]byte{'"'}, raw...), '"'), &text) != nil {
+func Unescape(raw []byte) string {
+	if bytes.IndexByte(raw, '\\') < 0 {
+		return string(raw)
+	}
+	quoted := append(append([]byte{'"'}, raw...), '"')
+	var text string
+	if json.Unmarshal(quoted, &text) != nil {
 		return string(raw)
 	}
 	return text
@@ -207,8 +225,10 @@ func (s *Scanner) Count() int64 {
 	var n int64
 	for _, c := range raw {
 		if c < '0' || c > '9' || n > largest {
+			// It is no plain integer: null, a fraction, an exponent or a number in quotes.
 			f, err := strconv.ParseFloat(string(bytes.Trim(raw, `"`)), 64)
-			if inRange := 0 <= f && f <= largest; string(raw) != "null" && (err != nil || !inRange) {
+			inRange := 0 <= f && f <= largest
+			if string(raw) != "null" && (err != nil || !inRange) {
 				s.Fault = true
 				return 0
 			}

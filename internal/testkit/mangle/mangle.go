@@ -9,17 +9,27 @@ import (
 
 var (
 	field = regexp.MustCompile(`"\w+":`)
-	junk  = []string{"null", "0", "-1", "1e30", "99999999999999999999", `""`, "[]", "[null]", "{}", "true", "*", "/0", "-", ",", "\xff", "é", "\r\n", "\x00"}
+	junk  = []string{
+		"null", "0", "-1", "1e30", "99999999999999999999", `""`, "[]", "[null]", "{}", "true",
+		"*", "/0", "-", ",", "\xff", "é", "\r\n", "\x00",
+	}
 )
 
 // Text cuts, drops or inserts something, or gives a JSON field a value of another kind.
 func Text(random *rand.Rand, text string) string {
-	at, other := random.IntN(len(text)+1), junk[random.IntN(len(junk))]
+	at := random.IntN(len(text) + 1)
+	other := junk[random.IntN(len(junk))]
 	if fields := field.FindAllStringIndex(text, -1); len(fields) > 0 && random.IntN(4) > 0 {
 		at = fields[random.IntN(len(fields))][1]
 		return text[:at] + other + `,"was":` + text[at:]
 	}
-	return text[:at] + []string{"", text[min(len(text), at+1):], other + text[at:]}[random.IntN(3)]
+	switch random.IntN(3) {
+	case 0: // Cut off the rest.
+		return text[:at]
+	case 1: // Drop a byte.
+		return text[:at] + text[min(len(text), at+1):]
+	}
+	return text[:at] + other + text[at:]
 }
 
 // Seed gives a fuzz test the samples and damaged copies of them, which a plain test run then tries.

@@ -32,7 +32,8 @@ func Start(t testing.TB, args ...string) *Server {
 	s := &Server{Host: free.Addr().String(), t: t}
 	_, port, _ := net.SplitHostPort(s.Host)
 	_ = free.Close()
-	for _, arg := range append([]string{"--bind", "127.0.0.1", "--port", "PORT", "--save", "", "--dir", t.TempDir()}, args...) {
+	defaults := []string{"--bind", "127.0.0.1", "--port", "PORT", "--save", "", "--dir", t.TempDir()}
+	for _, arg := range append(defaults, args...) {
 		s.args = append(s.args, strings.ReplaceAll(arg, "PORT", port))
 	}
 	s.Restart()
@@ -41,7 +42,10 @@ func Start(t testing.TB, args ...string) *Server {
 }
 
 // Kill ends the server at once.
-func (s *Server) Kill() { _, _ = s.Process.Kill(), s.Wait() }
+func (s *Server) Kill() {
+	_ = s.Process.Kill()
+	_ = s.Wait()
+}
 
 // Restart starts a killed server again, on the same port.
 func (s *Server) Restart() {
@@ -50,11 +54,11 @@ func (s *Server) Restart() {
 	find := exec.Command(filepath.Join(filepath.Dir(source), "..", "..", "..", "scripts", "tool"), "redis-server")
 	find.Stderr = os.Stderr
 	path, err := find.Output()
-	if err == nil {
-		s.Cmd = exec.Command(strings.TrimSpace(string(path)), s.args...)
-		err = s.Start()
-	}
 	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.Cmd = exec.Command(strings.TrimSpace(string(path)), s.args...)
+	if err := s.Start(); err != nil {
 		s.t.Fatal(err)
 	}
 	for range 1000 {
