@@ -2,19 +2,13 @@ package engine
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"strings"
-	"sync"
 	"time"
-
-	"github.com/fxamacker/cbor/v2"
 
 	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/sys/proc"
 )
 
 // The store's keys. Ended sessions are apart from live ones, so that `status` need not read a month of them.
@@ -27,55 +21,79 @@ const (
 	processPrefix = "process/"
 	// calledPrefix maps a harness to the last call of its sessions that have ended.
 	calledPrefix = "called/"
+
+	sessionMemoPrefix = "memo/session/"
+	processMemoPrefix = "memo/process/"
+	// A cursor's key is its prefix, its session's id, the separator and its transcript's fingerprint.
+	cursorPrefix    = "cursor/"
+	cursorSeparator = "\x00"
 )
 
-// A value is a version byte, the CRC-32 of what follows, and CBOR.
-const (
-	formatVersion = 1
-	headerSize    = 5
-)
-
-var errNewerFormat = errors.New("the state has a newer format than this agent-guard knows; upgrade it, and restart the session")
-
-var encoder = sync.OnceValue(func() cbor.EncMode {
-	// Sorted maps encode an unchanged document to the same bytes, which the store then need not write.
-	mode, _ := cbor.EncOptions{Time: cbor.TimeUnixMicro, Sort: cbor.SortBytewiseLexical}.EncMode()
-	return mode
-})
-
-// documents is the state within one transaction. The first error is kept, and ends the transaction.
+// documents is the state within one transaction. What its methods load, save writes back.
 type documents struct {
 	tx       store.Tx
 	pool     *guard.Pool
 	sessions map[string]*guard.Session
-	err      error
+	memos    map[string]memoValues
+	// liveness spares a second look at a process, of which one can own many leases.
+	liveness map[guard.Process]guard.Liveness
+
+	// err is the first error, which ends the transaction. dropped is the values that could not be decoded.
+	err     error
+	dropped []error
+}
+
+func newDocuments(tx store.Tx) *documents {
+	return &documents{
+		tx:       tx,
+		sessions: map[string]*guard.Session{},
+		memos:    map[string]memoValues{},
+		liveness: map[guard.Process]guard.Liveness{},
+	}
+}
+
+// catchDamage is deferred around each use of the store, which panics on a bad page. Our callers' own recovery would
+// take that for a fault in a rule or an adapter, and the file would never be set aside.
+func (d *documents) catchDamage() {
+	if cause := recover(); cause != nil {
+		d.err = cmp.Or(d.err, fmt.Errorf("%w (%v)", store.ErrDamaged, cause))
+	}
 }
 
 func (d *documents) get(key string, into any) (found bool) {
+	defer d.catchDamage()
 	value := d.tx.Get(key)
-	switch {
-	case value == nil:
-	case len(value) <= headerSize || crc32.ChecksumIEEE(value[headerSize:]) != binary.BigEndian.Uint32(value[1:]):
-		d.err = cmp.Or(d.err, fmt.Errorf("%w (a checksum is wrong)", store.ErrDamaged))
-	case value[0] != formatVersion:
-		d.err = cmp.Or(d.err, errNewerFormat)
-	default:
-		if err := cbor.Unmarshal(value[headerSize:], into); err != nil {
-			d.err = cmp.Or(d.err, fmt.Errorf("%w (%w)", store.ErrDamaged, err))
-		}
-		return d.err == nil
+	if value == nil {
+		return false
 	}
-	return false
+	err := decode(value, into)
+	if errors.Is(err, errUndecodable) {
+		d.dropped = append(d.dropped, err)
+		d.tx.Delete(key)
+	} else {
+		d.err = cmp.Or(d.err, err)
+	}
+	return err == nil
 }
 
 func (d *documents) put(key string, document any) {
-	body, err := encoder().Marshal(document)
+	value, err := encode(document)
 	d.err = cmp.Or(d.err, err)
-	value := append(make([]byte, 0, headerSize+len(body)), formatVersion)
-	d.tx.Put(key, append(binary.BigEndian.AppendUint32(value, crc32.ChecksumIEEE(body)), body...))
+	defer d.catchDamage()
+	d.tx.Put(key, value)
 }
 
-// Pool returns the pool, which save then writes.
+// ids lists what follows the prefix in the keys that have it.
+func (d *documents) ids(prefix string) []string {
+	defer d.catchDamage()
+	ids := d.tx.Keys(prefix)
+	for i, key := range ids {
+		ids[i] = strings.TrimPrefix(key, prefix)
+	}
+	return ids
+}
+
+// Pool returns the pool.
 func (d *documents) Pool() *guard.Pool {
 	if d.pool == nil {
 		d.pool = &guard.Pool{}
@@ -84,7 +102,7 @@ func (d *documents) Pool() *guard.Pool {
 	return d.pool
 }
 
-// Session returns a session, which save then writes, or nil.
+// Session implements guard.Machine.
 func (d *documents) Session(id string) *guard.Session {
 	if d.sessions[id] == nil {
 		session := &guard.Session{}
@@ -96,66 +114,50 @@ func (d *documents) Session(id string) *guard.Session {
 	return d.sessions[id]
 }
 
-// Alive implements guard.Machine.
-func (d *documents) Alive(p guard.Process) bool { return proc.Alive(p) }
-
-// ids lists what follows the prefix in the keys that have it.
-func (d *documents) ids(prefix string) []string {
-	ids := d.tx.Keys(prefix)
-	for i, key := range ids {
-		ids[i] = strings.TrimPrefix(key, prefix)
-	}
-	return ids
-}
-
-// state loads all that an event's decision needs.
-func (d *documents) state(caller Caller, event *guard.Event, now time.Time) guard.State {
-	state := guard.State{Session: d.Session(event.Session), Pool: d.Pool()}
-	if state.Session == nil {
-		state.Session = &guard.Session{}
-		d.sessions[event.Session] = state.Session
-	}
-	if event.Previous != "" {
-		state.Previous = d.Session(event.Previous)
-	}
-	root := state.Session.Lineage.Root
-	if state.Session.Opens(event) {
-		d.put(processPrefix+Mark(caller.Process), event.Session)
-		state.Parent, root = d.enclosing(caller.Process, caller.Mark, now), ""
-		if state.Parent != nil {
-			root = cmp.Or(state.Parent.Lineage.Root, state.Parent.ID)
+func (d *documents) memo(key string) memoValues {
+	if d.memos[key] == nil {
+		var stored memoValues
+		if d.get(key, &stored) && stored != nil {
+			d.memos[key] = stored
+		} else {
+			d.memos[key] = memoValues{}
 		}
 	}
-	if run := event.Source.Run; run != "" {
-		// A run's budget is kept in a session that has no events of its own.
-		if root = "run-" + run; d.Session(root) == nil {
-			d.sessions[root] = &guard.Session{ID: root, Ended: true, Seen: now}
-		}
-	}
-	if root != "" {
-		state.Root = d.Session(root)
-	}
-	return state
+	return d.memos[key]
 }
 
 func (d *documents) save() error {
 	if d.pool != nil {
 		d.put(poolKey, d.pool)
 	}
+	for key, values := range d.memos {
+		if len(values) == 0 {
+			d.tx.Delete(key)
+		} else {
+			d.put(key, values)
+		}
+	}
 	for id, session := range d.sessions {
-		at, from := livePrefix, pastPrefix
 		if session.Ended {
-			at, from = from, at
-			if session.Seen.After(d.lastCalled(session.Harness)) {
-				d.put(calledPrefix+session.Harness, session.Seen)
-			}
+			d.saveEnded(id, session)
+		} else {
+			d.move(pastPrefix+id, livePrefix+id, session)
 		}
-		if d.tx.Get(at+id) == nil {
-			d.tx.Delete(from + id)
-		}
-		d.put(at+id, session)
 	}
 	return d.err
+}
+
+func (d *documents) saveEnded(id string, session *guard.Session) {
+	d.move(livePrefix+id, pastPrefix+id, session)
+	d.tx.Delete(sessionMemoPrefix + id)
+	if session.Seen.After(d.lastCalled(session.Harness)) {
+		d.put(calledPrefix+session.Harness, session.Seen)
+	}
+}
+
+func (d *documents) move(from, to string, document any) {
+	d.tx.Delete(from)
+	d.put(to, document)
 }
 
 func (d *documents) lastCalled(harness string) (at time.Time) {

@@ -35,11 +35,12 @@ func harness(t *testing.T) (Caller, func()) {
 
 func handle(t *testing.T, e *Engine, caller Caller, event guard.Event) guard.Verdict {
 	t.Helper()
-	verdict, err := e.Handle(caller, &event)
+	verdicts, err := e.Handle(caller, &event)
 	if err != nil {
 		t.Error(err)
+		return guard.Verdict{}
 	}
-	return verdict
+	return verdicts[0]
 }
 
 func spawn(session string) guard.Event {
@@ -68,11 +69,11 @@ func TestMarkIsVoidAMinuteAfterItsProcessHasGone(t *testing.T) {
 	parent, kill := harness(t)
 	handle(t, e, parent, guard.Event{Kind: guard.SessionStart, Session: "parent"})
 	kill()
-	if !e.Inside(Mark(parent.Process)) || e.Inside("") {
+	if !e.Inside(parent.Process.Key()) || e.Inside("") {
 		t.Error("the mark does not hold just after its process has gone")
 	}
-	e.Now = func() time.Time { return time.Now().Add(guard.MarkLife) }
-	if e.Inside(Mark(parent.Process)) {
+	e.Now = func() time.Time { return time.Now().Add(guard.ParentGrace) }
+	if e.Inside(parent.Process.Key()) {
 		t.Error("the mark still holds")
 	}
 }
@@ -109,7 +110,9 @@ func TestFlippedBitIsDamageButANewerFormatIsLeftAlone(t *testing.T) {
 			tx.Put(poolKey, value)
 			return nil
 		})
-		verdict, err := e.Handle(self(), new(spawn("s")))
+		event := new(spawn("s"))
+		verdicts, err := e.Handle(self(), event)
+		verdict := append(verdicts, e.Unjudged(event, err))[0]
 		_, statErr := os.Stat(filepath.Join(e.dir, "state.db.damaged"))
 		if verdict.Action != guard.Allow || (err == nil) != damaged || (statErr == nil) != damaged || (len(e.Troubles()) == 1) != damaged {
 			t.Errorf("byte %d: %v, error %v, set aside: %v", at, verdict.Action, err, statErr == nil)

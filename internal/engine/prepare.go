@@ -1,20 +1,41 @@
 package engine
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/guard/fingerprint"
-	"agent-guard/internal/guard/scope"
 	"agent-guard/internal/job/shell"
 	"agent-guard/internal/price"
 )
 
-// Prepare completes an event with all that needs no state: its price, its shell command's effects and its fingerprints.
-func Prepare(event *guard.Event, prices price.Overrides, mac *fingerprint.Hasher, now time.Time) shell.Effects {
+// prepare completes an event for the core, unless that has been done.
+func (e *Engine) prepare(caller Caller, event *guard.Event) {
+	if event.Prepared {
+		return
+	}
+	event.Prepared = true
+	event.Source = guard.Source{
+		Harness:   caller.Harness,
+		Account:   e.hasher.Name(caller.Harness + " " + caller.Folder),
+		Process:   caller.Process,
+		HasAPIKey: caller.HasAPIKey,
+		Lacks:     caller.Lacks,
+	}
+	// These names are stored and shown as they come.
+	for _, name := range []*string{&event.Source.Harness, &event.Model, &event.Tool} {
+		*name = strings.ToValidUTF8(*name, "\uFFFD")
+	}
+	effects := Prepare(event, e.Config.Prices, e.hasher, e.Now())
+	if e.Run != nil {
+		event.Source.Run = e.Run.ID
+		event.Targets = targets(effects, event.Dir)
+	}
+}
+
+// Prepare gives an event all that needs no state: its price, its shell command's effects and its fingerprints.
+func Prepare(event *guard.Event, prices price.Overrides, hasher *fingerprint.Hasher, now time.Time) shell.Effects {
 	if event.Usage != nil {
 		rate, known := prices.Rate(event.Model)
 		_, own := prices.Own(event.Model)
@@ -26,69 +47,6 @@ func Prepare(event *guard.Event, prices price.Overrides, mac *fingerprint.Hasher
 		event.Shell = effects.Command
 	}
 	event.Changes = len(effects.Writes)+len(effects.Removes)+len(effects.Puts) > 0
-	event.Digest(mac, now)
+	event.Digest(hasher, now)
 	return effects
 }
-
-// targets looks on the disk for where a call's writes would really land.
-func targets(effects shell.Effects, dir string) []scope.Target {
-	var all []scope.Target
-	add := func(typed, resolved string, tree bool) {
-		all = append(all, scope.Target{Typed: filepath.ToSlash(filepath.Clean(typed)), Real: filepath.ToSlash(resolved), Tree: tree})
-	}
-	// Removing or replacing a link does not touch what it leads to.
-	entry := func(path string) string {
-		folder, name := filepath.Split(strings.TrimRight(path, "/"))
-		return filepath.Join(resolve(folder, linksLimit), name)
-	}
-	for _, name := range effects.Writes {
-		path := absolute(name, dir)
-		add(path, resolve(path, linksLimit), false)
-	}
-	for _, name := range effects.Removes {
-		path := absolute(name, dir)
-		add(path, entry(path), true)
-	}
-	for _, put := range effects.Puts {
-		path := absolute(put.To, dir)
-		if info, err := os.Stat(path); err == nil && info.IsDir() || strings.HasSuffix(put.To, "/") {
-			path += "/" + put.Name
-		}
-		add(path, entry(path), false)
-	}
-	return all
-}
-
-// absolute does not clean the path: ".." after a link leads elsewhere than it reads.
-func absolute(name, dir string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		user, _ := os.UserHomeDir()
-		return user + name[1:]
-	} else if filepath.IsAbs(name) {
-		return name
-	} else if dir == "" {
-		dir, _ = os.Getwd()
-	}
-	return dir + string(filepath.Separator) + name
-}
-
-const linksLimit = 40
-
-// resolve follows the links in a path that may not exist yet, or may be a link to what does not.
-func resolve(path string, links int) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	folder, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
-	if folder == "" || name == "" {
-		return filepath.Clean(path)
-	}
-	folder = resolve(folder, links)
-	if to, err := os.Readlink(filepath.Join(folder, name)); err == nil && links > 0 {
-		return resolve(absolute(to, folder), links-1)
-	}
-	return filepath.Join(folder, name)
-}
-
-// Resolve returns the path that a write to this one would reach.
-func Resolve(path string) string { return resolve(absolute(path, ""), linksLimit) }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"agent-guard/internal/config"
@@ -46,38 +47,42 @@ func ReadRun(path string, into any) error {
 	return nil
 }
 
-func (e *Engine) attachment(mark string) string {
-	return filepath.Join(e.dir, "runs", filepath.Base(mark))
+func (e *Engine) attachment(processKey string) string {
+	return filepath.Join(e.dir, "runs", filepath.Base(processKey))
 }
 
 // Attach makes the harness around this process part of a run. It returns the file to delete when the run
 // ends, or "" if there is no guarded harness.
-func (e *Engine) Attach(mark, frozen string) (attachment string, err error) {
+func (e *Engine) Attach(parentKey, frozen string) (attachment string, err error) {
 	self, _ := proc.Find(os.Getpid())
 	err = e.view(func(docs *documents, now time.Time) {
-		if session := docs.enclosing(self, mark, now); session != nil {
-			attachment = e.attachment(Mark(session.Process))
+		if session := docs.enclosing(self, parentKey, now); session != nil {
+			attachment = e.attachment(session.Process.Key())
 		}
 	})
 	if err != nil || attachment == "" {
 		return "", err
 	}
-	return attachment, errors.Join(os.MkdirAll(filepath.Dir(attachment), home.DirMode), os.WriteFile(attachment, []byte(frozen), home.FileMode))
+	if err := os.MkdirAll(filepath.Dir(attachment), home.DirMode); err != nil {
+		return "", err
+	}
+	return attachment, os.WriteFile(attachment, []byte(frozen), home.FileMode)
 }
 
 // FollowRun finds the run of which the caller is a part now, if any, and reports whether that has changed.
 func (e *Engine) FollowRun(caller Caller) (changed bool) {
 	path := caller.Run
-	for _, mark := range []string{Mark(caller.Process), caller.Mark} {
-		if path == "" && mark != "" {
-			attached, _ := os.ReadFile(e.attachment(mark))
+	for _, key := range []string{caller.Process.Key(), caller.ParentKey} {
+		if path == "" && key != "" {
+			attached, _ := os.ReadFile(e.attachment(key))
 			path = string(attached)
 		}
 	}
 	if path == e.runPath {
 		return false
 	}
-	e.runPath, e.Run = path, nil
+	e.runPath = path
+	e.Run = nil
 	run := &Run{}
 	if err := ReadRun(path, run); err == nil {
 		e.Run = run
@@ -99,10 +104,11 @@ func (r *Run) trace(event *guard.Event, verdict guard.Verdict) []ledger.Row {
 			rows = append(rows, ledger.Row{Type: ledger.Write, Path: r.WriteScope.Name(target.Real)})
 		}
 	}
+	milestones := []guard.Kind{guard.SessionStart, guard.TurnEnd, guard.SessionEnd}
 	switch spent := verdict.Spent; {
 	case spent != nil:
 		rows = append(rows, ledger.Row{Type: ledger.Spend, Calls: verdict.Events, Tokens: spent.Tokens, USD: spent.USD})
-	case event.Kind == guard.SessionStart || event.Kind == guard.TurnEnd || event.Kind == guard.SessionEnd || verdict.Events == 1:
+	case slices.Contains(milestones, event.Kind) || verdict.Events == 1:
 		rows = append(rows, ledger.Row{Type: ledger.Spend, Calls: verdict.Events})
 	}
 	return rows

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"hash/crc32"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/guard/fingerprint"
 )
 
 const (
@@ -57,8 +55,6 @@ func sharesAtOnce(event *guard.Event) bool {
 	return slices.Contains([]guard.Kind{guard.AgentGate, guard.PromptGate, guard.TurnEnd, guard.SessionEnd}, event.Kind)
 }
 
-type change = func(*documents, time.Time) error
-
 // updateShared is update, with the other machines' shares fresh and this one's published before it is kept.
 // No transaction spans the two stores: the change is tried, its outcome is written to the server if nobody
 // else has written meanwhile, and only then is it made here. The local store is never held during a wait.
@@ -68,14 +64,11 @@ func (e *Engine) updateShared(timeout time.Duration, evenIfAlone bool, apply cha
 		_ = e.view(func(docs *documents, _ time.Time) { alone = docs.Pool().Alone != "" })
 		return alone && !evenIfAlone
 	}
-	if alone() {
-		return nil, e.update(apply)
-	}
 	remote := e.sharedPool(timeout)
 	var peers []guard.Peer
 	if fault = remote.Connect(); fault == nil {
 		// One process of a machine publishes at a time, so that an older share never overwrites a newer one.
-		unlock, err := store.NewLock(filepath.Join(e.dir, "share.lock")).Acquire()
+		unlock, err := e.shareLock.Acquire()
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +78,7 @@ func (e *Engine) updateShared(timeout time.Duration, evenIfAlone bool, apply cha
 		}
 		remote.Timeout = min(timeout, time.Second)
 		fault = remote.Update(func(tx store.Tx) error {
-			peers, err = e.publish(&documents{tx: tx}, remote.Clock.Sub(e.Now()), apply)
+			peers, err = e.publish(newDocuments(tx), remote.Clock.Sub(e.Now()), apply)
 			return err
 		})
 		if fault != nil && errors.Is(fault, err) && !errors.Is(err, errNewerFormat) {
@@ -145,7 +138,7 @@ func (e *Engine) publish(shared *documents, skew time.Duration, apply change) (p
 func (e *Engine) machineID() string {
 	host, _ := os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return fingerprint.New(e.key).Name(host + string(boot) + e.dir)
+	return e.hasher.Name(host + string(boot) + e.dir)
 }
 
 func (e *Engine) machineName() string {
@@ -168,8 +161,8 @@ func (e *Engine) Sync(timeout time.Duration) error {
 	return cmp.Or(fault, err)
 }
 
-// syncDue notes that a background exchange is to be started now.
-func (e *Engine) syncDue(pool *guard.Pool, now time.Time) bool {
+// claimSync notes that a background exchange is to be started now.
+func (e *Engine) claimSync(pool *guard.Pool, now time.Time) bool {
 	if e.Config.Store == "" || now.Sub(pool.SyncedAt).Abs() < syncInterval {
 		return false
 	}

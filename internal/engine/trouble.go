@@ -1,15 +1,27 @@
 package engine
 
 import (
+	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/google/renameio/v2/maybe"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/sys/filelock"
 	"agent-guard/internal/sys/home"
 )
 
-// troubleMemory is how long `doctor` goes on mentioning something that went wrong.
-const troubleMemory = 7 * 24 * time.Hour
+const (
+	// troubleMemory is how long `doctor` goes on mentioning something that went wrong.
+	troubleMemory = 7 * 24 * time.Hour
+	// sameFreeze is the longest gap between two failures to get the lock that are put down to one holder.
+	sameFreeze = 15 * time.Second
+	// probeSize is more than the state grows by in one transaction.
+	probeSize = 256 << 10
+)
 
 // Trouble is the latest occurrence of one kind of fault.
 type Trouble struct {
@@ -23,7 +35,7 @@ func (e *Engine) troubleDir() string { return filepath.Join(e.dir, "trouble") }
 // It ignores errors, having nowhere else to report them.
 func (e *Engine) NoteTrouble(kind, text string) {
 	if os.MkdirAll(e.troubleDir(), home.DirMode) == nil {
-		_ = os.WriteFile(filepath.Join(e.troubleDir(), kind), []byte(text), home.FileMode)
+		_ = maybe.WriteFile(filepath.Join(e.troubleDir(), kind), []byte(text), home.FileMode)
 	}
 }
 
@@ -36,22 +48,64 @@ func (e *Engine) Troubles() []Trouble {
 		if err != nil || e.Now().Sub(info.ModTime()) > troubleMemory {
 			continue
 		}
-		if text, err := os.ReadFile(filepath.Join(e.troubleDir(), entry.Name())); err == nil {
+		if text, _ := os.ReadFile(filepath.Join(e.troubleDir(), entry.Name())); len(text) > 0 {
 			all = append(all, Trouble{info.ModTime(), string(text)})
 		}
 	}
 	return all
 }
 
-// Probe reports whether the state can be written.
+// IsFrozen reports whether an error means that another process holds the state and does not let go.
+func IsFrozen(err error) bool {
+	_, held := errors.AsType[*filelock.HeldError](err)
+	return held
+}
+
+// Unjudged returns the verdict on an event whose transaction failed with this error. The transport must also tell
+// the person that the session is unguarded.
+func (e *Engine) Unjudged(event *guard.Event, err error) guard.Verdict {
+	if !IsFrozen(err) {
+		return guard.Verdict{Action: guard.Allow}
+	}
+	return guard.Unjudged(&e.Config.Policy, event, e.frozenFor())
+}
+
+// frozenFor returns how long the state has been out of reach. Those who meet the lock keep that in a file: its
+// content is when the first of them failed, and its time when the last did.
+func (e *Engine) frozenFor() time.Duration {
+	path := filepath.Join(e.dir, "frozen")
+	now := e.Now()
+	since := now
+	if info, err := os.Stat(path); err == nil && now.Sub(info.ModTime()).Abs() < sameFreeze {
+		text, _ := os.ReadFile(path)
+		if since.UnmarshalText(text) == nil && os.Chtimes(path, now, now) == nil {
+			return now.Sub(since).Abs()
+		}
+	}
+	text, _ := now.MarshalText()
+	if maybe.WriteFile(path, text, home.FileMode) != nil {
+		// With no way to time the wait, it might never end.
+		return math.MaxInt64
+	}
+	return 0
+}
+
+// Probe reports whether the state can be read and written, and has room to grow.
 func (e *Engine) Probe() error {
 	if err := e.loadKey(); err != nil {
 		return err
 	}
-	return e.update(func(docs *documents, now time.Time) error {
+	err := e.update(func(docs *documents, now time.Time) error {
 		docs.Pool()
 		docs.live()
 		docs.put("probed", now)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	// The store writes over its own free pages, which works on a full disk too.
+	path := filepath.Join(e.dir, "probe")
+	defer func() { _ = os.Remove(path) }()
+	return os.WriteFile(path, make([]byte, probeSize), home.FileMode)
 }

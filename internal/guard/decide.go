@@ -83,7 +83,7 @@ func (d *decision) arrive() {
 
 // Opens reports whether the event begins the session, or takes it up again.
 func (s *Session) Opens(e *Event) bool {
-	return s.ID == "" || s.Process != e.Source.Process || s.Ended && e.Kind == SessionStart
+	return s.ID == "" || !s.Process.Is(e.Source.Process) || s.Ended && e.Kind == SessionStart
 }
 
 // open begins a session, or takes it up again in a new process.

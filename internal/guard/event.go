@@ -37,6 +37,14 @@ const (
 	Command      Kind = "command"
 )
 
+// IsGate reports whether the event asks for leave.
+func (k Kind) IsGate() bool {
+	return k == PromptGate || k == AgentGate || k == ToolGate || k == RequestGate || k == CompactGate
+}
+
+// IsReport reports whether the event tells of something that has happened, and that stays true if it is decided late.
+func (k Kind) IsReport() bool { return !k.IsGate() && k != Tick && k != Command }
+
 // Origin says where a prompt or a command comes from.
 type Origin string
 
@@ -84,6 +92,8 @@ type Event struct {
 	Label string `json:"label,omitempty"`
 	// Schedules marks a call that sets up a wake-up or a schedule.
 	Schedules bool `json:"schedules,omitempty"`
+	// StartsAgent marks a call that starts an agent. It matters only when the call cannot be judged: see Unjudged.
+	StartsAgent bool `json:"-"`
 	// Writes is the files that an edit tool would change.
 	Writes []string `json:"writes,omitempty"`
 	// Shell is the command that a shell tool would run.
@@ -112,9 +122,15 @@ type Event struct {
 	// Open is, in a tick, every agent, ticket and question that the adapter still has in hand.
 	Open []string `json:"open,omitempty"`
 
-	// The engine fills in the rest.
-	Source Source `json:"-"`
-	Price  Price  `json:"-"`
+	// NoReply means that nobody reads the verdict, so notes and notices are kept for a later one.
+	NoReply bool `json:"-"`
+	// Waiter is the process that sits out a gate's wait, if that is not the harness itself. The wait ends with it.
+	Waiter Process `json:"-"`
+
+	// The engine fills in the rest, once, and sets Prepared.
+	Prepared bool   `json:"-"`
+	Source   Source `json:"-"`
+	Price    Price  `json:"-"`
 	// Changes means that the call writes files, and Targets is which. Only a job's run looks for those.
 	Changes bool           `json:"-"`
 	Targets []scope.Target `json:"-"`
@@ -133,12 +149,6 @@ type Source struct {
 	Lacks     Lacks
 	// Run names the job's run of which the process is a part, if any. All its sessions share one budget.
 	Run string
-}
-
-// Process identifies a process, even after its id has been reused.
-type Process struct {
-	PID     int   `json:"pid"`
-	Started int64 `json:"started"`
 }
 
 // Price is what the price list makes of a response.

@@ -7,8 +7,8 @@ import (
 
 const ruleLineage = "lineage"
 
-// MarkLife is how long the mark of a parent process holds after that process has gone.
-const MarkLife = time.Minute
+// ParentGrace is how long after its last event a session that is not known to be alive can still have children.
+const ParentGrace = time.Minute
 
 // Lineage places a session whose process was started from inside another session.
 type Lineage struct {

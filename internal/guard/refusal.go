@@ -122,5 +122,8 @@ func (l *Loop) rearm(rule string) {
 
 // deliverNotes hands the loop's notes to the adapter.
 func (d *decision) deliverNotes() {
+	if d.NoReply {
+		return
+	}
 	d.verdict.Note, d.loop.Notes = strings.Join(d.loop.Notes, "\n"), nil
 }

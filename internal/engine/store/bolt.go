@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -15,20 +14,25 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"agent-guard/internal/sys/filelock"
 	"agent-guard/internal/sys/home"
 )
+
+// LockTimeout is far above any transaction, and below the time after which a shim gives the guard up.
+const LockTimeout = 2 * time.Second
 
 // Bolt is the store of one machine: a bbolt file that is opened for each transaction and never synced.
 type Bolt struct {
 	path string
-	lock *Lock
+	lock *filelock.Lock
 	// damaged is told when the file has been set aside.
 	damaged func(error)
 }
 
 // NewBolt returns the store in a folder. It touches no file before its first update.
 func NewBolt(dir string, damaged func(error)) *Bolt {
-	return &Bolt{path: filepath.Join(dir, "state.db"), lock: NewLock(filepath.Join(dir, "state.lock")), damaged: damaged}
+	lock := filelock.New(filepath.Join(dir, "state.lock"), LockTimeout)
+	return &Bolt{path: filepath.Join(dir, "state.db"), lock: lock, damaged: damaged}
 }
 
 var bucket = []byte("state")
@@ -36,16 +40,12 @@ var bucket = []byte("state")
 // Update implements Store.
 func (b *Bolt) Update(change func(Tx) error) error {
 	unlock, err := b.lock.Acquire()
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(b.path), home.DirMode); err == nil {
-			unlock, err = b.lock.Acquire()
-		}
-	}
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err = b.transact(change); !errors.Is(err, ErrDamaged) {
+	err = b.transact(change)
+	if !errors.Is(err, ErrDamaged) {
 		return err
 	}
 	aside := b.path + ".damaged"
@@ -64,22 +64,27 @@ func (b *Bolt) transact(change func(Tx) error) (err error) {
 			err = fmt.Errorf("%w (%v)", ErrDamaged, cause)
 		}
 	}()
-	db, err := bolt.Open(b.path, home.FileMode, &bolt.Options{NoSync: true, NoGrowSync: true, NoStatistics: true, Timeout: time.Second})
+	options := &bolt.Options{NoSync: true, NoGrowSync: true, NoStatistics: true, Timeout: time.Second}
+	db, err := bolt.Open(b.path, home.FileMode, options)
 	if err != nil {
 		return openError(err)
 	}
-	defer func() { err = cmp.Or(err, db.Close()) }()
+	defer func() { err = errors.Join(err, db.Close()) }()
 	raw, err := db.Begin(true)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = raw.Rollback() }()
 	tx := &boltTx{}
-	if tx.bucket, err = raw.CreateBucketIfNotExists(bucket); err != nil {
+	tx.bucket, err = raw.CreateBucketIfNotExists(bucket)
+	if err != nil {
 		return fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
-	if err := cmp.Or(change(tx), tx.err); err != nil || !tx.changed {
+	if err := change(tx); err != nil {
 		return err
+	}
+	if tx.err != nil || !tx.changed {
+		return tx.err
 	}
 	return raw.Commit()
 }
@@ -103,20 +108,26 @@ func (t *boltTx) Get(key string) []byte { return t.bucket.Get([]byte(key)) }
 
 func (t *boltTx) Put(key string, value []byte) {
 	if !bytes.Equal(t.Get(key), value) {
-		t.changed, t.err = true, cmp.Or(t.err, t.bucket.Put([]byte(key), value))
+		t.wrote(t.bucket.Put([]byte(key), value))
 	}
 }
 
 func (t *boltTx) Delete(key string) {
 	if t.Get(key) != nil {
-		t.changed, t.err = true, cmp.Or(t.err, t.bucket.Delete([]byte(key)))
+		t.wrote(t.bucket.Delete([]byte(key)))
 	}
+}
+
+func (t *boltTx) wrote(err error) {
+	t.changed = true
+	t.err = cmp.Or(t.err, err)
 }
 
 func (t *boltTx) Keys(prefix string) []string {
 	var keys []string
 	cursor := t.bucket.Cursor()
-	for key, _ := cursor.Seek([]byte(prefix)); key != nil && bytes.HasPrefix(key, []byte(prefix)); key, _ = cursor.Next() {
+	start := []byte(prefix)
+	for key, _ := cursor.Seek(start); key != nil && bytes.HasPrefix(key, start); key, _ = cursor.Next() {
 		keys = append(keys, string(key))
 	}
 	return keys

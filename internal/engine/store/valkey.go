@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -48,7 +47,8 @@ type dialed struct {
 }
 
 // ErrAddress is the fault of an address that cannot be parsed.
-var ErrAddress = errors.New("the address is not of the form redis://[USER:PASSWORD@]HOST[:PORT][/DB], or the same with rediss")
+var ErrAddress = errors.New(
+	"the address is not of the form redis://[USER:PASSWORD@]HOST[:PORT][/DB], or the same with rediss")
 
 func dial(address string) (d dialed) {
 	option, err := valkey.ParseURL(address)
@@ -56,16 +56,25 @@ func dial(address string) (d dialed) {
 	if u, _ := url.Parse(address); err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 		return dialed{err: ErrAddress}
 	}
-	option.ForceSingleClient, option.DisableCache, option.DisableRetry, option.ClientSetInfo = true, true, true, valkey.DisableClientSetInfo
-	option.ReadBufferEachConn, option.WriteBufferEachConn, option.RingScaleEachConn, option.PipelineMultiplex = 32<<10, 32<<10, 3, -1
-	option.Dialer.Timeout, option.ConnWriteTimeout = dialTimeout, dialTimeout
-	if d.client, d.err = valkey.NewClient(option); d.err == nil {
+	// One small connection, with no greeting that can be spared: a hook dials afresh each time.
+	option.ForceSingleClient = true
+	option.DisableCache = true
+	option.DisableRetry = true
+	option.ClientSetInfo = valkey.DisableClientSetInfo
+	option.ReadBufferEachConn = 32 << 10
+	option.WriteBufferEachConn = 32 << 10
+	option.RingScaleEachConn = 3
+	option.PipelineMultiplex = -1
+	option.Dialer.Timeout = dialTimeout
+	option.ConnWriteTimeout = dialTimeout
+	d.client, d.err = valkey.NewClient(option)
+	if d.err == nil {
 		d.wire, _ = d.client.Dedicate()
 	}
 	return d
 }
 
-// Connect waits for a connection, for as long as the store's timeout.
+// Connect waits for a connection, for as long as Timeout.
 func (v *Valkey) Connect() error {
 	if v.wire != nil {
 		return nil
@@ -138,8 +147,9 @@ func (v *Valkey) attempt(change func(Tx) error) (refused, err error) {
 	micros, _ := strconv.ParseInt(clock[1], 10, 64)
 	v.Clock = time.Unix(seconds, 1000*micros)
 
-	tx := hashTx(maps.Clone(values))
-	if refused = change(tx); errors.Is(refused, ErrDamaged) {
+	tx := MemoryTx(maps.Clone(values))
+	refused = change(tx)
+	if errors.Is(refused, ErrDamaged) {
 		clear(tx)
 		refused = change(tx)
 	}
@@ -157,27 +167,12 @@ func (v *Valkey) attempt(change func(Tx) error) (refused, err error) {
 			writes = append(writes, b.Hset().Key(v.Key).FieldValue().FieldValue(key, value).Build())
 		}
 	}
-	for _, result := range exchange(append(writes, b.Pexpire().Key(v.Key).Milliseconds(v.Life.Milliseconds()).Build(), b.Exec().Build())...) {
+	writes = append(writes, b.Pexpire().Key(v.Key).Milliseconds(v.Life.Milliseconds()).Build(), b.Exec().Build())
+	for _, result := range exchange(writes...) {
 		err = cmp.Or(err, result.Error())
 	}
 	if valkey.IsValkeyNil(err) {
 		err = errLost
 	}
 	return nil, err
-}
-
-type hashTx map[string]string
-
-func (t hashTx) Get(key string) []byte {
-	if value, found := t[key]; found {
-		return []byte(value)
-	}
-	return nil
-}
-
-func (t hashTx) Put(key string, value []byte) { t[key] = string(value) }
-func (t hashTx) Delete(key string)            { delete(t, key) }
-
-func (t hashTx) Keys(prefix string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(key string) bool { return !strings.HasPrefix(key, prefix) })
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"agent-guard/internal/config"
-	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/transport/hook"
 )
@@ -37,21 +36,24 @@ type payload struct {
 
 func newAdapter() hook.Adapter { return &Hooks{} }
 
-// Session implements hook.Adapter. It leaves a session to the mod where that runs, which has then marked its process.
-func (h *Hooks) Session(call *hook.Call) (string, error) {
+// Parse implements hook.Adapter. It leaves a session to the mod where that runs, which has then marked its process.
+func (h *Hooks) Parse(call *hook.Call) (bool, error) {
 	if os.Getenv("COPILOT_PROJECT_DIR") != "" {
-		return "", fmt.Errorf("%w: Copilot CLI runs the hooks in a repository's .claude/settings.json; use `agent-guard install copilot`", hook.ErrForeign)
-	} else if os.Getenv(config.ParentVariable) == engine.Mark(call.Owner.Process) {
-		return "", nil
+		return false, fmt.Errorf("%w: Copilot CLI runs the hooks in a repository's .claude/settings.json; use `agent-guard install copilot`", hook.ErrForeign)
+	} else if os.Getenv(config.ParentVariable) == call.Owner.Process.Key() {
+		return false, nil
 	}
 	if json.Unmarshal(call.Payload, &h.payload) != nil || h.payload.Session == "" {
-		return "", errors.New("it is not one of Claude Code's")
+		return false, errors.New("it is not one of Claude Code's")
 	}
-	return h.payload.Session, nil
+	return true, nil
 }
 
+// Session implements hook.Adapter.
+func (h *Hooks) Session(*hook.Call) string { return h.payload.Session }
+
 // Events implements hook.Adapter.
-func (h *Hooks) Events(call *hook.Call) ([]*guard.Event, error) {
+func (h *Hooks) Events(call *hook.Call) []*guard.Event {
 	p := h.payload
 	var events []*guard.Event
 	add := func(e guard.Event) {
@@ -92,13 +94,13 @@ func (h *Hooks) Events(call *hook.Call) ([]*guard.Event, error) {
 	case "SessionEnd":
 		add(guard.Event{Kind: guard.SessionEnd})
 	}
-	return events, nil
+	return events
 }
 
 // follow reports the responses that a transcript has gained. A response's later lines only add to its output.
 func follow(memo *hook.Memo, path string, add func(guard.Event)) {
 	var l line
-	memo.Follow(path, func(text []byte) {
+	memo.Follow(path, nil, func(text []byte) {
 		if l.parse(text, false) != 0 || !l.hasUsage || l.local || l.isError || l.wrapped {
 			return
 		}

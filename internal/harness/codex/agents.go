@@ -48,7 +48,7 @@ func (a *adapter) abandonStart() {
 // agentBegins passes over the history that an agent has inherited, and names it if its parent's hook has not yet.
 func (a *adapter) agentBegins() {
 	var parentID string
-	a.memo.Follow(a.Transcript, func(data []byte) {
+	a.memo.Follow(a.Transcript, nil, func(data []byte) {
 		if l, fault := parseLine(data); fault == 0 && l.kind == "session_meta" {
 			parentID = cmp.Or(parentID, l.spawnedBy())
 		}

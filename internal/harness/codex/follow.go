@@ -10,7 +10,7 @@ import (
 // begin opens a session. Of what its transcript holds already, all that counts is who runs it now.
 func (a *adapter) begin() {
 	a.loop, a.session = loopMemory{}, sessionMemory{Headless: a.Transcript == ""}
-	a.memo.Follow(a.Transcript, func(data []byte) {
+	a.memo.Follow(a.Transcript, nil, func(data []byte) {
 		if l, fault := parseLine(data); fault == 0 && l.kind == "session_meta" {
 			a.session.Headless = l.headless()
 		} else if fault == 0 && l.kind == "task_started" {

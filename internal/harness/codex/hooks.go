@@ -39,17 +39,20 @@ type payload struct {
 
 func newAdapter() hook.Adapter { return &adapter{} }
 
-// Session implements hook.Adapter.
-func (a *adapter) Session(call *hook.Call) (string, error) {
+// Parse implements hook.Adapter.
+func (a *adapter) Parse(call *hook.Call) (bool, error) {
 	if json.Unmarshal(call.Payload, &a.payload) != nil || a.SessionID == "" {
-		return "", errors.New("it is not one of Codex's")
+		return false, errors.New("it is not one of Codex's")
 	}
-	return a.SessionID, nil
+	return true, nil
 }
 
+// Session implements hook.Adapter.
+func (a *adapter) Session(*hook.Call) string { return a.SessionID }
+
 // Events implements hook.Adapter.
-func (a *adapter) Events(call *hook.Call) ([]*guard.Event, error) {
-	a.memo = call.Memo
+func (a *adapter) Events(call *hook.Call) []*guard.Event {
+	*a = adapter{payload: a.payload, memo: call.Memo}
 	a.recall()
 	defer a.remember()
 	switch {
@@ -58,14 +61,14 @@ func (a *adapter) Events(call *hook.Call) ([]*guard.Event, error) {
 	case a.Event == "SubagentStart":
 		a.agentBegins()
 	default:
-		a.memo.Follow(cmp.Or(a.AgentTranscript, a.Transcript), a.read)
+		a.memo.Follow(cmp.Or(a.AgentTranscript, a.Transcript), nil, a.read)
 		a.translate()
 	}
 	for _, e := range a.events {
 		e.Attended = !a.session.Headless
 		translate(e)
 	}
-	return a.events, nil
+	return a.events
 }
 
 // add reports an event of the hook's own loop.

@@ -18,13 +18,10 @@ const (
 )
 
 // Answer implements hook.Adapter.
-func (a *adapter) Answer(call *hook.Call, v guard.Verdict) any {
+func (a *adapter) Answer(_ *hook.Call, v guard.Verdict) any {
 	var lines hook.Lines
 	for _, notice := range v.Notices {
 		lines = append(lines, object{"type": "progress", "message": "agent-guard: " + notice})
-	}
-	if v.Action != guard.Allow {
-		a.forgetStart(call)
 	}
 	if decision := a.decision(v); decision != nil {
 		lines = append(lines, decision)

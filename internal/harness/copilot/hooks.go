@@ -55,27 +55,32 @@ type payload struct {
 
 func newAdapter() hook.Adapter { return &adapter{} }
 
-// Session implements hook.Adapter. Only an agent's start tells its root session, which is kept for its other hooks.
-func (a *adapter) Session(call *hook.Call) (string, error) {
+// Parse implements hook.Adapter.
+func (a *adapter) Parse(call *hook.Call) (bool, error) {
 	if len(call.Args) != 1 || json.Unmarshal(call.Payload, &a.payload) != nil || a.SessionID == "" {
-		return "", errors.New("it is not one of Copilot's")
+		return false, errors.New("it is not one of Copilot's")
 	}
-	if a.event, a.root = call.Args[0], a.SessionID; a.event == permissionRequest {
-		return "", nil
-	} else if a.Agent == "" {
-		return a.root, nil
+	a.event = call.Args[0]
+	return a.event != permissionRequest, nil
+}
+
+// Session implements hook.Adapter. Only an agent's start tells its root session, which is kept for its other hooks.
+func (a *adapter) Session(call *hook.Call) string {
+	a.root = a.SessionID
+	if a.Agent == "" {
+		return a.root
 	}
-	err := call.WithOwnerMemo(func(memo *hook.Memo) {
-		if a.root = cmp.Or(memo.Get("root "+a.Agent), memo.Get("root "+a.Parent), a.Parent, a.SessionID); a.Transcript != "" {
-			a.root = filepath.Base(filepath.Dir(a.Transcript))
-		}
-		memo.Set("root "+a.Agent, a.root)
-	})
-	return a.root, err
+	memo := call.ProcessMemo()
+	a.root = cmp.Or(memo.Get("root "+a.Agent), memo.Get("root "+a.Parent), a.Parent, a.SessionID)
+	if a.Transcript != "" {
+		a.root = filepath.Base(filepath.Dir(a.Transcript))
+	}
+	memo.Set("root "+a.Agent, a.root)
+	return a.root
 }
 
 // Events implements hook.Adapter.
-func (a *adapter) Events(call *hook.Call) ([]*guard.Event, error) {
+func (a *adapter) Events(call *hook.Call) []*guard.Event {
 	events := a.follow(call.Memo)
 	own := func(e guard.Event) {
 		e.Loop = a.Agent
@@ -103,10 +108,10 @@ func (a *adapter) Events(call *hook.Call) ([]*guard.Event, error) {
 			own(guard.Event{Kind: guard.SessionEnd})
 		}
 	}
-	events, err := a.withStarts(call, events)
+	events = a.withStarts(call, events)
 	// Only the transcript tells that a background agent has failed, and so freed the slot that this hook waits for.
 	call.Meanwhile = func(memo *hook.Memo) []*guard.Event { return complete(call, a.follow(memo)) }
-	return complete(call, events), err
+	return complete(call, events)
 }
 
 func complete(call *hook.Call, events []*guard.Event) []*guard.Event {
@@ -129,11 +134,10 @@ func (a *adapter) checksum(parts ...string) string {
 // of a process is therefore read when the session is resumed.
 func (a *adapter) follow(memo *hook.Memo) (events []*guard.Event) {
 	path := filepath.Join(sessionsDir(), filepath.Base(a.root), transcriptName)
-	if a.event == sessionStart && a.Source == "resume" && memo.Get("known") == "" {
+	if a.event == sessionStart && a.Source == "resume" && !memo.Follows(path) {
 		memo.Skip(path)
 	}
-	memo.Set("known", "yes")
-	memo.Follow(path, func(text []byte) {
+	memo.Follow(path, nil, func(text []byte) {
 		if l, fault := parseLine(text); fault == 0 {
 			if e := l.report(); e != nil {
 				events = append(events, e)

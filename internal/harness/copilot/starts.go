@@ -31,11 +31,10 @@ func overdue(ticket string) bool {
 }
 
 // editStarts changes the tickets of the agents that a loop has called for and that have not appeared.
-func (a *adapter) editStarts(call *hook.Call, loop string, edit func(tickets []string) []string) error {
-	return call.WithOwnerMemo(func(memo *hook.Memo) {
-		key := "starts " + a.root + loop
-		memo.Set(key, strings.Join(edit(strings.Fields(memo.Get(key))), " "))
-	})
+func (a *adapter) editStarts(call *hook.Call, loop string, edit func(tickets []string) []string) {
+	memo := call.ProcessMemo()
+	key := "starts " + a.root + loop
+	memo.Set(key, strings.Join(edit(strings.Fields(memo.Get(key))), " "))
 }
 
 // claim takes out the oldest ticket for a prompt, or returns "".
@@ -53,7 +52,7 @@ func (a *adapter) claim(tickets []string, prompt string) (ticket string, rest []
 func workerKey(loop, prompt string) string { return "worker " + loop + prompt }
 
 // withStarts adds what the hook means for agents' admission to its other events.
-func (a *adapter) withStarts(call *hook.Call, events []*guard.Event) ([]*guard.Event, error) {
+func (a *adapter) withStarts(call *hook.Call, events []*guard.Event) []*guard.Event {
 	if a.event == promptSubmitted && a.Agent != "" {
 		return a.withArrival(call, events)
 	}
@@ -62,7 +61,7 @@ func (a *adapter) withStarts(call *hook.Call, events []*guard.Event) ([]*guard.E
 		abandoned = append(abandoned,
 			&guard.Event{Kind: guard.Cancelled, Loop: a.Agent, Ticket: ticket}, &guard.Event{Kind: guard.AgentStarted, Loop: a.Agent, Ticket: ticket})
 	}
-	err := a.editStarts(call, a.Agent, func(tickets []string) []string {
+	a.editStarts(call, a.Agent, func(tickets []string) []string {
 		for len(tickets) > 0 && overdue(tickets[0]) {
 			abandon(tickets[0])
 			tickets = tickets[1:]
@@ -90,17 +89,17 @@ func (a *adapter) withStarts(call *hook.Call, events []*guard.Event) ([]*guard.E
 		}
 		return tickets
 	})
-	return append(abandoned, events...), err
+	return append(abandoned, events...)
 }
 
 // withArrival holds an agent at its prompt. One that no call announced, such as one that is resumed, gets a new ticket.
-func (a *adapter) withArrival(call *hook.Call, events []*guard.Event) ([]*guard.Event, error) {
+func (a *adapter) withArrival(call *hook.Call, events []*guard.Event) []*guard.Event {
 	var ticket string
 	parent := a.Parent
 	if parent == a.root {
 		parent = ""
 	}
-	err := a.editStarts(call, parent, func(tickets []string) []string {
+	a.editStarts(call, parent, func(tickets []string) []string {
 		ticket, tickets = a.claim(tickets, a.Prompt)
 		return tickets
 	})
@@ -111,13 +110,13 @@ func (a *adapter) withArrival(call *hook.Call, events []*guard.Event) ([]*guard.
 	}
 	return append(events,
 		&guard.Event{Kind: guard.AgentGate, Loop: parent, Ticket: ticket, Agent: a.Agent},
-		&guard.Event{Kind: guard.AgentStarted, Loop: parent, Ticket: ticket, Agent: a.Agent}), err
+		&guard.Event{Kind: guard.AgentStarted, Loop: parent, Ticket: ticket, Agent: a.Agent})
 }
 
-// forgetStart drops the ticket of a call that was refused. If that fails, it becomes overdue.
-func (a *adapter) forgetStart(call *hook.Call) {
-	if a.start != "" {
-		_ = a.editStarts(call, a.Agent, func(tickets []string) []string {
+// Remember implements hook.Rememberer. It drops the ticket of a call that was refused.
+func (a *adapter) Remember(call *hook.Call, v guard.Verdict) {
+	if a.start != "" && v.Action != guard.Allow {
+		a.editStarts(call, a.Agent, func(tickets []string) []string {
 			return slices.DeleteFunc(tickets, func(t string) bool { return t == a.start })
 		})
 	}

@@ -50,7 +50,7 @@ func (a *adapter) discoverAgents() {
 
 // follow reports a loop's new responses and notes its scheduled calls. It returns whether the loop has a new message to send.
 func (a *adapter) follow(l *loop, path string) (moved bool) {
-	a.memo.Follow(path, func(text []byte) {
+	a.memo.Follow(path, nil, func(text []byte) {
 		switch line, _ := parseLine(text); string(line.kind) {
 		case "user":
 			if l.Task == "" && l.ID != "" {

@@ -33,8 +33,8 @@ type payload struct {
 
 func newAdapter() hook.Adapter { return &adapter{} }
 
-// Session implements hook.Adapter. A request's payload holds the whole conversation, so it is scanned and not decoded.
-func (a *adapter) Session(c *hook.Call) (string, error) {
+// Parse implements hook.Adapter. A request's payload holds the whole conversation, so it is scanned and not decoded.
+func (a *adapter) Parse(c *hook.Call) (bool, error) {
 	texts := map[string]*string{
 		"hook_event_name": &a.event, "session_id": &a.session, "transcript_path": &a.transcript, "cwd": &a.dir, "prompt": &a.prompt, "tool_name": &a.tool,
 	}
@@ -48,20 +48,23 @@ func (a *adapter) Session(c *hook.Call) (string, error) {
 		}
 	}
 	if s.Fault || a.session == "" || a.event == "" {
-		return "", errors.New("it is not one of Gemini CLI's")
+		return false, errors.New("it is not one of Gemini CLI's")
 	}
-	return a.session, nil
+	return true, nil
 }
 
+// Session implements hook.Adapter.
+func (a *adapter) Session(*hook.Call) string { return a.session }
+
 // Events implements hook.Adapter.
-func (a *adapter) Events(c *hook.Call) ([]*guard.Event, error) {
-	a.memo, a.state, a.attended = c.Memo, loadState(c.Memo), attended(c.Owner.PID)
+func (a *adapter) Events(c *hook.Call) []*guard.Event {
+	*a = adapter{payload: a.payload, memo: c.Memo, state: loadState(c.Memo), attended: attended(c.Owner.PID)}
 	defer a.save(c.Memo)
 	if a.event == "SessionStart" {
 		a.memo.Skip(a.transcript)
 		*a.state = state{Loops: []*loop{{}}}
 		a.add(a.main(), guard.Event{Kind: guard.SessionStart})
-		return a.events, nil
+		return a.events
 	}
 	switch a.catchUp(); a.event {
 	case "BeforeAgent":
@@ -82,7 +85,7 @@ func (a *adapter) Events(c *hook.Call) ([]*guard.Event, error) {
 	case "SessionEnd":
 		a.add(a.main(), guard.Event{Kind: guard.SessionEnd})
 	}
-	return a.events, nil
+	return a.events
 }
 
 func (a *adapter) add(l *loop, e guard.Event) {

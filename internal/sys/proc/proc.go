@@ -1,10 +1,22 @@
 // Package proc identifies processes by id and start time, so that a reused id is never mistaken for its last owner.
+//
+// An id means something only in its own namespace. A process in another one, such as a dev container that shares
+// this home, is neither Alive nor Gone.
 package proc
 
 import "agent-guard/internal/guard"
 
 // ancestorsLimit bounds the walk up the process tree.
 const ancestorsLimit = 64
+
+// Namespaces that the system gives no number. Linux's own numbers are far above these.
+const (
+	// blindNamespace is that of a process which can see no others, as on Linux without /proc.
+	blindNamespace = iota + 1
+	linuxNamespace
+	darwinNamespace
+	windowsNamespace
+)
 
 // Info is a process with its parent's id and its group's.
 type Info struct {
@@ -14,16 +26,31 @@ type Info struct {
 	Name string
 }
 
-// Find returns the process with this id. A zombie has ended.
+// Find returns the process with this id, and whether it can be seen to run. A zombie has ended.
 func Find(pid int) (guard.Process, bool) {
 	info, ok := Inspect(pid)
-	return info.Process, ok
+	if !ok {
+		return guard.Process{PID: pid, Namespace: namespace()}, false
+	}
+	return info.Process, true
 }
 
-// Alive reports whether that very process still runs.
+// Alive reports whether that very process is known to run.
 func Alive(p guard.Process) bool {
+	if !visible(p) {
+		return false
+	}
 	found, ok := Find(p.PID)
-	return ok && found == p
+	return ok && found.Is(p)
+}
+
+// Gone reports whether that very process is known to have ended.
+func Gone(p guard.Process) bool { return visible(p) && !Alive(p) }
+
+// visible takes a process that was stored without a namespace to be in this one.
+func visible(p guard.Process) bool {
+	own := namespace()
+	return own != blindNamespace && (p.Namespace == 0 || p.Namespace == own)
 }
 
 // Ancestors returns the processes above this one, the nearest first.
@@ -31,9 +58,13 @@ func Ancestors(pid int) []guard.Process {
 	var all []guard.Process
 	info, ok := Inspect(pid)
 	for ok && info.Parent > 0 && len(all) < ancestorsLimit {
-		if info, ok = Inspect(info.Parent); ok {
+		info, ok = Inspect(info.Parent)
+		if ok {
 			all = append(all, info.Process)
 		}
 	}
 	return all
 }
+
+// Unseen stands for a process of which not even the id is known. It is neither Alive nor Gone.
+var Unseen = guard.Process{Namespace: blindNamespace}

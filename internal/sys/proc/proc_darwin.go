@@ -9,10 +9,13 @@ import (
 	"agent-guard/internal/guard"
 )
 
+func namespace() uint64 { return darwinNamespace }
+
 func describe(k *unix.KinfoProc) (Info, bool) {
 	const zombie = 5
-	process := guard.Process{PID: int(k.Proc.P_pid), Started: k.Proc.P_starttime.Nano()}
-	return Info{process, int(k.Eproc.Ppid), int(k.Eproc.Pgid), unix.ByteSliceToString(k.Proc.P_comm[:])}, k.Proc.P_stat != zombie
+	process := guard.Process{PID: int(k.Proc.P_pid), Started: k.Proc.P_starttime.Nano(), Namespace: namespace()}
+	name := unix.ByteSliceToString(k.Proc.P_comm[:])
+	return Info{process, int(k.Eproc.Ppid), int(k.Eproc.Pgid), name}, k.Proc.P_stat != zombie
 }
 
 // Inspect describes the process with this id, if it runs.

@@ -2,13 +2,31 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"strconv"
 	"strings"
+	"sync"
+
+	"agent-guard/internal/guard"
 )
+
+// namespace returns the number of this process's pid namespace.
+var namespace = sync.OnceValue(func() uint64 {
+	// A /proc that was mounted for another namespace gives this process another id, and is of no use.
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+		return blindNamespace
+	}
+	link, _ := os.Readlink("/proc/self/ns/pid")
+	number, _ := strconv.ParseUint(strings.Trim(link, "pid:[]"), 10, 64)
+	return cmp.Or(number, linuxNamespace)
+})
 
 // Inspect describes the process with this id, if it runs.
 func Inspect(pid int) (info Info, ok bool) {
+	if namespace() == blindNamespace {
+		return info, false
+	}
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The fields of proc(5), counted from the state: the name before it may hold spaces and brackets.
 	const state, ppid, pgrp, startTime = 0, 1, 2, 19
@@ -16,7 +34,8 @@ func Inspect(pid int) (info Info, ok bool) {
 	if err != nil || len(fields) <= startTime || bytes.ContainsAny(fields[state], "ZX") {
 		return info, false
 	}
-	info.PID, info.Name = pid, string(stat[bytes.IndexByte(stat, '(')+1:bytes.LastIndexByte(stat, ')')])
+	info.Process = guard.Process{PID: pid, Namespace: namespace()}
+	info.Name = string(stat[bytes.IndexByte(stat, '(')+1 : bytes.LastIndexByte(stat, ')')])
 	info.Parent, _ = strconv.Atoi(string(fields[ppid]))
 	info.Group, _ = strconv.Atoi(string(fields[pgrp]))
 	info.Started, _ = strconv.ParseInt(string(fields[startTime]), 10, 64)

@@ -10,6 +10,8 @@ import (
 	"agent-guard/internal/guard"
 )
 
+func namespace() uint64 { return windowsNamespace }
+
 // Inspect describes the process with this id, if it runs.
 func Inspect(pid int) (Info, bool) {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
@@ -18,12 +20,18 @@ func Inspect(pid int) (Info, bool) {
 	}
 	defer func() { _ = windows.CloseHandle(handle) }()
 	var created, exited, kernel, user windows.Filetime
-	var info windows.PROCESS_BASIC_INFORMATION
-	if windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil ||
-		windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&info), uint32(unsafe.Sizeof(info)), nil) != nil {
+	if windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil {
 		return Info{}, false
 	}
-	return Info{Process: guard.Process{PID: pid, Started: created.Nanoseconds()}, Parent: int(info.InheritedFromUniqueProcessId)}, info.ExitStatus == windows.STATUS_PENDING
+	var info windows.PROCESS_BASIC_INFORMATION
+	size := uint32(unsafe.Sizeof(info))
+	err = windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&info), size, nil)
+	if err != nil {
+		return Info{}, false
+	}
+	process := guard.Process{PID: pid, Started: created.Nanoseconds(), Namespace: namespace()}
+	running := info.ExitStatus == windows.STATUS_PENDING
+	return Info{Process: process, Parent: int(info.InheritedFromUniqueProcessId)}, running
 }
 
 // Args returns nothing: Windows does not tell another process's command line.

@@ -1,14 +1,14 @@
-// Package bridge speaks JSON Lines with a harness's adapter. docs/bridge.md describes the protocol.
+// Package bridge speaks JSON Lines with a shim, which runs inside a harness. docs/bridge.md describes the protocol.
 package bridge
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +28,10 @@ const (
 	EventLimit = 64<<20 + 64<<10
 	// batchLimit bounds how long one transaction holds the lock.
 	batchLimit = 64
+	// unsavedLimit bounds the reports that are kept while the state cannot be written.
+	unsavedLimit = 1024
+	// largeLine is the size from which a line's memory is given back at once.
+	largeLine = 1 << 20
 	// settingsLife is how soon a changed configuration file takes effect.
 	settingsLife = 2 * time.Second
 )
@@ -41,13 +45,15 @@ type Bridge struct {
 	// Settings reads the configuration afresh.
 	Settings func() *config.Config
 	// Report answers the commands that only read. Its notices are for the person alone.
-	Report func(words []string, session string) (text string, notices []string, err error)
+	Report func(args []string, session string) (text string, notices []string, err error)
 	// Greeting returns what a person should know when they open a session.
 	Greeting func() []string
 
 	loaded time.Time
-	// told is the events that want no reply. They share a transaction with what has arrived behind them.
-	told []*guard.Event
+	// undecided is the events that want no reply. They share a transaction with what has arrived behind them.
+	undecided []*guard.Event
+	// unsaved is the reports whose transaction failed.
+	unsaved []*guard.Event
 }
 
 type request struct {
@@ -62,10 +68,10 @@ type Reply struct {
 	guard.Verdict
 	// Sleep is the arguments with which `agent-guard` sleeps until it is worth asking again.
 	Sleep []string `json:"sleep,omitempty"`
-	// Mark and Protocol answer a start.
-	Mark     string `json:"mark,omitempty"`
-	Protocol int    `json:"protocol,omitempty"`
-	// Error says what was wrong with the event, and Unguarded what is wrong with the guard. Both come with Allow.
+	// ProcessKey and Protocol answer a start.
+	ProcessKey string `json:"mark,omitempty"`
+	Protocol   int    `json:"protocol,omitempty"`
+	// Error says what was wrong with the event, and Unguarded what is wrong with the guard.
 	Error     string `json:"error,omitempty"`
 	Unguarded string `json:"unguarded,omitempty"`
 }
@@ -73,50 +79,36 @@ type Reply struct {
 // Serve answers events until the input ends.
 func (b *Bridge) Serve(in io.Reader, out io.Writer) error {
 	b.loaded = time.Now()
-	reader, encoder := bufio.NewReaderSize(in, 64<<10), json.NewEncoder(out)
+	reader := bufio.NewReaderSize(in, 64<<10)
+	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for {
-		line, whole, err := readLine(reader)
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
-			large := len(line) > reader.Size()*16
-			if reply := b.answer(line, whole); reply.ID != nil || reply.Error != "" {
-				if err := encoder.Encode(reply); err != nil {
-					return err
-				}
-			}
-			if large {
-				debug.FreeOSMemory()
+		line, whole, readErr := readLine(reader)
+		large := len(line) > largeLine
+		if reply := b.answer(line, whole); reply.ID != nil || reply.Error != "" {
+			if err := encoder.Encode(reply); err != nil {
+				return err
 			}
 		}
-		if reader.Buffered() == 0 || len(b.told) >= batchLimit {
-			b.settle()
+		if large {
+			debug.FreeOSMemory()
 		}
-		if errors.Is(err, io.EOF) {
+		if reader.Buffered() == 0 || len(b.undecided) >= batchLimit {
+			b.flush()
+		}
+		if errors.Is(readErr, io.EOF) {
 			return nil
-		} else if err != nil {
-			return err
+		}
+		if readErr != nil {
+			return readErr
 		}
 	}
-}
-
-// readLine returns the next line, or the start of one that is over the limit.
-func readLine(r *bufio.Reader) (line []byte, whole bool, err error) {
-	line, err = r.ReadSlice('\n')
-	if !errors.Is(err, bufio.ErrBufferFull) {
-		return line, true, err
-	}
-	line, whole = bytes.Clone(line), true
-	for errors.Is(err, bufio.ErrBufferFull) {
-		var more []byte
-		more, err = r.ReadSlice('\n')
-		if whole = whole && len(line)+len(more) <= EventLimit; whole {
-			line = append(line, more...)
-		}
-	}
-	return line, whole, err
 }
 
 func (b *Bridge) answer(line []byte, whole bool) Reply {
+	if len(line) == 0 {
+		return Reply{}
+	}
 	if !whole {
 		problem := fmt.Sprintf("an event of over %d MiB was let through unchecked", EventLimit>>20)
 		b.Engine.NoteTrouble("large-event", problem)
@@ -132,14 +124,16 @@ func (b *Bridge) answer(line []byte, whole bool) Reply {
 		return rejected(line, "a malformed event was let through: "+err.Error())
 	}
 	if b.Engine.FollowRun(b.Caller) || time.Since(b.loaded) > settingsLife {
-		b.Engine.Config, b.loaded = b.Settings(), time.Now()
+		b.Engine.Config = b.Settings()
+		b.loaded = time.Now()
 	}
 	b.Translate(&r.Event)
 	if r.ID == nil {
-		b.told = append(b.told, &r.Event)
+		r.NoReply = true
+		b.undecided = append(b.undecided, &r.Event)
 		return Reply{}
 	}
-	reply := b.decide(&r.Event)
+	reply := b.reply(&r.Event)
 	reply.ID = r.ID
 	return reply
 }
@@ -153,50 +147,83 @@ func rejected(line []byte, problem string) Reply {
 	return reply
 }
 
-func (b *Bridge) decide(event *guard.Event) (reply Reply) {
+func (b *Bridge) reply(event *guard.Event) (reply Reply) {
 	off := b.Engine.Config.Mode == guard.Off
 	if event.Kind == guard.Command {
-		if words := strings.Fields(event.Text); len(words) == 0 || !guard.IsOrder(words[0]) {
-			return b.report(words, event.Session)
-		} else if off {
-			return Reply{Verdict: guard.Verdict{Action: guard.Refuse, Text: "The guard is turned off in the settings."}}
+		args := strings.Fields(event.Text)
+		if len(args) == 0 || !guard.IsOrder(args[0]) {
+			return b.report(args, event.Session)
+		}
+		if off {
+			return refusal("The guard is turned off in the settings.")
 		}
 	}
 	bell := b.Engine.Bell()
-	verdict, err := b.Engine.Handle(b.Caller, append(b.told, event)...)
-	b.told = nil
-	reply.Verdict = verdict
-	if err != nil {
+	b.undecided = append(b.undecided, event)
+	verdicts, err := b.decide()
+	if err == nil {
+		reply.Verdict = verdicts[len(verdicts)-1]
+	} else {
+		reply.Verdict = b.Engine.Unjudged(event, err)
 		reply.Unguarded = err.Error()
 	}
-	if verdict.RetryMS > 0 {
-		reply.Sleep = []string{"sleep", strconv.FormatInt(verdict.RetryMS, 10), strconv.FormatInt(bell, 10)}
+	if reply.RetryMS > 0 {
+		reply.Sleep = []string{"sleep", strconv.FormatInt(reply.RetryMS, 10), strconv.FormatInt(bell, 10)}
 	}
 	if event.Kind == guard.SessionStart && !off {
-		reply.Mark, reply.Protocol = engine.Mark(b.Caller.Process), Version
-		if n := len(b.Engine.Config.Problems); n > 0 {
-			reply.Notices = append(reply.Notices, words.Count(n, "setting is", "settings are")+" ignored; `agent-guard config` says why.")
-		}
-		if event.Attended && event.Previous == "" {
-			reply.Notices = append(reply.Notices, b.Greeting()...)
-		}
+		b.greet(&reply, event)
 	}
 	return reply
 }
 
-// settle decides the events that want no reply. An error shows in the next reply that meets it too.
-func (b *Bridge) settle() {
-	if len(b.told) > 0 {
-		_, _ = b.Engine.Handle(b.Caller, b.told...)
-		b.told = nil
+func refusal(text string) Reply {
+	return Reply{Verdict: guard.Verdict{Action: guard.Refuse, Text: text}}
+}
+
+func (b *Bridge) greet(reply *Reply, start *guard.Event) {
+	reply.ProcessKey = b.Caller.Process.Key()
+	reply.Protocol = Version
+	if n := len(b.Engine.Config.Problems); n > 0 {
+		settings := words.Count(n, "setting is", "settings are")
+		reply.Notices = append(reply.Notices, settings+" ignored; `agent-guard config` says why.")
+	}
+	if start.Attended && start.Previous == "" {
+		reply.Notices = append(reply.Notices, b.Greeting()...)
 	}
 }
 
-func (b *Bridge) report(words []string, session string) Reply {
-	b.settle()
-	text, notices, err := b.Report(words, session)
+// decide decides the undecided events in one transaction. If that fails, the reports among them are kept for the
+// next, so that their spend is counted late and not never.
+func (b *Bridge) decide() ([]guard.Verdict, error) {
+	events := slices.Concat(b.unsaved, b.undecided)
+	b.undecided = nil
+	b.unsaved = nil
+	verdicts, err := b.Engine.Handle(b.Caller, events...)
+	if err == nil || errors.Is(err, engine.ErrFault) {
+		return verdicts, err
+	}
+	for _, event := range events[max(0, len(events)-unsavedLimit):] {
+		if event.Prepared && event.Kind.IsReport() {
+			event.NoReply = true
+			event.Text = ""
+			b.unsaved = append(b.unsaved, event)
+		}
+	}
+	return nil, err
+}
+
+// flush decides the events that want no reply. An error shows in the next reply, which meets it too.
+func (b *Bridge) flush() {
+	if len(b.undecided) > 0 {
+		_, _ = b.decide()
+	}
+}
+
+func (b *Bridge) report(args []string, session string) Reply {
+	b.flush()
+	text, notices, err := b.Report(args, session)
 	if err != nil {
-		return Reply{Verdict: guard.Verdict{Action: guard.Refuse, Text: err.Error()}}
+		return refusal(err.Error())
 	}
 	return Reply{Verdict: guard.Verdict{Action: guard.Allow, Text: text, Notices: notices}}
 }

@@ -3,115 +3,103 @@ package hook
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"io"
 	"os"
-	"path/filepath"
-	"strconv"
-	"time"
 
-	"github.com/gofrs/flock"
-
-	"agent-guard/internal/sys/home"
+	"agent-guard/internal/engine"
 )
 
-// Memo is what an adapter keeps between the hooks of one session, which take turns with it. Its keys are stored
-// as hashes. Its values are stored as they are, and must hold nothing private.
-type Memo struct {
-	lock    *flock.Flock
-	values  map[string]string
-	changed bool
+// Memo is what an adapter keeps between the hooks of one session. It is saved in the transaction that decides the
+// hook's events. Its values go when the session ends, and its places in transcripts stay for a resume. Neither a
+// value nor a reader's state may hold anything private: Call.Fingerprint gives a stand-in.
+type Memo struct{ *engine.Memo }
+
+// backlog is how much of a transcript is read in a session that the guard joins in the middle.
+const backlog = 256 << 10
+
+// Load decodes a value that Store has set. It leaves into as it is if there is none.
+func (m *Memo) Load(key string, into any) {
+	if value := m.Get(key); value != "" {
+		_ = json.Unmarshal([]byte(value), into)
+	}
 }
 
-const (
-	memoTimeout = 2 * time.Second
-	// backlog is how much of a transcript's end is read when it is first seen.
-	backlog = 256 << 10
-)
-
-func fileName(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:8])
+// Store sets a key to a value as JSON, or removes it if that is an empty object.
+func (m *Memo) Store(key string, value any) {
+	data, _ := json.Marshal(value)
+	if string(data) == "{}" {
+		data = nil
+	}
+	m.Set(key, string(data))
 }
 
-func openMemo(path string) (*Memo, error) {
-	m := &Memo{lock: flock.New(path, flock.SetPermissions(home.FileMode)), values: map[string]string{}}
-	if locked, _ := m.lock.TryLock(); !locked {
-		ctx, cancel := context.WithTimeout(context.Background(), memoTimeout)
-		defer cancel()
-		if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
-			return nil, err
-		} else if _, err := m.lock.TryLockContext(ctx, time.Millisecond); err != nil {
-			return nil, err
-		}
-	}
-	// A memo that a crash left unreadable begins afresh.
-	data, _ := os.ReadFile(path)
-	_ = json.NewDecoder(bytes.NewReader(data)).Decode(&m.values)
-	return m, nil
-}
-
-// close writes over the file without emptying it first, which on some file systems would wait for the disk.
-func (m *Memo) close() (err error) {
-	if m.changed && m.lock.Locked() {
-		var file *os.File
-		if file, err = os.OpenFile(m.lock.Path(), os.O_WRONLY, 0); err == nil {
-			err = cmp.Or(json.NewEncoder(file).Encode(m.values), file.Close())
-		}
-	}
-	return cmp.Or(err, m.lock.Unlock())
-}
-
-// Get returns "" for a key that is not set.
-func (m *Memo) Get(key string) string { return m.values[fileName(key)] }
-
-// Set sets a key, or with "" removes it.
-func (m *Memo) Set(key, value string) {
-	if m.Get(key) == value {
-		return
-	}
-	if m.changed = true; value == "" {
-		delete(m.values, fileName(key))
-	} else {
-		m.values[fileName(key)] = value
-	}
+// Follows reports whether Skip or Follow has been called for a transcript, in this process or an earlier one.
+func (m *Memo) Follows(path string) bool {
+	_, found := m.Cursor(path)
+	return found
 }
 
 // Skip makes Follow begin at the transcript's present end: what a resumed session spent before is not new.
 func (m *Memo) Skip(path string) {
+	var cursor engine.Cursor
 	if info, err := os.Stat(path); err == nil {
-		m.Set("offset "+path, strconv.FormatInt(info.Size(), 10))
+		cursor.Offset = info.Size()
 	}
+	m.SetCursor(path, cursor)
 }
 
-// Follow calls read for each whole line that a transcript has gained since the last call. Of a file that
-// is new to it, or that has shrunk, it reads only the end.
-func (m *Memo) Follow(path string, read func(line []byte)) {
+// Follow calls read for each whole line that a transcript has gained since the last call. state, unless it is nil,
+// points to the reader's own state, which is loaded before the first line and saved, as JSON, after the last.
+func (m *Memo) Follow(path string, state any, read func(line []byte)) {
+	cursor, found := m.Cursor(path)
+	if state != nil && cursor.State != nil {
+		_ = json.Unmarshal(cursor.State, state)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return
 	}
 	defer func() { _ = file.Close() }()
 	size, _ := file.Seek(0, io.SeekEnd)
-	offset, err := strconv.ParseInt(m.Get("offset "+path), 10, 64)
-	partial := false
-	if err != nil || offset > size {
-		offset = max(0, size-backlog)
-		partial = offset > 0
-	}
-	if offset == size {
+	if found && cursor.Offset == size {
 		return
 	}
-	lines := bufio.NewReaderSize(io.NewSectionReader(file, offset, size-offset), int(min(size-offset, backlog)))
-	for line, err := lines.ReadBytes('\n'); err == nil; line, err = lines.ReadBytes('\n') {
-		if offset += int64(len(line)); !partial && len(bytes.TrimSpace(line)) > 0 {
-			read(bytes.TrimSpace(line))
-		}
-		partial = false
+	// A new file of a session that is being followed is new from its start. Otherwise nothing tells how old a line is.
+	if !found && !m.HasCursors() || cursor.Offset > size {
+		cursor.Offset = lineStart(file, size-backlog)
 	}
-	m.Set("offset "+path, strconv.FormatInt(offset, 10))
+	cursor.Offset += readLines(io.NewSectionReader(file, cursor.Offset, size-cursor.Offset), read)
+	if state != nil {
+		cursor.State, _ = json.Marshal(state)
+	}
+	m.SetCursor(path, cursor)
+}
+
+// readLines returns the length of the whole lines. A last one that is still being written is left for later.
+func readLines(section *io.SectionReader, read func(line []byte)) (length int64) {
+	lines := bufio.NewReaderSize(section, int(min(section.Size(), backlog)))
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return length
+		}
+		length += int64(len(line))
+		if text := bytes.TrimSpace(line); len(text) > 0 {
+			read(text)
+		}
+	}
+}
+
+// lineStart returns where the line that holds an offset begins.
+func lineStart(file *os.File, offset int64) int64 {
+	for offset > 0 {
+		chunk := make([]byte, min(offset, backlog))
+		offset -= int64(len(chunk))
+		n, _ := file.ReadAt(chunk, offset)
+		if end := bytes.LastIndexByte(chunk[:n], '\n'); end >= 0 {
+			return offset + int64(end) + 1
+		}
+	}
+	return 0
 }

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+)
+
+// Memo is what a hook adapter keeps from one hook to the next. It is part of the transaction, so a transcript's
+// cursor moves on only if the spend before it has been counted. Keys and paths are stored as keyed fingerprints.
+type Memo struct {
+	tx     *Tx
+	values memoValues
+	// conversation is the id under which the cursors are kept. A process's memo has none.
+	conversation string
+}
+
+type memoValues map[string]string
+
+// Cursor is how far a transcript has been read, with the state of its reader at that place.
+type Cursor struct {
+	Offset int64  `json:"offset"`
+	State  []byte `json:"state,omitempty"`
+}
+
+// Memo returns a session's memo. Its values go when the session ends. Its cursors stay, for a resume.
+func (t *Tx) Memo(session string) *Memo {
+	return &Memo{t, t.memoValues(sessionMemoPrefix + session), session}
+}
+
+// ProcessMemo returns the memo that the sessions of the caller's process share. It has no cursors.
+func (t *Tx) ProcessMemo() *Memo {
+	return &Memo{tx: t, values: t.memoValues(processMemoPrefix + t.caller.Process.Key())}
+}
+
+func (t *Tx) memoValues(key string) memoValues {
+	values := t.docs.memo(key)
+	if len(values) == 0 && !t.importedMemos {
+		t.importedMemos = t.importOldMemos()
+	}
+	return values
+}
+
+// Get returns "" for a key that is not set.
+func (m *Memo) Get(key string) string { return m.values[m.name(key)] }
+
+// Set sets a key, or with "" removes it. The value is stored as it is, so it must hold nothing private.
+func (m *Memo) Set(key, value string) {
+	if value == "" {
+		delete(m.values, m.name(key))
+	} else {
+		m.values[m.name(key)] = value
+	}
+}
+
+// Cursor returns the cursor of a transcript, if it has one.
+func (m *Memo) Cursor(path string) (cursor Cursor, found bool) {
+	found = m.tx.docs.get(m.cursorKey(path), &cursor)
+	return cursor, found
+}
+
+// SetCursor moves the cursor of a transcript.
+func (m *Memo) SetCursor(path string, cursor Cursor) { m.tx.docs.put(m.cursorKey(path), cursor) }
+
+// HasCursors reports whether any of the session's transcripts has been read.
+func (m *Memo) HasCursors() bool { return len(m.tx.docs.ids(cursorsOf(m.conversation))) > 0 }
+
+func (m *Memo) cursorKey(path string) string {
+	return cursorsOf(m.conversation) + m.name("offset "+path)
+}
+
+func cursorsOf(conversation string) string { return cursorPrefix + conversation + cursorSeparator }
+
+// name fingerprints the checksum of a key, and not the key itself, since old memo files hold only the checksum.
+func (m *Memo) name(key string) string { return m.tx.Fingerprint(checksum(key)) }
+
+func checksum(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,26 @@
+package bridge
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+)
+
+// readLine returns the next line without the space around it, or the start of one that is over the limit.
+func readLine(r *bufio.Reader) (line []byte, whole bool, err error) {
+	whole = true
+	line, err = r.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		// The next read overwrites the reader's buffer.
+		line = bytes.Clone(line)
+	}
+	for errors.Is(err, bufio.ErrBufferFull) {
+		var more []byte
+		more, err = r.ReadSlice('\n')
+		whole = whole && len(line)+len(more) <= EventLimit
+		if whole {
+			line = append(line, more...)
+		}
+	}
+	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), whole, err
+}

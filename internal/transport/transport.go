@@ -1,0 +1,128 @@
+// Package transport is where an event enters the program. It connects a harness's process to the engine, in one of
+// two ways: a bridge serves a shim that runs inside the harness, and a hook answers one command hook.
+package transport
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/harness"
+	"agent-guard/internal/harness/all"
+	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/proc"
+	"agent-guard/internal/transport/bridge"
+	"agent-guard/internal/transport/hook"
+)
+
+// Greeting returns what a person should know when they open a session.
+type Greeting = func() []string
+
+// Report answers the commands of /agent-guard that only read. Its notices are for the person alone.
+type Report = func(e *engine.Engine, args []string, session string) (text string, notices []string, err error)
+
+// ServeBridge serves this process's parent until its input ends. A harness that is not built in sends events that
+// need no translation.
+func ServeBridge(name string, greeting Greeting, report Report) error {
+	parent, _ := proc.Find(os.Getppid())
+	caller := engine.Caller{Harness: name}
+	translate := func(*guard.Event) {}
+	if h := all.Named(name); h != nil {
+		caller = callerOf(h, h.BridgeLacks)
+		translate = h.Translate
+	} else {
+		caller.ParentKey = os.Getenv(config.ParentVariable)
+	}
+	e, err := connect(&caller, parent)
+	if err != nil {
+		return err
+	}
+	b := bridge.Bridge{
+		Engine:    e,
+		Caller:    caller,
+		Translate: translate,
+		Greeting:  greeting,
+		Settings:  func() *config.Config { return settings(e) },
+		Report:    func(args []string, session string) (string, []string, error) { return report(e, args, session) },
+	}
+	return b.Serve(os.Stdin, os.Stdout)
+}
+
+// hookTimeout is how long a hook may work before it gives up. Its harness would wait for hours.
+const hookTimeout = 10 * time.Second
+
+// RunHook answers one hook of the named harness. If it hangs it exits 1, which lets the event through.
+func RunHook(name string, args []string, greeting Greeting) error {
+	h := all.Named(name)
+	if h == nil || h.NewAdapter == nil {
+		return errors.New("hook takes the name of a harness that has command hooks")
+	}
+	watchdog := time.AfterFunc(hookTimeout, func() { os.Exit(1) })
+	defer watchdog.Stop()
+	self, _ := proc.Inspect(os.Getpid())
+	call := &hook.Call{Args: args, Owner: hook.Owner(self)}
+	caller := callerOf(h, h.HookLacks)
+	e, err := connect(&caller, call.Owner.Process)
+	if err != nil {
+		return err
+	}
+	parent := os.Getppid()
+	runner := hook.Runner{Engine: e, Caller: caller, Adapter: h.NewAdapter(), Self: self.Process, Greeting: greeting}
+	runner.Sleep = func(longest time.Duration, bell int64) bool {
+		watchdog.Reset(longest + hookTimeout)
+		e.Sleep(longest, bell)
+		// A harness that is interrupted may kill the hook's shell and leave the hook running.
+		return os.Getppid() == parent && !proc.Gone(call.Owner.Process)
+	}
+	runner.Run(call, os.Stdin, os.Stdout)
+	return nil
+}
+
+func callerOf(h *harness.Harness, lacks guard.Lacks) engine.Caller {
+	about := h.Process()
+	caller := engine.Caller{Harness: h.Name, Folder: about.Folder, HasAPIKey: about.HasAPIKey, Lacks: lacks}
+	if !about.FromDaemon {
+		caller.ParentKey = os.Getenv(config.ParentVariable)
+	}
+	return caller
+}
+
+// connect completes the caller and returns its engine, under the settings of its job's run if it is in one.
+func connect(caller *engine.Caller, process guard.Process) (*engine.Engine, error) {
+	// The work is serial, and waking further threads for it takes longer than the work.
+	runtime.GOMAXPROCS(1)
+	caller.Process = process
+	caller.Run = os.Getenv(config.RunVariable)
+	dir, err := home.State()
+	if err != nil {
+		return nil, err
+	}
+	e := engine.New(dir, nil)
+	e.FollowRun(*caller)
+	e.Config = settings(e)
+	e.SyncLater = syncLater
+	return e, nil
+}
+
+func settings(e *engine.Engine) *config.Config {
+	files := config.ReadFiles()
+	if e.Run != nil {
+		return e.Run.Files.WithSharingOf(files.User).Resolve()
+	}
+	return files.Resolve()
+}
+
+// syncLater leaves the network to a process of its own, which outlives a hook and holds up no call.
+func syncLater() {
+	self, _ := os.Executable()
+	cmd := exec.Command(self, "sync")
+	proc.Detach(cmd)
+	if cmd.Start() == nil {
+		go func() { _ = cmd.Wait() }()
+	}
+}
