@@ -1,4 +1,7 @@
 // Package cli holds the commands and their output.
+//
+// A command gathers a report from the packages that do the work, and hands it to show, which prints it as JSON or lays
+// it out on a page. It fails by returning an error, which Main alone turns into a message and an exit code.
 package cli
 
 import (
@@ -40,29 +43,35 @@ func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 var errReported = exitError{code: exitFailure}
 
 func usageError(format string, args ...any) error {
-	return exitError{exitUsage, fmt.Errorf(format, args...)}
+	return exitError{code: exitUsage, cause: fmt.Errorf(format, args...)}
 }
 
 // Main runs the program and returns its exit code.
 func Main(args []string) int {
-	var err error
-	// What harnesses call skips the cost of building the command tree.
-	if len(args) > 1 && harnessCommands[args[1]] != nil && (len(args) == 2 || !strings.HasPrefix(args[2], "-")) {
-		err = harnessCommands[args[1]](args[2:])
-	} else {
-		err = root().Run(context.Background(), args)
-	}
+	err := dispatch(args)
 	if err == nil {
 		return 0
 	}
 	exit, ok := errors.AsType[exitError](err)
 	if !ok {
-		exit = exitError{exitFailure, err}
+		exit = exitError{code: exitFailure, cause: err}
 	}
 	if exit.cause != nil {
 		warn("%v", exit.cause)
 	}
 	return exit.code
+}
+
+// dispatch runs the command that the arguments name. What harnesses call skips the cost of building the command
+// tree, unless a flag such as --help follows it.
+func dispatch(args []string) error {
+	flagFollows := len(args) > 2 && strings.HasPrefix(args[2], "-")
+	if len(args) > 1 && !flagFollows {
+		if run := harnessCommands[args[1]]; run != nil {
+			return run(args[2:])
+		}
+	}
+	return root().Run(context.Background(), args)
 }
 
 func root() *cli.Command {
@@ -74,11 +83,15 @@ func root() *cli.Command {
 			orderCommand("pause", "[MINUTES]", "lift all limits (default: 10 minutes)"),
 			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
 			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
-			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(), usageCommand(), replayCommand(), runCommand(), jobCommand(), bridgeCommand(), hookCommand(),
+			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(),
+			usageCommand(), replayCommand(),
+			runCommand(), jobCommand(),
+			bridgeCommand(), hookCommand(),
 		},
 		Action:                helpOrUnknown,
 		EnableShellCompletion: true,
-		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
+		// Main handles errors; the library would exit by itself.
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 	_ = cmd.Walk(func(c *cli.Command) error {
 		if c.OnUsageError == nil {
@@ -95,7 +108,8 @@ func root() *cli.Command {
 func helpOrUnknown(_ context.Context, cmd *cli.Command) error {
 	if cmd.Args().Present() {
 		return usageError("%.40q is not a command; `%s help` lists them", cmd.Args().First(), cmd.FullName())
-	} else if cmd == cmd.Root() {
+	}
+	if cmd == cmd.Root() {
 		return cli.ShowRootCommandHelp(cmd)
 	}
 	return cli.ShowSubcommandHelp(cmd)
@@ -127,6 +141,14 @@ func show(cmd *cli.Command, report any, text func(*page)) error {
 	text(p)
 	_, err := io.WriteString(cmd.Root().Writer, p.String())
 	return err
+}
+
+// orEmpty returns a list that JSON shows as [] and never as null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
 }
 
 func printJSON(w io.Writer, value any) error {

@@ -33,7 +33,13 @@ func configCommand() *cli.Command {
 				return err
 			}
 			c := shellSettings()
-			report := configReport{filepath.Join(dir, "config.toml"), c.Values, price.Date, c.Prices, append([]string{}, c.Problems...)}
+			report := configReport{
+				File:      filepath.Join(dir, "config.toml"),
+				Settings:  c.Values,
+				PriceList: price.Date,
+				Prices:    c.Prices,
+				Ignored:   orEmpty(c.Problems),
+			}
 			return show(cmd, report, report.write)
 		},
 	}

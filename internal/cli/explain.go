@@ -26,13 +26,17 @@ func explainCommand() *cli.Command {
 				return show(cmd, all, listRules)
 			}
 			report, err := newExplanation(settings, cmd.Args().First())
-			if err == nil {
-				err = show(cmd, report, report.write)
+			if err != nil {
+				return err
 			}
-			if err == nil && isTerminal(cmd.Root().ErrWriter) {
+			if err := show(cmd, report, report.write); err != nil {
+				return err
+			}
+			// Only a person at a terminal is told how to lift the rule: a model may read the output.
+			if isTerminal(cmd.Root().ErrWriter) {
 				warn("%s", guard.RuleNamed(report.Rule).HowToLift(false))
 			}
-			return err
+			return nil
 		},
 	}
 }
@@ -61,19 +65,23 @@ func explain(settings *config.Config, rule *guard.Rule) explanation {
 		Rule: rule.Name, Trips: rule.Trips, Attended: rule.Attended, Unattended: rule.Unattended,
 		Settings: []config.Value{}, Explanation: rule.Explain(&settings.Policy),
 	}
-	switches, zeros := 0, 0
+	// The rule's description names its settings in backquotes. It is off if all that 0 turns off are 0.
+	switches := 0
+	switchedOff := 0
 	for word := range strings.SplitSeq(rule.Trips, "`") {
-		if i := config.Index(word); i >= 0 {
-			e.Settings = append(e.Settings, settings.Values[i])
-			if config.Settings[i].ZeroIsOff() {
-				switches++
-				if settings.Values[i].Value == "0" {
-					zeros++
-				}
+		i := config.Index(word)
+		if i < 0 {
+			continue
+		}
+		e.Settings = append(e.Settings, settings.Values[i])
+		if config.Settings[i].ZeroIsOff() {
+			switches++
+			if settings.Values[i].Value == "0" {
+				switchedOff++
 			}
 		}
 	}
-	e.Off = settings.Mode == guard.Off || switches > 0 && zeros == switches
+	e.Off = settings.Mode == guard.Off || switches > 0 && switchedOff == switches
 	return e
 }
 

@@ -20,27 +20,30 @@ import (
 )
 
 func jobCommand() *cli.Command {
-	failing := func(action cli.ActionFunc) cli.ActionFunc {
-		return func(ctx context.Context, cmd *cli.Command) error { return jobError(action(ctx, cmd)) }
-	}
 	return &cli.Command{
 		Name: "job", Usage: "account for unattended runs", Action: helpOrUnknown,
 		Commands: []*cli.Command{
 			{
 				Name: "start", ArgsUsage: "[NAME]", Usage: "begin a run from inside an agent, or print HALT",
-				Flags: boundFlags(), DisableSliceFlagSeparator: true, Action: haltOnFailure(withEngine(startJob)),
-				OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error { return halted(err) },
+				Flags: limitFlags(), DisableSliceFlagSeparator: true, Action: haltOnFailure(withEngine(startJob)),
+				OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error { return startError(err) },
 			},
 			{
 				Name: "note", ArgsUsage: "[--job NAME] TEXT", Usage: "add a note to the open run", HideHelpCommand: true,
-				SkipFlagParsing: true, Action: failing(noteJob),
+				SkipFlagParsing: true, Action: withJobError(noteJob),
 			},
 			{
-				Name: "finish", ArgsUsage: "[--job NAME] SUMMARY", Usage: "end the open run, and check its scope", HideHelpCommand: true,
-				SkipFlagParsing: true, Action: failing(finishJob),
+				Name: "finish", ArgsUsage: "[--job NAME] SUMMARY", Usage: "end the open run, and check its scope",
+				HideHelpCommand: true, SkipFlagParsing: true, Action: withJobError(finishJob),
 			},
-			{Name: "prompt", ArgsUsage: "[NAME]", Usage: "print the lines to paste into an agent's instructions", Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: promptJob},
-			{Name: "cron", ArgsUsage: "[NAME]", Usage: "print a crontab line for a declared job", Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: cronJob},
+			{
+				Name: "prompt", ArgsUsage: "[NAME]", Usage: "print the lines to paste into an agent's instructions",
+				Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: promptJob,
+			},
+			{
+				Name: "cron", ArgsUsage: "[NAME]", Usage: "print a crontab line for a declared job",
+				Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: cronJob,
+			},
 			logCommand(), checkCommand(),
 		},
 	}
@@ -48,8 +51,12 @@ func jobCommand() *cli.Command {
 
 func jobName(cmd *cli.Command) string { return cmp.Or(cmd.String("job"), cmd.Args().First()) }
 
-// halted makes a start that failed read like one that was refused: the agent must end its turn either way.
-func halted(err error) error {
+func withJobError(action cli.ActionFunc) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error { return jobError(action(ctx, cmd)) }
+}
+
+// startError makes a start that failed read like one that was refused: the agent must end its turn either way.
+func startError(err error) error {
 	if _, refused := errors.AsType[*job.Halt](err); err != nil && !refused {
 		fmt.Println("HALT: the run could not be started.")
 	}
@@ -57,7 +64,7 @@ func halted(err error) error {
 }
 
 func haltOnFailure(action cli.ActionFunc) cli.ActionFunc {
-	return func(ctx context.Context, cmd *cli.Command) error { return halted(action(ctx, cmd)) }
+	return func(ctx context.Context, cmd *cli.Command) error { return startError(action(ctx, cmd)) }
 }
 
 func startJob(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
@@ -68,16 +75,20 @@ func startJob(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
 	if err != nil {
 		return err
 	}
-	if outer, err := w.LoadRun(os.Getenv(config.RunVariable)); err == nil && (jobName(cmd) == "" || outer.Spec.Name == spec.Name) {
+	// An agent that `run` started is in a run already.
+	outer, err := w.LoadRun(os.Getenv(config.RunVariable))
+	if err == nil && (jobName(cmd) == "" || outer.Spec.Name == spec.Name) {
 		return show(cmd, nil, func(p *page) { p.line("Run %s of job %s is open. Go ahead.", outer.ID, outer.Spec.Name) })
 	}
 	live, err := w.Begin(spec, runOptions(nil))
 	if err != nil {
 		return err
 	}
-	if attached, err := live.Attach(e, os.Getenv(config.ParentVariable)); err != nil {
+	attached, err := live.Attach(e, os.Getenv(config.ParentVariable))
+	switch {
+	case err != nil:
 		warn("writes are checked only at the end: %v", err)
-	} else if !attached {
+	case !attached:
 		warn("this is not inside a guarded harness, so writes are checked only at the end")
 	}
 	return show(cmd, nil, func(p *page) {
@@ -88,20 +99,25 @@ func startJob(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
 	})
 }
 
-// say adds the arguments to the run in which this process is, or else to the open one.
-func say(cmd *cli.Command, kind string) (*job.Live, error) {
-	// Only a leading --job is a flag, so that the text may begin with a dash.
-	name, words := "", cmd.Args().Slice()
-	if value, given := strings.CutPrefix(cmd.Args().First(), "--job="); given {
-		name, words = value, words[1:]
-	} else if len(words) > 1 && words[0] == "--job" {
-		name, words = words[1], words[2:]
+// cutJobFlag takes a leading --job from the arguments. Nothing else is a flag, so that a text may begin with a dash.
+func cutJobFlag(args []string) (name string, rest []string) {
+	switch {
+	case len(args) > 0 && strings.HasPrefix(args[0], "--job="):
+		return strings.TrimPrefix(args[0], "--job="), args[1:]
+	case len(args) > 1 && args[0] == "--job":
+		return args[1], args[2:]
 	}
+	return "", args
+}
+
+// addText adds the arguments, as a note or a summary, to the run in which this process is, or else to the open one.
+func addText(cmd *cli.Command, kind string) (*job.Live, error) {
+	name, words := cutJobFlag(cmd.Args().Slice())
 	text := strings.TrimPrefix(strings.Join(words, " "), "-- ")
 	if strings.TrimSpace(text) == "" || text == "--help" || text == "-h" {
 		return nil, fmt.Errorf("the text is missing; use: %s %s", cmd.FullName(), cmd.ArgsUsage)
 	}
-	// The run is frozen, so a declaration that has been broken since does not keep it from ending.
+	// The run has saved its job, so a declaration that has been broken since does not keep it from ending.
 	w, err := job.Open(".")
 	if w == nil {
 		return nil, err
@@ -109,7 +125,8 @@ func say(cmd *cli.Command, kind string) (*job.Live, error) {
 	w.Warn = warn
 	live, err := w.LoadRun(os.Getenv(config.RunVariable))
 	if err != nil || name != "" && live.Spec.Name != name {
-		if live, err = w.Current(name); err != nil {
+		live, err = w.Current(name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -117,21 +134,24 @@ func say(cmd *cli.Command, kind string) (*job.Live, error) {
 }
 
 func noteJob(_ context.Context, cmd *cli.Command) error {
-	_, err := say(cmd, ledger.Note)
+	_, err := addText(cmd, ledger.Note)
 	return err
 }
 
 func finishJob(_ context.Context, cmd *cli.Command) error {
-	live, err := say(cmd, ledger.Summary)
+	live, err := addText(cmd, ledger.Summary)
 	if err != nil {
 		return err
 	}
 	wrapped, err := live.Wrapped()
-	if err == nil && !wrapped {
-		err = endRun(live, job.Exit{})
-	}
 	if err != nil {
 		return err
+	}
+	// A wrapper ends the run itself, once its command has exited.
+	if !wrapped {
+		if err := endRun(live, job.Exit{}); err != nil {
+			return err
+		}
 	}
 	return show(cmd, nil, func(p *page) { p.line("Run %s is finished.", live.ID) })
 }
@@ -158,18 +178,16 @@ func promptJob(_ context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	binary, err := stablePath()
+	binary, err := binaryForPrompt()
 	if err != nil {
 		return err
 	}
-	// The agent may be on another machine, where only the bare name means anything.
-	if onPath, _ := exec.LookPath("agent-guard"); onPath == binary {
-		binary = "agent-guard"
-	} else if binary, err = syntax.Quote(binary, syntax.LangBash); err != nil {
-		return err
+	startFlags := "--job " + spec.Name
+	if spec.Declared {
+		startFlags += " --declared"
 	}
 	return show(cmd, nil, func(p *page) {
-		p.line("Before anything else, run this in the repository: %s job start --job %s%s", binary, spec.Name, map[bool]string{true: " --declared"}[spec.Declared])
+		p.line("Before anything else, run this in the repository: %s job start %s", binary, startFlags)
 		p.line("If it prints a line that begins with HALT, or fails, end your turn at once and do nothing else.")
 		if len(spec.Scope) > 0 {
 			p.line("Change only these paths: %s", strings.Join(spec.Scope, ", "))
@@ -179,12 +197,27 @@ func promptJob(_ context.Context, cmd *cli.Command) error {
 	})
 }
 
+// binaryForPrompt is this program as an agent should type it. The agent may be on another machine, where only the
+// bare name means anything, so that is used if the PATH leads here.
+func binaryForPrompt() (string, error) {
+	binary, err := stablePath()
+	if err != nil {
+		return "", err
+	}
+	if onPath, _ := exec.LookPath("agent-guard"); onPath == binary {
+		return "agent-guard", nil
+	}
+	return syntax.Quote(binary, syntax.LangBash)
+}
+
 func cronJob(_ context.Context, cmd *cli.Command) error {
 	w, spec, err := onlyJob(cmd)
 	if err != nil {
 		return err
-	} else if len(spec.Command) == 0 || spec.Schedule == (schedule.Schedule{}) {
-		return fmt.Errorf("job %s needs a command, and a schedule or every, under [jobs.%[1]s] in %s", spec.Name, config.RepositoryFile)
+	}
+	if len(spec.Command) == 0 || spec.Schedule == (schedule.Schedule{}) {
+		return fmt.Errorf("job %s needs a command, and a schedule or every, under [jobs.%[1]s] in %s",
+			spec.Name, config.RepositoryFile)
 	}
 	binary, err := stablePath()
 	if err != nil {
@@ -200,14 +233,15 @@ func cronJob(_ context.Context, cmd *cli.Command) error {
 	line, warnings, err := schedule.CronLine(spec.Schedule, spec.Dir, os.Getenv("PATH"), argv, spec.Command[0])
 	if err != nil {
 		return err
-	} else if err := w.SetUp(spec); err != nil {
+	}
+	if err := w.SetUp(spec); err != nil {
 		return err
 	}
 	for _, warning := range warnings {
 		warn("%s", warning)
 	}
 	if next := spec.Schedule.Next(w.Now(), 3); len(next) > 0 {
-		warn("runs are expected from now on, next at %s", moments(next, spec.Zone))
+		warn("runs are expected from now on, next at %s", formatTimes(next, spec.Zone))
 	}
 	_, err = fmt.Println(line)
 	return err

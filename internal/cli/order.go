@@ -11,6 +11,7 @@ import (
 	"agent-guard/internal/guard"
 )
 
+// orderCommand is one of the commands with which a person overrides the guard: allow, pause, resume and stop.
 func orderCommand(verb, args, usage string) *cli.Command {
 	return &cli.Command{
 		Name: verb, ArgsUsage: args, Usage: usage,
@@ -18,10 +19,12 @@ func orderCommand(verb, args, usage string) *cli.Command {
 		Action: withEngine(func(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
 			order, err := guard.ParseOrder(append([]string{verb}, cmd.Args().Slice()...), e.Now())
 			if err != nil {
-				return exitError{exitUsage, err}
-			} else if cmd.IsSet("session") && cmd.String("session") == "" {
+				return exitError{code: exitUsage, cause: err}
+			}
+			if cmd.IsSet("session") && cmd.String("session") == "" {
 				return usageError("--session is empty; `agent-guard status` lists the sessions")
 			}
+			// Anyone may stop work, but only a person may loosen a limit.
 			if order.Verb != guard.StopVerb {
 				if err := requirePerson(e); err != nil {
 					return err
@@ -31,23 +34,35 @@ func orderCommand(verb, args, usage string) *cli.Command {
 			if err != nil {
 				return err
 			}
-			where, others := "on this machine", ""
+			where := "on this machine"
+			elsewhere := ""
 			if session != "" {
 				where = "in session " + guard.ShortID(session)
 			} else if !order.Lifts() && e.Config.Store != "" {
-				if err := e.Sync(engine.BackgroundTimeout); err != nil {
-					warn("the other machines hear of this only once this one reaches the shared store again: %v", err)
-				} else if others = " A stop that was ordered here is withdrawn on the other machines too."; order.Verb == guard.StopVerb {
-					others = " The other machines of the pool follow within seconds; a loop there may send a request or two more."
-				}
+				elsewhere = tellOtherMachines(e, order)
 			}
-			return show(cmd, nil, func(p *page) { p.line("%s", order.Outcome(where, e.Now())+others) })
+			return show(cmd, nil, func(p *page) { p.line("%s", order.Outcome(where, e.Now())+elsewhere) })
 		}),
 	}
 }
 
+// tellOtherMachines sends a stop, or its withdrawal, to the shared store. It returns a sentence to add to the outcome.
+func tellOtherMachines(e *engine.Engine, order guard.Order) string {
+	if err := e.Sync(engine.BackgroundTimeout); err != nil {
+		warn("the other machines hear of this only once this one reaches the shared store again: %v", err)
+		return ""
+	}
+	if order.Verb == guard.StopVerb {
+		return " The other machines of the pool follow within seconds; a loop there may send a request or two more."
+	}
+	return " A stop that was ordered here is withdrawn on the other machines too."
+}
+
+// requirePerson fails inside a job's run or a guarded harness, where it may be a model that typed the command.
 func requirePerson(e *engine.Engine) error {
-	if _, err := os.Stat(os.Getenv(config.RunVariable)); err == nil || e.Inside(os.Getenv(config.ParentVariable)) {
+	_, err := os.Stat(os.Getenv(config.RunVariable))
+	inRun := err == nil
+	if inRun || e.Inside(os.Getenv(config.ParentVariable)) {
 		return guard.ErrNotAPerson
 	}
 	return nil

@@ -13,7 +13,8 @@ import (
 	"agent-guard/internal/sys/textfile"
 )
 
-// page builds a report. Whatever is put on it stays text, and it has colour and bars only on a terminal.
+// page builds a report. It escapes control characters in whatever is put on it, and has colour and bars only on
+// a terminal.
 type page struct {
 	strings.Builder
 	terminal, colour bool
@@ -28,6 +29,9 @@ func newPage(w io.Writer) *page {
 	terminal := isTerminal(w) && os.Getenv("TERM") != "dumb"
 	return &page{terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == ""}
 }
+
+// minuteLayout is how reports give a time.
+const minuteLayout = "2006-01-02 15:04"
 
 // Styles, as the parameters of a terminal's escape sequence.
 const (
@@ -72,15 +76,15 @@ func (p *page) table(indent string, rows [][]string) {
 	}
 }
 
-// bar draws a share from 0 to 1, followed by a space. Off a terminal it is empty.
-func (p *page) bar(share float64) string {
+// bar draws a fraction from 0 to 1, followed by a space. Off a terminal it is empty.
+func (p *page) bar(fraction float64) string {
 	const width = 12
 	if !p.terminal {
 		return ""
 	}
 	full := 0
-	if share > 0 {
-		full = int(math.Ceil(min(share, 1) * width))
+	if fraction > 0 {
+		full = int(math.Ceil(min(fraction, 1) * width))
 	}
 	return strings.Repeat("█", full) + strings.Repeat("░", width-full) + " "
 }

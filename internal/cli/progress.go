@@ -6,11 +6,14 @@ import (
 )
 
 // progress is a line on standard error that a terminal rewrites in place. Elsewhere only its last state is printed.
-type progress struct{ rewind string }
+type progress struct {
+	// rewind clears the line on a terminal, and is empty elsewhere.
+	rewind string
+}
 
 func newProgress() progress {
 	if newPage(os.Stderr).terminal {
-		return progress{"\r\x1b[K"}
+		return progress{rewind: "\r\x1b[K"}
 	}
 	return progress{}
 }

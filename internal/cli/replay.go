@@ -19,7 +19,8 @@ import (
 
 func replayCommand() *cli.Command {
 	return &cli.Command{
-		Name: "replay", Usage: "show what the guard would have done in your transcripts", Before: atMost(0), DisableSliceFlagSeparator: true,
+		Name: "replay", Usage: "show what the guard would have done in your transcripts",
+		Before: atMost(0), DisableSliceFlagSeparator: true,
 		Flags: []cli.Flag{
 			jsonFlag(), daysFlag(), htmlFlag(),
 			&cli.StringSliceFlag{Name: "set", Usage: "try another limit, as `NAME=VALUE`"},
@@ -29,17 +30,30 @@ func replayCommand() *cli.Command {
 	}
 }
 
-func runReplay(_ context.Context, cmd *cli.Command) error {
+// settingsToTry reads the --set flags.
+func settingsToTry(cmd *cli.Command) (config.Layer, error) {
 	tried := config.Layer{Source: "--set", Values: map[string]string{}}
 	for _, pair := range cmd.StringSlice("set") {
-		name, value, _ := strings.Cut(pair, "=")
-		if tried.Values[name] = value; value == "" && !strings.Contains(pair, "=") {
-			return usageError("--set takes NAME=VALUE, not %.40q", pair)
+		name, value, hasValue := strings.Cut(pair, "=")
+		if !hasValue {
+			return tried, usageError("--set takes NAME=VALUE, not %.40q", pair)
 		}
+		tried.Values[name] = value
 	}
 	if problems := config.Resolve(tried).Problems; len(problems) > 0 {
-		return usageError("%s", strings.Split(problems[0], ";")[0])
-	} else if cmd.Bool("suggest") && cmd.IsSet("html") {
+		// What follows the semicolon is about a value that is ignored, and here it is refused.
+		problem, _, _ := strings.Cut(problems[0], ";")
+		return tried, usageError("%s", problem)
+	}
+	return tried, nil
+}
+
+func runReplay(_ context.Context, cmd *cli.Command) error {
+	tried, err := settingsToTry(cmd)
+	if err != nil {
+		return err
+	}
+	if cmd.Bool("suggest") && cmd.IsSet("html") {
 		return usageError("--suggest makes no page; try its settings with --set and --html")
 	}
 	layers := shellLayers()
@@ -68,7 +82,7 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 
 type replayedLockOut struct {
 	history.LockOut
-	// Before is the first intervention in the window that ended so.
+	// Before is the first intervention in the plan window that ended in this lock-out.
 	Before *history.Intervention `json:"first_intervention"`
 }
 
@@ -79,11 +93,19 @@ type replayReport struct {
 	LockOuts []replayedLockOut `json:"lock_outs"`
 	Changed  []config.Value    `json:"changed_settings"`
 	Unseen   any               `json:"cannot_show"`
-	reading
+	scanSummary
 }
 
 func newReplayReport(h *history.History, replay history.Replay, settings *config.Config) replayReport {
-	r := replayReport{history.Sum(h.Spends), replay, h.Bursts(), []replayedLockOut{}, settings.Changed(), history.Unseen, readingOf(h)}
+	r := replayReport{
+		Totals:      history.Sum(h.Spends),
+		Replay:      replay,
+		Bursts:      h.Bursts(),
+		LockOuts:    []replayedLockOut{},
+		Changed:     settings.Changed(),
+		Unseen:      history.Unseen,
+		scanSummary: summarizeScan(h),
+	}
 	for _, l := range h.LockOuts {
 		replayed := replayedLockOut{LockOut: l}
 		if met := l.Met(replay.Interventions); len(met) > 0 {
@@ -100,9 +122,33 @@ func (r replayReport) write(p *page, h *history.History) {
 		series := h.Series(60)
 		p.line("  %s %s %s", series.From.Format(time.DateOnly), sparkline(series.USD), series.To().Format(time.DateOnly))
 	}
+	if len(r.Rules) == 0 {
+		p.line("  The guard would have done nothing.")
+	} else {
+		r.writeRules(p)
+		r.writeInterventions(p)
+	}
+	writeBursts(p, r.Bursts, func(b history.Burst) string { return firstIntervention(b.Met(r.Interventions)) })
+	writeLockOuts(p, h.LockOuts, func(l history.LockOut) string { return firstIntervention(l.Met(r.Interventions)) })
+	if len(r.Changed) > 0 {
+		p.heading("Settings that are not the defaults")
+		writeValues(p, "  ", r.Changed)
+	}
+	p.heading("What a transcript cannot show")
+	if r.OnPlan > 0 {
+		p.line("  %s taken to be on a plan, where no budget in dollars applies.",
+			words.Count(r.OnPlan, "session was", "sessions were"))
+	}
+	for _, unseen := range history.Unseen {
+		p.line("  %s: %s.", unseen.Rules, unseen.Why)
+	}
+	r.scanSummary.write(p)
+}
+
+func (r replayReport) writeRules(p *page) {
 	rows := [][]string{{"rule", "asked", "waited", "refused", "stopped", "sessions", "spend after its first"}}
 	for _, rule := range r.Rules {
-		n := func(actions ...guard.Action) string {
+		count := func(actions ...guard.Action) string {
 			sum := 0
 			for _, action := range actions {
 				sum += rule.Verdicts[action]
@@ -110,40 +156,34 @@ func (r replayReport) write(p *page, h *history.History) {
 			return strconv.Itoa(sum)
 		}
 		rows = append(rows, []string{
-			rule.Rule, n(guard.Ask), n(guard.Wait), n(guard.Refuse, guard.Drop), n(guard.Stop, guard.WindDown), strconv.Itoa(rule.Sessions),
+			rule.Rule,
+			count(guard.Ask),
+			count(guard.Wait),
+			count(guard.Refuse, guard.Drop),
+			count(guard.Stop, guard.WindDown),
+			strconv.Itoa(rule.Sessions),
 			p.bar(rule.SpendAfter/r.Totals.USD) + fmt.Sprintf("$%.2f", rule.SpendAfter),
 		})
 	}
-	if len(r.Rules) == 0 {
-		p.line("  The guard would have done nothing.")
-	} else {
-		p.table("  ", rows)
-		p.line("  Sessions spent %s after their first intervention. That is an upper bound on the saving:", words.Estimate(r.SpendAfter))
-		p.line("  you would have said yes to some questions, and work that waits is still done.")
-		p.heading("The first interventions")
-		rows = nil
-		for _, one := range r.Interventions[:min(listed, len(r.Interventions))] {
-			rows = append(rows, []string{one.At.Format(minuteLayout), "session " + guard.ShortID(one.Session), one.Rule, string(one.Action), fmt.Sprintf("at step %d", one.Step)})
-		}
-		p.table("  ", rows)
-	}
-	writeBursts(p, r.Bursts, func(b history.Burst) string { return firstOf(b.Met(r.Interventions)) })
-	writeLockOuts(p, h.LockOuts, func(l history.LockOut) string { return firstOf(l.Met(r.Interventions)) })
-	if len(r.Changed) > 0 {
-		p.heading("Settings that are not the defaults")
-		writeValues(p, "  ", r.Changed)
-	}
-	p.heading("What a transcript cannot show")
-	if r.OnPlan > 0 {
-		p.line("  %s taken to be on a plan, where no budget in dollars applies.", words.Count(r.OnPlan, "session was", "sessions were"))
-	}
-	for _, unseen := range history.Unseen {
-		p.line("  %s: %s.", unseen.Rules, unseen.Why)
-	}
-	r.reading.write(p)
+	p.table("  ", rows)
+	p.line("  Sessions spent %s after their first intervention. That is an upper bound on the saving:",
+		words.Estimate(r.SpendAfter))
+	p.line("  you would have said yes to some questions, and work that waits is still done.")
 }
 
-func firstOf(met []history.Intervention) string {
+func (r replayReport) writeInterventions(p *page) {
+	p.heading("The first interventions")
+	var rows [][]string
+	for _, one := range firstN(r.Interventions, rowsListed) {
+		rows = append(rows, []string{
+			one.At.Format(minuteLayout), "session " + guard.ShortID(one.Session),
+			one.Rule, string(one.Action), fmt.Sprintf("at step %d", one.Step),
+		})
+	}
+	p.table("  ", rows)
+}
+
+func firstIntervention(met []history.Intervention) string {
 	if len(met) == 0 {
 		return "no intervention"
 	}
@@ -151,10 +191,12 @@ func firstOf(met []history.Intervention) string {
 }
 
 func sparkline(values []float64) string {
-	levels, highest := []rune(" ▁▂▃▄▅▆▇█"), slices.Max(values)
+	levels := []rune(" ▁▂▃▄▅▆▇█")
+	highest := slices.Max(values)
 	line := make([]rune, len(values))
 	for i, value := range values {
-		if line[i] = levels[0]; value > 0 {
+		line[i] = levels[0]
+		if value > 0 {
 			line[i] = levels[1+int(7*value/highest)]
 		}
 	}
@@ -164,7 +206,8 @@ func sparkline(values []float64) string {
 // writeSuggestion prints a file that config.toml can take whole.
 func writeSuggestion(p *page, s history.Suggestion, tried config.Layer) {
 	score := func(label string, score history.Score) {
-		p.line("# %s: ordinary work interrupted %s, and %d of %s caught.", label, words.Count(score.Interruptions, "time", "times"), score.BurstsCaught, words.Count(s.Bursts, "burst", "bursts"))
+		p.line("# %s: ordinary work interrupted %s, and %d of %s caught.", label,
+			words.Count(score.Interruptions, "time", "times"), score.BurstsCaught, words.Count(s.Bursts, "burst", "bursts"))
 	}
 	score("With your settings", s.Before)
 	if len(s.Settings) > 0 {

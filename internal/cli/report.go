@@ -59,12 +59,12 @@ type ruleCounts struct {
 }
 
 type journalReport struct {
-	Days      int                    `json:"days"`
-	Rules     map[string]*ruleCounts `json:"rules"`
-	Overrides counts                 `json:"overrides"`
-	LockOuts  []guard.Record         `json:"lock_outs"`
-	Skipped   []string               `json:"skipped_lines"`
-	Stopped   bool                   `json:"journal_off"`
+	Days       int                    `json:"days"`
+	Rules      map[string]*ruleCounts `json:"rules"`
+	Overrides  counts                 `json:"overrides"`
+	LockOuts   []guard.Record         `json:"lock_outs"`
+	Skipped    []string               `json:"skipped_lines"`
+	JournalOff bool                   `json:"journal_off"`
 
 	now           time.Time
 	interventions []history.Intervention
@@ -79,13 +79,22 @@ func parseDays(text string) (int, error) {
 	return days, nil
 }
 
-func newJournalReport(e *engine.Engine, days string) (r journalReport, err error) {
-	r = journalReport{Rules: map[string]*ruleCounts{}, Overrides: counts{}, LockOuts: []guard.Record{}, Stopped: !e.Config.Journal, now: e.Now()}
-	if r.Days, err = parseDays(cmp.Or(days, "7")); err != nil {
-		return r, err
+// newJournalReport counts the journal's records of the last days. The number is as typed, and 7 if empty.
+func newJournalReport(e *engine.Engine, daysText string) (journalReport, error) {
+	days, err := parseDays(cmp.Or(daysText, "7"))
+	if err != nil {
+		return journalReport{}, err
+	}
+	r := journalReport{
+		Days:       days,
+		Rules:      map[string]*ruleCounts{},
+		Overrides:  counts{},
+		LockOuts:   []guard.Record{},
+		JournalOff: !e.Config.Journal,
+		now:        e.Now(),
 	}
 	skipped, err := e.Journal().Read(r.now.AddDate(0, 0, -r.Days), r.add)
-	r.Skipped = append([]string{}, skipped...)
+	r.Skipped = orEmpty(skipped)
 	return r, err
 }
 
@@ -104,7 +113,8 @@ func (r *journalReport) add(record guard.Record) {
 	if r.Rules[record.Rule] == nil {
 		r.Rules[record.Rule] = &ruleCounts{Verdicts: counts{}, Observed: counts{}, Answers: counts{}}
 	}
-	switch rule := r.Rules[record.Rule]; {
+	rule := r.Rules[record.Rule]
+	switch {
 	case record.What == guard.WhatCrossing:
 		rule.Crossings++
 	case record.What == guard.WhatAnswer:
@@ -126,17 +136,19 @@ func (r journalReport) write(p *page) {
 		rows = append(rows, []string{"overrides", r.Overrides.String()})
 	}
 	for _, locked := range r.LockOuts {
-		rows = append(rows, []string{"lock-out", locked.Time.In(r.now.Location()).Format("2006-01-02 15:04 ") + guard.WindowName(locked.Window)})
+		when := locked.Time.In(r.now.Location()).Format(minuteLayout)
+		rows = append(rows, []string{"lock-out", when + " " + guard.WindowName(locked.Window)})
 	}
 	p.table("  ", rows)
 	if len(rows) == 0 {
 		p.line("  Nothing.")
 	}
-	if r.Stopped {
+	if r.JournalOff {
 		p.styled(yellow, "The journal is turned off in the settings.")
 	}
 	if len(r.Skipped) > 0 {
-		p.styled(yellow, "Skipped %s that could not be read, the first at %s", words.Count(len(r.Skipped), "line", "lines"), r.Skipped[0])
+		p.styled(yellow, "Skipped %s that could not be read, the first at %s",
+			words.Count(len(r.Skipped), "line", "lines"), r.Skipped[0])
 	}
 }
 

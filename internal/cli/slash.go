@@ -11,32 +11,37 @@ import (
 // slash answers the commands of /agent-guard that only read. A model may come to read the text, so how to
 // lift a limit goes in the notices.
 func slash(e *engine.Engine, words []string, session string) (text string, notices []string, err error) {
-	command, argument := "status", ""
+	command := "status"
+	argument := ""
 	if len(words) > 0 {
-		command, argument = strings.ToLower(words[0]), strings.Join(words[1:], " ")
+		command = strings.ToLower(words[0])
+		argument = strings.Join(words[1:], " ")
 	}
 	p := &page{}
 	switch command {
 	case "status":
-		var report statusReport
-		if report, err = newStatus(e, session); err == nil {
-			report.write(p, session)
+		report, err := newStatus(e, session)
+		if err != nil {
+			return "", nil, err
 		}
+		report.write(p, session)
 	case "report":
-		var report journalReport
-		if report, err = newJournalReport(e, argument); err == nil {
-			report.write(p)
+		report, err := newJournalReport(e, argument)
+		if err != nil {
+			return "", nil, err
 		}
+		report.write(p)
 	case "explain":
 		if argument == "" {
 			listRules(p)
 			break
 		}
-		var report explanation
-		if report, err = newExplanation(e.Config, argument); err == nil {
-			report.write(p)
-			notices = []string{guard.RuleNamed(report.Rule).HowToLift(true)}
+		report, err := newExplanation(e.Config, argument)
+		if err != nil {
+			return "", nil, err
 		}
+		report.write(p)
+		notices = []string{guard.RuleNamed(report.Rule).HowToLift(true)}
 	case "help":
 		p.heading("Commands")
 		p.table("  ", [][]string{
@@ -46,11 +51,12 @@ func slash(e *engine.Engine, words []string, session string) (text string, notic
 			{"/agent-guard stop", "stop every loop of this session"},
 		})
 		notices = []string{
-			"`/agent-guard allow [agents|context] [MINUTES]` lifts limits in this session; `/agent-guard pause [MINUTES]` lifts them all.",
+			"`/agent-guard allow [agents|context] [MINUTES]` lifts limits in this session; " +
+				"`/agent-guard pause [MINUTES]` lifts them all.",
 			"`/agent-guard resume` puts them back, and clears fuses, stops and declined questions.",
 		}
 	default:
-		err = fmt.Errorf("%.40q is not a command; try /agent-guard help", command)
+		return "", nil, fmt.Errorf("%.40q is not a command; try /agent-guard help", command)
 	}
-	return strings.TrimSpace(p.String()), notices, err
+	return strings.TrimSpace(p.String()), notices, nil
 }

@@ -34,9 +34,17 @@ func statusCommand() *cli.Command {
 	}
 }
 
+// The escape sequences with which a terminal is redrawn.
+const (
+	enterScreen = "\x1b[?1049h"
+	leaveScreen = "\x1b[?1049l"
+	cursorToTop = "\x1b[H"
+	clearLine   = "\x1b[K"
+	clearRest   = "\x1b[J"
+)
+
 // watchStatus redraws a terminal each second. Elsewhere it prints each status after the last, in JSON one a line.
 func watchStatus(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
-	const enterScreen, leaveScreen, top, clearLine, clearRest = "\x1b[?1049h", "\x1b[?1049l", "\x1b[H", "\x1b[K", "\x1b[J"
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	out := cmd.Root().Writer
@@ -56,7 +64,7 @@ func watchStatus(ctx context.Context, cmd *cli.Command, e *engine.Engine) error 
 		case cmd.Bool("json"):
 			err = json.NewEncoder(out).Encode(report)
 		case redraws:
-			_, err = io.WriteString(out, top+strings.ReplaceAll(p.String(), "\n", clearLine+"\n")+clearRest)
+			_, err = io.WriteString(out, cursorToTop+strings.ReplaceAll(p.String(), "\n", clearLine+"\n")+clearRest)
 		default:
 			_, err = io.WriteString(out, p.String()+"\n")
 		}
@@ -81,16 +89,27 @@ type statusReport struct {
 
 func newStatus(e *engine.Engine, session string) (statusReport, error) {
 	status, err := e.Status(session)
-	return statusReport{e.Now(), status, append([]string{}, e.Config.Problems...), append([]string{}, jobTroubles()...)}, err
+	return statusReport{
+		Time:        e.Now(),
+		Status:      status,
+		Ignored:     orEmpty(e.Config.Problems),
+		JobTroubles: orEmpty(jobTroubles()),
+	}, err
+}
+
+func describeMode(mode guard.Mode) string {
+	switch mode {
+	case guard.Off:
+		return "The guard is turned off in the settings."
+	case guard.Observe:
+		return "The guard only observes: it journals verdicts and enforces none."
+	}
+	return "The guard is on."
 }
 
 // write lays the status out. current is the session in which it is shown, if any.
 func (r statusReport) write(p *page, current string) {
-	p.styled(bold, "%s", map[guard.Mode]string{
-		guard.On:      "The guard is on.",
-		guard.Off:     "The guard is turned off in the settings.",
-		guard.Observe: "The guard only observes: it journals verdicts and enforces none.",
-	}[r.Mode])
+	p.styled(bold, "%s", describeMode(r.Mode))
 	for _, hold := range r.Holds {
 		p.styled(yellow, "On this machine: %s.", hold)
 	}
@@ -98,11 +117,11 @@ func (r statusReport) write(p *page, current string) {
 	p.heading("Limits")
 	var rows [][]string
 	for _, use := range r.Limits {
-		share := 0.0
+		fraction := 0.0
 		if use.Limit > 0 {
-			share = use.Used / use.Limit
+			fraction = use.Used / use.Limit
 		}
-		rows = append(rows, []string{use.Rule, p.bar(share) + use.Text})
+		rows = append(rows, []string{use.Rule, p.bar(fraction) + use.Text})
 	}
 	p.table("  ", rows)
 	r.writeMachines(p)
@@ -135,7 +154,11 @@ func (r statusReport) writeWindows(p *page) {
 		if !w.ResetsAt.IsZero() {
 			forecast = append(forecast, "resets "+words.Clock(w.ResetsAt, r.Time))
 		}
-		rows = append(rows, []string{w.Harness + " " + guard.WindowName(w.Kind), p.bar(w.Percent/100) + words.Number(w.Percent) + "%", strings.Join(forecast, ", ")})
+		rows = append(rows, []string{
+			w.Harness + " " + guard.WindowName(w.Kind),
+			p.bar(w.Percent/100) + words.Number(w.Percent) + "%",
+			strings.Join(forecast, ", "),
+		})
 	}
 	p.table("  ", rows)
 }
@@ -147,8 +170,16 @@ func (r statusReport) writeMachines(p *page) {
 	p.heading("Machines")
 	var rows [][]string
 	for _, m := range r.Machines {
-		seen := map[bool]string{true: "this one", false: "seen " + words.Duration(max(0, r.Time.Sub(m.Seen)).Round(time.Second)) + " ago"}[m.This]
-		rows = append(rows, []string{m.Name, seen, fmt.Sprintf("%d running, %d queued", m.Running, m.Queued), words.Count(m.Starts, "start", "starts"), fmt.Sprintf("est. $%.2f unattended", m.DailyUSD)})
+		seen := "this one"
+		if !m.This {
+			seen = "seen " + words.Duration(max(0, r.Time.Sub(m.Seen)).Round(time.Second)) + " ago"
+		}
+		rows = append(rows, []string{
+			m.Name, seen,
+			fmt.Sprintf("%d running, %d queued", m.Running, m.Queued),
+			words.Count(m.Starts, "start", "starts"),
+			fmt.Sprintf("est. $%.2f unattended", m.DailyUSD),
+		})
 	}
 	p.table("  ", rows)
 	if r.Alone != "" {
@@ -157,19 +188,29 @@ func (r statusReport) writeMachines(p *page) {
 }
 
 func writeSession(p *page, s guard.SessionStatus, current bool) {
-	about := []string{s.Harness, map[bool]string{true: "attended", false: "unattended"}[s.Attended]}
+	attendance := "unattended"
+	if s.Attended {
+		attendance = "attended"
+	}
+	about := []string{s.Harness, attendance}
 	if s.Billing != "" {
 		about = append(about, string(s.Billing))
 	}
 	if s.Root != "" {
 		about = append(about, "started from "+guard.ShortID(s.Root))
 	}
-	p.heading("%s %s (%s)", map[bool]string{true: "This session", false: "Session"}[current], guard.ShortID(s.ID), strings.Join(about, ", "))
+	title := "Session"
+	if current {
+		title = "This session"
+	}
+	p.heading("%s %s (%s)", title, guard.ShortID(s.ID), strings.Join(about, ", "))
 	var rows [][]string
 	for i, loop := range s.Loops {
-		spend, pace := words.Tokens(loop.Tokens)+" tokens", words.Tokens(int64(loop.TokensPerMinute))+"/min"
+		spend := words.Tokens(loop.Tokens) + " tokens"
+		pace := words.Tokens(int64(loop.TokensPerMinute)) + "/min"
 		if s.Billing != guard.OnPlan && loop.USD > 0 {
-			spend, pace = fmt.Sprintf("est. $%.2f", loop.USD), fmt.Sprintf("$%.2f/min", loop.USDPerMinute)
+			spend = fmt.Sprintf("est. $%.2f", loop.USD)
+			pace = fmt.Sprintf("$%.2f/min", loop.USDPerMinute)
 		}
 		rows = append(rows, []string{
 			branch(s.Loops, i) + loop.Name, loop.State, loop.Model, words.Tokens(loop.Context) + " context",
@@ -187,6 +228,7 @@ func writeSession(p *page, s guard.SessionStatus, current bool) {
 
 // branch draws the lines that join loop i to the tree.
 func branch(loops []guard.LoopStatus, i int) string {
+	// continues reports whether the line at a depth goes on to a later loop.
 	continues := func(depth int64) bool {
 		for _, later := range loops[i+1:] {
 			if later.Depth <= depth {
@@ -197,11 +239,17 @@ func branch(loops []guard.LoopStatus, i int) string {
 	}
 	var lines strings.Builder
 	for depth := int64(1); depth <= loops[i].Depth; depth++ {
-		shapes := map[bool]string{true: "│ ", false: "  "}
-		if depth == loops[i].Depth {
-			shapes = map[bool]string{true: "├ ", false: "└ "}
+		innermost := depth == loops[i].Depth
+		switch {
+		case innermost && continues(depth):
+			lines.WriteString("├ ")
+		case innermost:
+			lines.WriteString("└ ")
+		case continues(depth):
+			lines.WriteString("│ ")
+		default:
+			lines.WriteString("  ")
 		}
-		lines.WriteString(shapes[continues(depth)])
 	}
 	return lines.String()
 }

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/all"
+	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/history"
+	"agent-guard/internal/words"
+)
+
+// rowsListed is how many bursts, lock-outs and interventions the terminal shows. JSON has them all.
+const rowsListed = 8
+
+func daysFlag() cli.Flag {
+	return &cli.StringFlag{Name: "days", Usage: "only the last `N` days, today included (default: all)"}
+}
+
+// scanDays reads the transcripts of the days that --days asks for. With steps it keeps what a replay needs.
+func scanDays(cmd *cli.Command, settings *config.Config, steps bool) (*history.History, error) {
+	var since time.Time
+	if cmd.IsSet("days") {
+		days, err := parseDays(cmd.String("days"))
+		if err != nil {
+			return nil, err
+		}
+		year, month, day := time.Now().Date()
+		since = time.Date(year, month, day-days+1, 0, 0, 0, 0, time.Local)
+	}
+	return scan(history.Options{Since: since, Prices: settings.Prices, Steps: steps}), nil
+}
+
+// scan reads the transcripts, and shows its progress on a terminal.
+func scan(o history.Options) *history.History {
+	line := newProgress()
+	defer line.update("")
+	o.Progress = func(done, total int) { line.update(fmt.Sprintf("Reading transcripts: %d of %d", done, total)) }
+	return history.Scan(all.Harnesses(), o)
+}
+
+// scanSummary says what a scan found, and what it could not read.
+type scanSummary struct {
+	Files   int                `json:"files"`
+	Roots   []string           `json:"roots"`
+	Skipped transcript.Skipped `json:"skipped"`
+}
+
+func summarizeScan(h *history.History) scanSummary {
+	return scanSummary{Files: h.Files, Roots: h.Roots, Skipped: h.Skipped}
+}
+
+func (r scanSummary) write(p *page) {
+	if r.Files == 0 {
+		p.heading("No transcripts were found in:")
+		for _, root := range r.Roots {
+			p.line("  %s", root)
+		}
+	}
+	var parts []string
+	add := func(n int, one, many string) {
+		if n > 0 {
+			parts = append(parts, words.Count(n, one, many))
+		}
+	}
+	add(r.Skipped.Torn, "torn line", "torn lines")
+	add(r.Skipped.Foreign, "line that is not a transcript's", "lines that are not a transcript's")
+	add(r.Skipped.Huge, "line of over 256 MiB", "lines of over 256 MiB")
+	add(r.Skipped.Unreadable, "file that cannot be read", "files that cannot be read")
+	if len(parts) > 0 {
+		p.heading("Left out: %s", strings.Join(parts, ", "))
+		for _, example := range r.Skipped.Examples {
+			p.line("  %s", example)
+		}
+	}
+}
+
+// writeBursts lists the costliest bursts. lastColumn gives the text that ends each row.
+func writeBursts(p *page, bursts []history.Burst, lastColumn func(history.Burst) string) {
+	var rows [][]string
+	for _, b := range firstN(bursts, rowsListed) {
+		cost := fmt.Sprintf("$%.2f in %s", b.USD, words.Duration(b.To.Sub(b.From).Round(time.Second)))
+		rows = append(rows, []string{b.From.Format(minuteLayout), cost, b.Cause, lastColumn(b)})
+	}
+	if len(rows) > 0 {
+		p.heading("The costliest bursts (%d of %d)", len(rows), len(bursts))
+		p.table("  ", rows)
+	}
+}
+
+// writeLockOuts lists the latest lock-outs. lastColumn gives the text that ends each row.
+func writeLockOuts(p *page, all []history.LockOut, lastColumn func(history.LockOut) string) {
+	var rows [][]string
+	for _, l := range all[max(0, len(all)-rowsListed):] {
+		window := strings.TrimSpace(l.Harness + " " + guard.WindowName(l.Window))
+		cost := fmt.Sprintf("$%.2f in the window", l.USD)
+		rows = append(rows, []string{l.At.Format(minuteLayout), window, cost, l.Cause, lastColumn(l)})
+	}
+	if len(rows) > 0 {
+		p.heading("The latest lock-outs (%d of %d)", len(rows), len(all))
+		p.table("  ", rows)
+	}
+}
