@@ -30,11 +30,7 @@ func installCommand() *cli.Command {
 				return err
 			}
 			return eachHarness(cmd, chosen, func(p *page, h *harness.Harness) error {
-				install := h.Install
-				if h.InstallHooks != nil && cmd.Bool("hooks") {
-					install = h.InstallHooks
-				}
-				changed, err := install(ctx, binary)
+				changed, err := h.Install(ctx, binary, cmd.Bool("hooks"))
 				if err != nil {
 					return err
 				}

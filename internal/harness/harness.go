@@ -9,6 +9,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/install"
 	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/transport/hook"
 )
@@ -37,18 +38,24 @@ type Harness struct {
 	// Settings returns the guard's settings that are given in the harness's own files. It may be nil.
 	Settings func() []config.Layer
 
-	Install      func(ctx context.Context, binary string) (changed bool, err error)
-	InstallHooks func(ctx context.Context, binary string) (changed bool, err error)
-	Uninstall    func() (changed bool, err error)
-	Installed    func() bool
-	Check        func(ctx context.Context) []Finding
-
-	// BridgeLacks is what it cannot do when a plugin guards it, over the bridge.
+	// Plugin, if set, guards it from inside its process, through `agent-guard bridge`.
+	Plugin *install.Plugin
+	// BridgeLacks is what it cannot do when the plugin guards it.
 	BridgeLacks guard.Lacks
-	// HookLacks is what it cannot do when command hooks guard it.
+
+	// Hooks, if set, guard it by running `agent-guard hook` for each event. A harness has these, a plugin, or both.
+	Hooks *install.Hooks
+	// HookLacks is what it cannot do when the hooks guard it.
 	HookLacks guard.Lacks
-	// NewAdapter returns the adapter for one run of `agent-guard hook`. It is nil if there are no command hooks.
+	// NewAdapter returns the adapter for one run of a hook. It is set exactly if Hooks is.
 	NewAdapter func() hook.Adapter
+
+	// CheckClient, if set, finds out whether the program at this path cannot load the plugin.
+	CheckClient func(ctx context.Context, client string) []Finding
+	// CheckSettings, if set, finds the harness's own settings that turn the guard off.
+	CheckSettings func() []Finding
+	// CheckLoaded, if set, asks the harness whether it runs the guard. It is called when nothing else is wrong.
+	CheckLoaded func(context.Context) []Finding
 
 	// Translate completes an event from its plugin, its hook adapter or a transcript.
 	Translate func(*guard.Event)
@@ -60,7 +67,7 @@ type Harness struct {
 
 // Lacks returns what the harness cannot do when the guard is installed in the default way.
 func (h *Harness) Lacks() guard.Lacks {
-	if h.NewAdapter == nil || h.InstallHooks != nil {
+	if h.Plugin != nil {
 		return h.BridgeLacks
 	}
 	return h.HookLacks
@@ -92,10 +99,4 @@ type Process struct {
 	HasAPIKey bool
 	// FromDaemon means that its environment is a daemon's, so that a mark in it means nothing.
 	FromDaemon bool
-}
-
-// Finding is a problem and its remedy.
-type Finding struct {
-	Problem string `json:"problem"`
-	Fix     string `json:"fix,omitempty"`
 }

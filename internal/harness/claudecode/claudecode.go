@@ -14,31 +14,32 @@ const name = "claude-code"
 var Harness = harness.Harness{
 	Name:           name,
 	Program:        "claude",
+	ProgramDirs:    []string{".local/bin", ".claude/local"},
 	ConfigDir:      configDir,
-	ProgramDirs:    programDirs,
 	KeyVariable:    "ANTHROPIC_API_KEY",
 	DaemonVariable: "CLAUDE_CODE_SESSION_KIND",
-	Settings:       settings,
-	InstallHooks:   installHooks,
-	HookLacks:      guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
-	NewAdapter:     newAdapter,
 	ProtectedPaths: protectedPaths,
-	Install:        installGuard,
-	Uninstall:      uninstallGuard,
-	Installed:      installed,
-	Check:          check,
+	Settings:       settings,
+
+	Plugin:        &mod,
+	Hooks:         &commandHooks,
+	HookLacks:     guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	NewAdapter:    newAdapter,
+	CheckClient:   checkVersion,
+	CheckSettings: checkSettings,
+
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
 }
 
-var programDirs = []string{".local/bin", ".claude/local"}
-
 func configDir() string { return harness.Folder("CLAUDE_CONFIG_DIR", ".claude") }
 
 func protectedPaths() []string {
 	return []string{
-		".claude/settings.json", ".claude/settings.local.json", "**/.claude/settings.json", "**/.claude/settings.local.json", ".claude/hooks", ".mcp.json",
-		filepath.Join(configDir(), "settings.json"), filepath.Join(configDir(), "plugins"), modDir(),
+		".claude/settings.json", ".claude/settings.local.json",
+		"**/.claude/settings.json", "**/.claude/settings.local.json",
+		".claude/hooks", ".mcp.json",
+		settingsPath(), filepath.Join(configDir(), "plugins"), modDir(),
 	}
 }

@@ -28,7 +28,11 @@ type settingsFile struct {
 // settingsFiles reads the user's settings and those of the current folder, the weakest first.
 func settingsFiles() []settingsFile {
 	project, _ := filepath.Abs(".claude")
-	paths := []string{filepath.Join(configDir(), "settings.json"), filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json")}
+	paths := []string{
+		settingsPath(),
+		filepath.Join(project, "settings.json"),
+		filepath.Join(project, "settings.local.json"),
+	}
 	var files []settingsFile
 	for _, path := range slices.Compact(paths) {
 		file := settingsFile{path: path}
@@ -50,16 +54,16 @@ func settingsFiles() []settingsFile {
 	return files
 }
 
-// The client lays each file's env block over its own environment.
+// settings reads each file's env block, which the client lays over its own environment.
 func settings() []config.Layer {
 	var layers []config.Layer
 	for _, file := range settingsFiles() {
 		var pairs []string
-		for name, raw := range file.Env {
-			if strings.HasPrefix(name, config.Prefix) {
+		for variable, raw := range file.Env {
+			if strings.HasPrefix(variable, config.Prefix) {
 				value := string(raw)
 				_ = json.Unmarshal(raw, &value)
-				pairs = append(pairs, name+"="+value)
+				pairs = append(pairs, variable+"="+value)
 			}
 		}
 		layer := config.Variables(file.path, pairs)

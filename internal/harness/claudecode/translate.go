@@ -7,32 +7,27 @@ import (
 	"sync"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/tools"
 	"agent-guard/internal/sys/jsonscan"
 )
 
-var origins = map[guard.Origin]guard.Origin{
-	"composer":          guard.FromPerson,
-	"bridge":            guard.FromPerson,
-	"sdk":               guard.FromHeadless,
-	"scheduled-trigger": guard.FromSchedule,
-	"auto-continuation": guard.FromContinuation,
-	"task-notification": guard.FromNotification,
-	"peer":              guard.FromNotification,
-	"peer-send-message": guard.FromNotification,
-	"projects-relay":    guard.FromNotification,
-	"coordinator":       guard.FromNotification,
-	"observer":          guard.FromNotification,
-	// Idle notices and delivery receipts from other sessions come without a stamp.
-	"unclassified": guard.FromNotification,
+var toolTable = tools.Table{
+	{Name: "Bash", Shell: "command"},
+	{Name: "PowerShell", Shell: "command"},
+	{Name: "Monitor", Shell: "command"},
+	{Name: "Edit", File: "file_path"},
+	{Name: "Write", File: "file_path"},
+	{Name: "MultiEdit", File: "file_path"},
+	{Name: "NotebookEdit", File: "notebook_path"},
+	{Name: "Agent", StartsAgent: true, Label: "description"},
+	{Name: "Task", StartsAgent: true},
+	{Name: "Workflow", StartsAgent: true},
+	{Name: "SendMessage", Label: "summary"},
+	{Name: "CronCreate", Schedules: true},
+	{Name: "ScheduleWakeup", Schedules: true, Label: "reason", Unless: cancelsWakeUp},
 }
 
-// labels names each tool's argument that only describes the call.
-var labels = map[string]string{"Agent": "description", "ScheduleWakeup": "reason", "SendMessage": "summary"}
-
-var shells = []string{"Bash", "PowerShell", "Monitor"}
-
-// edits names the argument that holds the file which a tool changes.
-var edits = map[string]string{"Edit": "file_path", "Write": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
+func cancelsWakeUp(input []byte) bool { return jsonscan.Field(input, "stop").Bool() }
 
 func translate(e *guard.Event) {
 	switch e.Kind {
@@ -40,7 +35,10 @@ func translate(e *guard.Event) {
 		translateOrigin(e)
 		e.Text = withoutTaskIDs(e.Text)
 	case guard.ToolGate:
-		translateCall(e)
+		toolTable.Translate(e)
+		if e.Tool == "Read" {
+			e.Input = []byte(withoutTaskIDs(string(e.Input)))
+		}
 	case guard.ToolResult:
 		e.Text = withoutTaskIDs(e.Text)
 	case guard.Response:
@@ -56,7 +54,8 @@ func translate(e *guard.Event) {
 
 var (
 	taskID = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`tool-results[/\\][\w-]+\.|tasks[/\\]+\w+\.output|with ID: \w+|<(task|tool-use)-id>[^<]*`)
+		return regexp.MustCompile(`tool-results[/\\][\w-]+\.|tasks[/\\]+\w+\.output|` +
+			`with ID: \w+|<(task|tool-use)-id>[^<]*`)
 	})
 	lockOut = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)hit your [\w -]*limit|usage limit reached|out of (extra )?usage`)
@@ -72,27 +71,25 @@ func withoutTaskIDs(text string) string {
 	return taskID().ReplaceAllString(head, "") + text[len(head):]
 }
 
+// translateOrigin replaces the client's stamp on a prompt.
 func translateOrigin(e *guard.Event) {
-	origin, known := origins[e.Origin]
-	switch {
-	case !known:
-		origin = guard.FromElsewhere
-	case origin == guard.FromHeadless && e.Attended:
-		// The desktop app and editors are SDK hosts with a surface.
-		origin = guard.FromPerson
-	}
-	e.Origin = origin
-}
-
-func translateCall(e *guard.Event) {
-	e.Label = labels[e.Tool]
-	e.Schedules = e.Tool == "CronCreate" || e.Tool == "ScheduleWakeup" && !jsonscan.Field(e.Input, "stop").Bool()
-	switch {
-	case edits[e.Tool] != "":
-		e.Writes = []string{jsonscan.Field(e.Input, edits[e.Tool]).Text()}
-	case slices.Contains(shells, e.Tool):
-		e.Shell = jsonscan.Field(e.Input, "command").Text()
-	case e.Tool == "Read":
-		e.Input = []byte(withoutTaskIDs(string(e.Input)))
+	switch e.Origin {
+	case "composer", "bridge":
+		e.Origin = guard.FromPerson
+	case "sdk":
+		// Scripts are SDK hosts, and so are the desktop app and editors.
+		e.Origin = ""
+		tools.DefaultOrigin(e)
+	case "scheduled-trigger":
+		e.Origin = guard.FromSchedule
+	case "auto-continuation":
+		e.Origin = guard.FromContinuation
+	case "task-notification", "peer", "peer-send-message", "projects-relay", "coordinator", "observer":
+		e.Origin = guard.FromNotification
+	case "unclassified":
+		// Idle notices and delivery receipts from other sessions come without a stamp.
+		e.Origin = guard.FromNotification
+	default:
+		e.Origin = guard.FromElsewhere
 	}
 }

@@ -9,10 +9,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
+	"slices"
 	"time"
 
 	"agent-guard/internal/harness"
+	"agent-guard/internal/harness/install"
 )
 
 const (
@@ -22,6 +23,8 @@ const (
 {"method":"initialized"}
 {"id":2,"method":"hooks/list","params":{}}
 `
+	// listID is the id of that list's request.
+	listID      = 2
 	listTimeout = 20 * time.Second
 )
 
@@ -34,66 +37,79 @@ type ListedHook struct {
 	Enabled bool   `json:"enabled"`
 }
 
-// Only Codex can tell which hooks it would skip.
-func check(ctx context.Context) []harness.Finding {
-	if findings := append(harness.CheckHooks(hooksPath(), hookEntries, name), harness.CheckSyntax(hooksPath(), false)...); findings != nil {
-		return findings
-	}
+// checkTrust asks Codex, since only it can tell which hooks it would skip.
+func checkTrust(ctx context.Context) []harness.Finding {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	server := exec.CommandContext(ctx, name, "app-server")
-	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(os.Interrupt) }, time.Second
+	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) }
+	server.WaitDelay = time.Second
 	hooks, err := ListHooks(server)
+	if err != nil {
+		problem := "Codex could not be asked whether it trusts the hooks: " + err.Error()
+		return []harness.Finding{{Problem: problem, Fix: howToTrust}}
+	}
+	if len(hooks) == 0 {
+		return []harness.Finding{{
+			Problem: "Codex does not load the hooks in " + hooksPath(),
+			Fix:     "update Codex, and see that its config.toml does not turn hooks off",
+		}}
+	}
 	skipped := 0
 	for _, listed := range hooks {
 		if !listed.Enabled || listed.Trust != "trusted" && listed.Trust != "managed" {
 			skipped++
 		}
 	}
-	switch {
-	case err != nil:
-		return []harness.Finding{{Problem: "Codex could not be asked whether it trusts the hooks: " + err.Error(), Fix: howToTrust}}
-	case len(hooks) == 0:
-		return []harness.Finding{{Problem: "Codex does not load the hooks in " + hooksPath(), Fix: "update Codex, and see that its config.toml does not turn hooks off"}}
-	case skipped > 0:
-		return []harness.Finding{{Problem: fmt.Sprintf("Codex skips %d of the guard's %d hooks, as untrusted or disabled", skipped, len(hooks)), Fix: howToTrust}}
+	if skipped > 0 {
+		problem := fmt.Sprintf("Codex skips %d of the guard's %d hooks, as untrusted or disabled", skipped, len(hooks))
+		return []harness.Finding{{Problem: problem, Fix: howToTrust}}
 	}
 	return nil
 }
 
 // ListHooks runs a `codex app-server` command for as long as it takes to ask it about the guard's hooks.
 func ListHooks(server *exec.Cmd) ([]ListedHook, error) {
-	in, inErr := server.StdinPipe()
-	out, outErr := server.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
-		return nil, err
-	} else if err := server.Start(); err != nil {
+	in, err := server.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	defer func() { _, _ = in.Close(), server.Wait() }()
+	out, err := server.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := server.Start(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		_ = in.Close()
+		_ = server.Wait()
+	}()
 	if _, err := io.WriteString(in, listRequest); err != nil {
 		return nil, err
 	}
-	lines := bufio.NewReader(out)
-	for line, err := lines.ReadBytes('\n'); err == nil; line, err = lines.ReadBytes('\n') {
+	return readHookList(bufio.NewReader(out))
+}
+
+func readHookList(lines *bufio.Reader) ([]ListedHook, error) {
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return nil, errors.New("`codex app-server` gave no list of hooks")
+		}
 		var reply struct {
 			ID     int
 			Result struct {
 				Data []struct{ Hooks []ListedHook }
 			}
 		}
-		if json.Unmarshal(line, &reply) != nil || reply.ID != 2 {
+		if json.Unmarshal(line, &reply) != nil || reply.ID != listID {
 			continue
 		}
-		var ours []ListedHook
+		var hooks []ListedHook
 		for _, folder := range reply.Result.Data {
-			for _, listed := range folder.Hooks {
-				if strings.HasSuffix(listed.Command, "# agent-guard") {
-					ours = append(ours, listed)
-				}
-			}
+			hooks = append(hooks, folder.Hooks...)
 		}
-		return ours, nil
+		return slices.DeleteFunc(hooks, func(h ListedHook) bool { return !install.IsOwnCommand(h.Command) }), nil
 	}
-	return nil, errors.New("`codex app-server` gave no list of hooks")
 }

@@ -16,15 +16,15 @@ const name = "copilot"
 // Harness is GitHub Copilot CLI.
 var Harness = harness.Harness{
 	Name:           name,
-	Program:        "copilot",
+	Program:        name,
 	ConfigDir:      configDir,
-	HookLacks:      guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
-	NewAdapter:     newAdapter,
 	ProtectedPaths: protectedPaths,
-	Install:        installGuard,
-	Uninstall:      uninstallGuard,
-	Installed:      installed,
-	Check:          check,
+
+	Hooks:         &commandHooks,
+	HookLacks:     guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	NewAdapter:    newAdapter,
+	CheckSettings: checkSettings,
+
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
@@ -32,14 +32,15 @@ var Harness = harness.Harness{
 
 func configDir() string { return harness.Folder("COPILOT_HOME", ".copilot") }
 
-// Copilot also reads a repository's hooks for Claude Code.
+// protectedPaths includes a repository's hooks for Claude Code, which Copilot reads too.
 func protectedPaths() []string {
 	patterns := []string{
-		".github/hooks", ".github/extensions", ".github/copilot/settings.json", ".github/copilot/settings.local.json", ".github/mcp.json",
-		".mcp.json", ".claude/settings.json", ".claude/settings.local.json",
+		".github/hooks", ".github/extensions",
+		".github/copilot/settings.json", ".github/copilot/settings.local.json",
+		".github/mcp.json", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json",
 	}
-	for _, name := range []string{"hooks", "extensions", "installed-plugins", "settings.json", "mcp-config.json"} {
-		patterns = append(patterns, filepath.Join(configDir(), name))
+	for _, file := range []string{"hooks", "extensions", "installed-plugins", "settings.json", "mcp-config.json"} {
+		patterns = append(patterns, filepath.Join(configDir(), file))
 	}
 	return patterns
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/tools"
 	"agent-guard/internal/sys/jsonscan"
 )
 
@@ -14,12 +15,27 @@ const (
 	agentTool = "task"
 )
 
+var toolTable = tools.Table{
+	{Name: shellTool, Shell: "command"},
+	{Name: "powershell", Shell: "command"},
+	{Name: agentTool, StartsAgent: true, Label: "description"},
+	{Name: "sql", Label: "description"},
+	{Name: "session_store_sql", Label: "description"},
+	{Name: "create", File: "path"},
+	{Name: "edit", File: "path"},
+	{Name: "str_replace_editor", File: "path", Unless: onlyViews},
+	{Name: "apply_patch", Patch: []string{"input", "patch"}},
+}
+
+func onlyViews(input []byte) bool { return jsonscan.Field(input, "command").Text() == "view" }
+
 func translate(e *guard.Event) {
+	toolTable.Translate(e)
 	switch e.Kind {
 	case guard.PromptGate:
-		e.Origin = origin(e)
-	case guard.ToolGate:
-		translateCall(e)
+		if strings.HasPrefix(e.Text, "<system_notification>") {
+			e.Origin = guard.FromNotification
+		}
 	case guard.ToolResult:
 		e.Failed = e.Failed || exitedBadly(e.Text)
 		if strings.Contains(e.Text, "shellId: ") || strings.Contains(e.Text, "copilot-tool-output") {
@@ -33,53 +49,9 @@ var freshNames = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`shellId: [\w-]+|\d+-copilot-tool-output-[\w-]+`)
 })
 
-func origin(e *guard.Event) guard.Origin {
-	switch {
-	case strings.HasPrefix(e.Text, "<system_notification>"):
-		return guard.FromNotification
-	case e.Origin != "":
-		return e.Origin
-	case e.Attended:
-		return guard.FromPerson
-	}
-	return guard.FromHeadless
-}
-
 // exitedBadly reads a command's exit code from the end of its output: Copilot calls any exit a success.
 func exitedBadly(output string) bool {
 	last := output[strings.LastIndexByte(output, '\n')+1:]
-	return strings.HasPrefix(last, "<") && strings.Contains(last, " with exit code ") && !strings.HasSuffix(last, " code 0>")
-}
-
-func translateCall(e *guard.Event) {
-	argument := func(name string) string { return jsonscan.Field(e.Input, name).Text() }
-	switch e.Tool {
-	case shellTool, "powershell":
-		e.Shell = argument("command")
-	case agentTool, "sql", "session_store_sql":
-		e.Label = "description"
-	case "create", "edit":
-		e.Writes = []string{argument("path")}
-	case "str_replace_editor":
-		if argument("command") != "view" {
-			e.Writes = []string{argument("path")}
-		}
-	case "apply_patch":
-		patch := argument("input") + "\n" + argument("patch")
-		if bare := jsonscan.New(e.Input); bare.Peek() == '"' {
-			patch = bare.Text()
-		}
-		e.Writes = patchedFiles(patch)
-	}
-}
-
-func patchedFiles(patch string) (files []string) {
-	for line := range strings.Lines(patch) {
-		for _, header := range []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
-			if path, found := strings.CutPrefix(strings.TrimSpace(line), header); found {
-				files = append(files, strings.TrimSpace(path))
-			}
-		}
-	}
-	return files
+	exited := strings.HasPrefix(last, "<") && strings.Contains(last, " with exit code ")
+	return exited && !strings.HasSuffix(last, " code 0>")
 }

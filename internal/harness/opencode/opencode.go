@@ -13,15 +13,15 @@ const name = "opencode"
 // Harness is opencode.
 var Harness = harness.Harness{
 	Name:           name,
-	Program:        "opencode",
-	ConfigDir:      configDir,
+	Program:        name,
 	ProgramDirs:    programDirs,
-	BridgeLacks:    guard.Lacks{Dialog: true, PlanWindows: true},
+	ConfigDir:      configDir,
 	ProtectedPaths: protectedPaths,
-	Install:        installGuard,
-	Uninstall:      uninstallGuard,
-	Installed:      installed,
-	Check:          check,
+
+	Plugin:        &plugin,
+	BridgeLacks:   guard.Lacks{Dialog: true, PlanWindows: true},
+	CheckSettings: checkSettings,
+
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
@@ -37,7 +37,7 @@ func configDir() string { return filepath.Join(harness.Folder("XDG_CONFIG_HOME",
 
 func dataDir() string { return filepath.Join(harness.Folder("XDG_DATA_HOME", ".local", "share"), name) }
 
-// The folders themselves are left out, as opencode writes into them when it starts.
+// protectedPaths leaves out the folders themselves, as opencode writes into them when it starts.
 func protectedPaths() []string {
 	patterns := []string{"**/opencode.json", "**/opencode.jsonc", filepath.Join(configDir(), "config.json")}
 	for _, file := range []string{"opencode.json", "opencode.jsonc"} {

@@ -1,0 +1,80 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+
+	"agent-guard/internal/harness/install"
+)
+
+// Finding is a problem and its remedy.
+type Finding = install.Finding
+
+// Install hooks the binary in, and reports whether that changed anything. A harness that can take both a plugin and
+// command hooks gets the plugin, unless preferHooks is set.
+func (h *Harness) Install(ctx context.Context, binary string, preferHooks bool) (changed bool, err error) {
+	if h.UsesHooks(preferHooks) {
+		return h.Hooks.Install(binary)
+	}
+	if findings := h.checkClient(ctx); len(findings) > 0 {
+		return false, fmt.Errorf("%s; %s", findings[0].Problem, findings[0].Fix)
+	}
+	return h.Plugin.Install(binary)
+}
+
+// UsesHooks reports whether Install would choose command hooks.
+func (h *Harness) UsesHooks(preferHooks bool) bool {
+	return h.Hooks != nil && (preferHooks || h.Plugin == nil)
+}
+
+// Uninstall undoes Install, and reports whether that changed anything.
+func (h *Harness) Uninstall() (changed bool, err error) {
+	var unplugged, unhooked bool
+	if h.Plugin != nil {
+		unplugged, err = h.Plugin.Uninstall()
+	}
+	if h.Hooks != nil && err == nil {
+		unhooked, err = h.Hooks.Uninstall()
+	}
+	return err == nil && (unplugged || unhooked), err
+}
+
+// Installed reports whether the guard has been hooked in, whether or not that works.
+func (h *Harness) Installed() bool { return h.hasPlugin() || h.hasHooks() }
+
+func (h *Harness) hasPlugin() bool { return h.Plugin != nil && h.Plugin.Installed() }
+
+func (h *Harness) hasHooks() bool { return h.Hooks != nil && h.Hooks.Binary() != "" }
+
+// Check returns whatever keeps the harness from calling the guard.
+func (h *Harness) Check(ctx context.Context) []Finding {
+	findings := h.checkFiles(ctx)
+	if h.CheckSettings != nil {
+		findings = append(findings, h.CheckSettings()...)
+	}
+	if len(findings) == 0 && h.CheckLoaded != nil {
+		return h.CheckLoaded(ctx)
+	}
+	return findings
+}
+
+func (h *Harness) checkFiles(ctx context.Context) []Finding {
+	if h.Plugin == nil {
+		return h.Hooks.Check(h.Name)
+	}
+	if !h.hasHooks() {
+		return append(h.Plugin.Check(h.Name), h.checkClient(ctx)...)
+	}
+	findings := h.Hooks.Check(h.Name + " --hooks")
+	if h.hasPlugin() {
+		findings = append(findings, h.Plugin.Check(h.Name)...)
+	}
+	return findings
+}
+
+func (h *Harness) checkClient(ctx context.Context) []Finding {
+	if h.CheckClient == nil {
+		return nil
+	}
+	return h.CheckClient(ctx, h.Client())
+}
