@@ -1,16 +1,9 @@
 package job
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/filelock"
 )
 
 const lockTimeout = 2 * time.Minute
@@ -21,14 +14,10 @@ func (w *Workspace) locked(job string, do func() error) error {
 }
 
 func withLock(path string, do func() error) error {
-	if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
+	unlock, err := filelock.New(path, lockTimeout).Acquire()
+	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
-	defer cancel()
-	lock := flock.New(path, flock.SetPermissions(home.FileMode))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("lock %s: %w", lock.Path(), err)
-	}
-	return errors.Join(do(), lock.Unlock())
+	defer unlock()
+	return do()
 }
