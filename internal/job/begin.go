@@ -110,7 +110,8 @@ func (l *Live) claimInTurn(wrapper *guard.Process) error {
 
 // claim records the start of a run if the job admits one, and otherwise returns a *Halt. Call it under the lock.
 func (l *Live) claim(wrapper *guard.Process) error {
-	w, s := l.w, &l.Spec
+	w := l.w
+	s := &l.Spec
 	runs, err := w.closeCrashed(s.Name)
 	if err != nil {
 		return err

@@ -168,12 +168,16 @@ func reapEnded() {
 	}
 }
 
-// groupLives reports whether anything is left of the group that the process led.
-func groupLives(leader guard.Process) bool {
-	if now, exists := proc.Find(leader.PID); exists {
-		return now == leader
+// groupGone reports whether the group that the process led is known to have no member left.
+func groupGone(leader guard.Process) bool {
+	if !proc.Gone(leader) {
+		return false
 	}
-	return slices.ContainsFunc(proc.All(), func(p proc.Info) bool {
+	// An id is not given out again while a group has it.
+	if _, reused := proc.Find(leader.PID); reused {
+		return true
+	}
+	return !slices.ContainsFunc(proc.All(), func(p proc.Info) bool {
 		return p.Group == leader.PID && p.Started >= leader.Started
 	})
 }

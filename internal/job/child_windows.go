@@ -41,7 +41,7 @@ func (c *child) signal(s os.Signal) {
 
 func (c *child) finish() {}
 
-func groupLives(leader guard.Process) bool { return proc.Alive(leader) }
+func groupGone(leader guard.Process) bool { return proc.Gone(leader) }
 
 func killGroup(leader int) {
 	_ = exec.Command("taskkill", "/F", "/T", "/PID", strconv.Itoa(leader)).Run()

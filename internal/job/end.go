@@ -101,6 +101,9 @@ func (l *Live) close(exit Exit) (*Run, error) {
 
 // compare finds what changed in the work tree during the run. If it cannot, the report's Unknown says why.
 func (l *Live) compare() (report tree.Report) {
+	if l.formerRoot != "" {
+		return tree.Report{Unknown: "the run worked in " + l.formerRoot + ", which is not this repository's path here"}
+	}
 	var err error
 	if l.before == nil {
 		l.before, err = tree.Load(l.snapshotFile())

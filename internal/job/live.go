@@ -35,6 +35,8 @@ type Live struct {
 	w *Workspace
 	// before is the work tree at the run's start. A run that was loaded from its file reads it when it ends.
 	before *tree.Snapshot
+	// formerRoot is set if the run knew the repository by a path that does not lead to it from here, as in a container.
+	formerRoot string
 }
 
 // exempt reports whether the final check skips a path. It never skips what is protected.

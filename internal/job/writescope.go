@@ -73,10 +73,15 @@ func foldsCase(dir string) bool {
 	names, _ := folder.Readdirnames(100)
 	for _, name := range names {
 		if upper := strings.ToUpper(name); upper != name {
-			a, errA := os.Lstat(filepath.Join(dir, name))
-			b, errB := os.Lstat(filepath.Join(dir, upper))
-			return errA == nil && errB == nil && os.SameFile(a, b)
+			return sameFile(filepath.Join(dir, name), filepath.Join(dir, upper))
 		}
 	}
 	return false
+}
+
+// sameFile reports whether two paths name one file. A link is not the file that it leads to.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Lstat(a)
+	infoB, errB := os.Lstat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

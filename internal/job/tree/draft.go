@@ -123,7 +123,8 @@ func withoutRepositoryCode(g git, paths []string) (git, error) {
 	present, _ := partitionByPresence(g.root, paths)
 	out, err := g.run(join("", present, "\x00"), "check-attr", "--stdin", "-z", "filter")
 	for fields := split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
-		path, filter := fields[0], fields[2]
+		path := fields[0]
+		filter := fields[2]
 		if filters[filter] {
 			return g, fmt.Errorf("cannot commit: %q needs the filter %q, and the repository's code may not run", path, filter)
 		}

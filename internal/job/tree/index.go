@@ -115,7 +115,8 @@ func (g git) diff(input, command string, args ...string) ([]difference, error) {
 		if sides < 2 {
 			return nil, fmt.Errorf("git %s printed the unknown record %q", command, records[0])
 		}
-		modes, ids := fields[:sides], fields[sides:]
+		modes := fields[:sides]
+		ids := fields[sides:]
 		differences = append(differences, difference{
 			path:   records[1],
 			before: versionOf(modes[0], ids[0]),
