@@ -28,7 +28,7 @@ func samples(t *testing.T, pattern string) []string {
 
 func TestSampleStateOpensWhole(t *testing.T) {
 	strict, _ := cbor.DecOptions{ExtraReturnErrors: cbor.ExtraDecErrorUnknownField}.DecMode()
-	for _, path := range samples(t, "state.db") {
+	for _, path := range append(samples(t, "state.db"), samples(t, "*/state.db")...) {
 		dir := t.TempDir()
 		if err := os.CopyFS(dir, os.DirFS(filepath.Dir(path))); err != nil {
 			t.Fatal(err)

@@ -111,6 +111,10 @@ func (c *client) step(verb, text string) error {
 		lines, err := status()
 		c.answer(strings.Join(lines, "\n"))
 		return err
+	case "sessions":
+		state, err := report("status")
+		c.answer(strings.Join(sessions(state), "\n"))
+		return err
 	case "interrupted":
 		return c.awaitInterrupt()
 	}

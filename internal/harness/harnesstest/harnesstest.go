@@ -1,10 +1,11 @@
 // Package harnesstest tests a harness's adapter without its client. It plays scripts against the whole program,
 // in a scratch home. `make record` writes most of them from drills in the real clients.
 //
-// A script is a testscript with two more commands:
+// A script is a testscript with three more commands:
 //
-//	play TAPE   acts as one process of the client, and writes the tape with the answers that it got to the file played
-//	count       writes what usage, replay, status and the journal now say to the file counted
+//	play TAPE       acts as one process of the client, and writes the tape with the answers it got to the file played
+//	count           writes what usage, replay, status and the journal now say to the file counted
+//	restore SAMPLE  puts a sample from testdata/formats into the home
 //
 // A tape has one step a line:
 //
@@ -20,6 +21,7 @@
 //	bridge NAME          starts `agent-guard bridge NAME`
 //	send JSON            gives the bridge an event
 //	status               what `agent-guard status` says
+//	sessions             only what that says of the sessions
 //	interrupted          the guard has sent the client an interrupt
 //	< ANSWER             what the step before printed; a hook that allows prints nothing
 //
@@ -94,15 +96,13 @@ func Params(binDir string) testscript.Params {
 		binDir = filepath.SplitList(os.Getenv("PATH"))[0]
 	}
 	return testscript.Params{
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"play": play, "count": count},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"play": play, "count": count, "restore": restore},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Join(env.WorkDir, "bin")+string(os.PathListSeparator)+binDir)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GUARD", filepath.Join(binDir, "agent-guard"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			samples, err := filepath.Abs("../../../testdata/formats")
-			env.Setenv("SAMPLES", samples)
-			return err
+			return nil
 		},
 	}
 }

@@ -48,6 +48,10 @@ func status() ([]string, error) {
 	for _, window := range state.Get("windows").Array() {
 		lines = append(lines, fmt.Sprintf("window %s: %s%%", window.Get("kind"), window.Get("percent")))
 	}
+	return append(lines, sessions(state)...), err
+}
+
+func sessions(state gjson.Result) (lines []string) {
 	for _, session := range state.Get("sessions").Array() {
 		lines = append(lines, fmt.Sprintf("session of %s: $%.4f %s", session.Get("harness"),
 			session.Get("estimated_usd").Float(), session.Get("[attended,billing]")))
@@ -55,7 +59,7 @@ func status() ([]string, error) {
 			lines = append(lines, "loop "+loop.Get("{depth,state,context,requests,tokens}").Raw)
 		}
 	}
-	return lines, err
+	return lines
 }
 
 // writeTotals writes what is left to see when the client has ended.
@@ -83,7 +87,7 @@ func writeTotals() error {
 }
 
 func journal() (rows []gjson.Result) {
-	paths, _ := filepath.Glob(filepath.Join(os.Getenv("HOME"), ".local", "state", "agent-guard", "journal", "*.jsonl"))
+	paths, _ := filepath.Glob(filepath.Join(stateDir(os.Getenv("HOME")), "journal", "*.jsonl"))
 	for _, path := range paths {
 		text, _ := os.ReadFile(path)
 		for line := range strings.Lines(string(text)) {
