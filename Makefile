@@ -3,6 +3,8 @@ BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GORELEASER ?= $$(scripts/tool goreleaser)
 MOD := internal/harness/claudecode/mod
+# The TypeScript and JavaScript that is checked with Node's types.
+NODE_PROJECTS := internal/transport/shim internal/harness/opencode/plugin packaging/npm
 # The tests that need a harness other than Claude Code.
 OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith|Mangled)
 # The tests of exact counts under contention, where one failure is a fault.
@@ -53,11 +55,10 @@ lint:
 	"$$(scripts/tool golangci-lint)" run --build-tags packages
 	ln -sf "$$(scripts/tool mod-types)" $(MOD)/claude-code.d.ts
 	"$$(scripts/tool tsc)" --project $(MOD)
-	"$$(scripts/tool oxlint)" --deny-warnings $(MOD)/hooks
-	"$$(scripts/tool tsc)" --project internal/harness/opencode/plugin
-	"$$(scripts/tool oxlint)" --deny-warnings internal/harness/opencode/plugin
-	"$$(scripts/tool tsc)" --project packaging/npm --typeRoots "$$(scripts/tool node-types)"
-	"$$(scripts/tool oxlint)" --deny-warnings packaging/npm
+	for project in $(NODE_PROJECTS); do \
+		"$$(scripts/tool tsc)" --project $$project --typeRoots "$$(scripts/tool node-types)" || exit; done
+	"$$(scripts/tool oxlint)" --deny-warnings $(MOD)/hooks $(NODE_PROJECTS)
+	! grep -rnE --include '*.ts' --include '*.js' '.{121}' $(MOD)/hooks $(NODE_PROJECTS)
 	"$$(scripts/tool shellcheck)" scripts/* .ci/run
 	GOOS=darwin go vet ./cmd/...
 	GOOS=windows go vet ./cmd/...

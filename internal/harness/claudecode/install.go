@@ -6,6 +6,7 @@ import (
 
 	"agent-guard/internal/harness/install"
 	"agent-guard/internal/transport/hook"
+	"agent-guard/internal/transport/shim"
 )
 
 //go:embed mod/.claude-plugin/plugin.json mod/hooks
@@ -24,7 +25,7 @@ var mod = install.Plugin{
 }
 
 func modSources() []install.Source {
-	return []install.Source{{Files: modFiles, From: "mod"}}
+	return []install.Source{{Files: modFiles, From: "mod"}, {Files: shim.Files, To: "hooks"}}
 }
 
 // modDir is a folder from which the client loads a plugin by itself.

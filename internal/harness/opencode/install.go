@@ -8,6 +8,7 @@ import (
 
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/install"
+	"agent-guard/internal/transport/shim"
 )
 
 //go:embed plugin/src
@@ -30,7 +31,7 @@ var plugin = install.Plugin{
 }
 
 func pluginSources() []install.Source {
-	return []install.Source{{Files: pluginFiles, From: "plugin/src", To: sourceDir}}
+	return []install.Source{{Files: pluginFiles, From: "plugin/src", To: sourceDir}, {Files: shim.Files, To: sourceDir}}
 }
 
 func pluginsDir() string { return filepath.Join(configDir(), "plugins") }

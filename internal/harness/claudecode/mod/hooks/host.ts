@@ -1,29 +1,49 @@
-// What the mod's other files need from the client. Older clients let `$` go no further than the file
-// whose hook received it, so register.ts hands these functions on instead.
+// What the mod's other files need from Claude Code. Its oldest version lets `$` go no further than the file whose
+// hook received it, so register.ts hands these functions on instead.
 
-import type { ProcessRunResult, Timer } from 'claude-code'
+import type { EngineInterface as Engine } from 'claude-code'
 
-export type Run = (argv: string[], init: { stdin?: string; timeoutMs: number }) => Promise<ProcessRunResult>
+import type { Child, Run } from './ports'
 
-/** A child process that is held open on both its pipes. */
-export type Child = {
-  send(text: string): Promise<void>
-  /** Resolves to the next piece of standard output, or to undefined once the child has ended. */
-  read(): Promise<string | undefined>
-  kill(): Promise<void>
-}
+export const NAME = 'agent-guard'
 
+/** Made anew for each hook, since only the time inside a hook's own calls is free of its time-out. */
 export type Host = {
   run: Run
-  /** Keeps this much time, all that the guard has made work wait, from counting against the client's time-outs. */
-  excuse(ms: number): Promise<void>
-  /** Absent on clients that cannot hold a child. */
-  open?: (argv: string[]) => Promise<Child>
-  /** Runs work outside any hook, where an interrupt does not end it. */
-  detach(work: () => unknown): void
-  every(ms: number, work: () => void): Timer
+  open(argv: string[]): Promise<Child>
+  /** Runs work later and outside the hook, where an interrupt does not end it. */
+  after(ms: number, work: () => unknown): void
+  every(ms: number, work: () => void): void
+  sleep(ms: number): Promise<void>
+
+  /** How long a headless client lets background work run after the last turn, if that has been set. */
+  backgroundTimeout(): Promise<string | undefined>
+  setBackgroundTimeout(ms: string): Promise<unknown>
+  /** Names this session as the parent of the processes that its commands start. */
+  setParentMark(mark: string): Promise<unknown>
+
+  sessionId(): Promise<string>
+  usage(): ReturnType<Engine['session']['usage']>
+  /** Whether a desktop app or an editor shows the session. */
+  hasSurface(): Promise<boolean>
+  cwd(): Promise<string>
+  agents(): ReturnType<Engine['agent']['list']>
+  lastMessage(): Promise<string | undefined>
+  /** Adds a message for the model to a loop's conversation. */
+  append(loop: string | undefined, text: string): Promise<unknown>
+  /** Resolves to whether the conversation was compacted. */
+  compact(): Promise<boolean>
+  abortTurn(turnId: string): Promise<unknown>
+
+  readPromptBox(): Promise<string>
+  clearPromptBox(): Promise<unknown>
+  insertIntoPromptBox(text: string): Promise<unknown>
+  /** Sends a prompt as the person, and resolves to whether it was taken. */
+  submitPrompt(text: string): Promise<boolean>
+
+  /** Resolves to the chosen label, or to what the person typed. */
   ask(text: string, labels: string[]): Promise<string>
   log(line: string): void
-  warn(line: string | undefined): void
+  pinWarning(line: string | undefined): void
   redraw(): void
 }

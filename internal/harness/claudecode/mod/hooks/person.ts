@@ -1,45 +1,51 @@
-// Tells the person things that the model must not read.
+// Shows the person what the model must not read, and asks them the guard's questions.
 
 import type { Host } from './host'
+import type { Answer, Person } from './ports'
+import type { Question } from './protocol'
+import { Stderr } from './stderr'
 
-// A headless client shows a mod's log nowhere, and lets a mod write its standard error only through a child.
-// A plain file is written last of all, since the client would overwrite what others add to it.
-const TO_STDERR = `
-  to=/proc/$PPID/fd/2
-  [ -e "$to" ] || to=/dev/tty
-  [ -f "$to" ] && [ "$2" != last ] && exit 75
-  printf %s "$1" >>"$to"; exit 0`
+/** The ways in which a dialog fails differ only in the error's text. */
+const DISMISSED = /doesn't want to proceed|wants to clarify|interrupt|cancel/i
 
-export class Person {
-  private unwritten = ''
-  private isDeferred = false
-  private warning: string | undefined
+export class ClaudePerson implements Person {
+  isPresent = false
+  /** The status line above the prompt. */
+  band: string | undefined
+  readonly stderr: Stderr
 
-  constructor(
-    private readonly host: Host,
-    private readonly isHeadless: () => boolean,
-  ) {}
-
-  tell(line: string): void {
-    this.host.log(line)
-    if (this.isHeadless()) this.unwritten += `agent-guard: ${line}\n`
+  constructor(private readonly host: Host) {
+    this.stderr = new Stderr(host.run)
   }
 
-  /** Keeps a warning in view until it is called with none. */
-  warn(warning: string | undefined): void {
-    if (warning === this.warning) return
-    this.warning = warning
-    this.host.warn(warning)
-    this.tell(warning ?? 'answering again: this session is guarded.')
+  tell(lines: string[]): void {
+    for (const line of lines) this.host.log(line)
+    // A headless client shows a mod's log only in its stream-json format.
+    if (!this.isPresent) this.stderr.add(lines)
   }
 
-  /** Await this: a headless client ends its children as it exits. */
-  async flush(when: 'now' | 'last'): Promise<void> {
-    const text = this.unwritten
-    if (!text || (when === 'now' && this.isDeferred)) return
-    this.unwritten = ''
-    const ran = await this.host.run(['sh', '-c', TO_STDERR, 'sh', text, when], { timeoutMs: 1000 }).catch(() => undefined)
-    this.isDeferred = ran?.exitCode === 75
-    if (this.isDeferred) this.unwritten = text + this.unwritten
+  flush(): Promise<void> {
+    return this.stderr.flush()
+  }
+
+  pinWarning(warning: string | undefined): void {
+    this.host.pinWarning(warning)
+  }
+
+  showBand(band: string | undefined): void {
+    if (band === this.band) return
+    this.band = band
+    this.host.redraw()
+  }
+
+  async ask({ text, options }: Question): Promise<Answer> {
+    const labels = options.map(option => option.label)
+    try {
+      const label = await this.host.ask(text, labels)
+      const chosen = options.find(option => option.label === label)
+      return chosen ? { choice: chosen.choice } : { choice: 'typed', text: label }
+    } catch (error) {
+      return { choice: DISMISSED.test(String(error)) ? 'dismissed' : 'unavailable' }
+    }
   }
 }

@@ -1,14 +1,17 @@
 // opencode's plugin interface, as far as this plugin uses it.
 
-export type Client = {
+type Toast = { title: string; message: string; variant: 'warning'; duration: number }
+
+/** The client of opencode's own server. */
+export type Api = {
   session: {
     get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }>
     abort(request: { path: { id: string } }): Promise<unknown>
   }
-  tui: { showToast(request: { body: { title: string; message: string; variant: 'warning'; duration: number } }): Promise<unknown> }
+  tui: { showToast(request: { body: Toast }): Promise<unknown> }
 }
 
-export type Host = { client: Client; directory: string }
+export type Host = { client: Api; directory: string }
 
 export type Tokens = { input: number; output: number; reasoning: number; cache: { read: number; write: number } }
 
@@ -29,8 +32,13 @@ export type ModelRequest = { sessionID: string; agent: string; model: { id: stri
 
 export type Call = { tool: string; sessionID: string; callID: string }
 
-/** An MCP tool's result has `content` in place of `output`. */
-export type Result = { output?: string; content?: unknown; attachments?: { url: string }[]; metadata?: { exit?: number | null } }
+export type Result = {
+  output?: string
+  /** An MCP tool's result has this in place of `output`. */
+  content?: unknown
+  attachments?: { url: string }[]
+  metadata?: { exit?: number | null }
+}
 
 export type BusEvent =
   | { type: 'session.created'; properties: { info: { id: string; parentID?: string } } }

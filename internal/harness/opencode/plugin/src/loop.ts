@@ -1,38 +1,46 @@
 // One of opencode's sessions, which is a main loop or an agent: it takes each step through its gate.
 
 import type { Call, Message, ModelRequest, Part, Prompt, Result, Tokens } from './host'
-import type { Event, Reply } from './link'
-import type { Session } from './session'
+import type { Waiter } from './ports'
+import type { Event, Reply } from './protocol'
+import type { Root } from './root'
 
 /** The only error that may leave a hook. opencode shows its message in place of the call or the request. */
 export class Verdict extends Error {}
 
-const INTERRUPTED: Reply = { action: 'refuse', text: 'Interrupted.' }
-
-const ticketPrefix = Math.random().toString(36).slice(2)
-let tickets = 0
-const newTicket = (): string => `${ticketPrefix}-${++tickets}`
+const PAUSE_MS = 1000
 
 export class Loop {
   /** Why the guard held back the last request, if it did. */
-  stop: string | undefined
-  /** The tickets of the open calls, and of the agents that they are about to start, by opencode's id of the call. */
-  private readonly calls = new Map<string, string>()
-  private readonly starts = new Map<string, string>()
+  stopText: string | undefined
+
+  /** The tickets of the open calls, by opencode's id of the call. */
+  private readonly callTickets = new Map<string, string>()
+  /** The tickets of the agents that those calls are about to start, by the same id. */
+  private readonly agentTickets = new Map<string, string>()
   /** Notes that wait for a prompt or a result to travel with. */
   private readonly notes: string[] = []
   /** Why the last prompt was dropped. Only a request can fail with a reason that the person sees. */
-  private dropped: string | undefined
+  private dropText: string | undefined
   private model: string | undefined
-  private turns = 0
+  /** Aborted at the turn's end, which is the only sign of an interrupt that a plugin gets. */
+  private turn = new AbortController()
   private isInTurn = false
   private isCompacting = false
-  private compactsByItself = false
+  private isCompactionAutomatic = false
 
+  /** `agent` is undefined in a root's main loop. */
   constructor(
-    readonly session: Session,
-    private readonly agent: string | undefined,
+    readonly root: Root,
+    readonly agent: string | undefined,
   ) {}
+
+  /** Whether nothing of this loop runs or waits. For a main loop that includes its agents. */
+  isIdle(): boolean {
+    const { open } = this.root.session
+    if (this.isInTurn) return false
+    return this.agent ? !open.has(this.agent) : open.size === 0
+  }
 
   async prompt({ parts }: Prompt): Promise<void> {
     if (this.agent) return
@@ -40,45 +48,52 @@ export class Loop {
     const typed = texts.filter(part => !part.synthetic)
     const isNotification = typed.length === 0 && texts.length === parts.length
     const text = (isNotification ? texts : typed).map(part => part.text).join('\n')
-    const midTurn = this.isInTurn
-    const reply = await this.pass({ kind: 'prompt', origin: isNotification ? 'notification' : undefined, text, mid_turn: midTurn })
+    const isMidTurn = this.isInTurn
+    const event = { kind: 'prompt', origin: isNotification ? 'notification' : undefined, text, mid_turn: isMidTurn }
+    // A prompt belongs to the next turn, so the end of this one does not interrupt it.
+    const reply = await this.pass(event, this.newTicket(), new AbortController().signal)
+    this.dropText = reply.action === 'allow' || isMidTurn ? undefined : reply.text
+    if (reply.action !== 'allow') {
+      for (const part of texts) part.ignored = true
+      return
+    }
     const last = texts.at(-1)
-    this.dropped = reply.action === 'allow' || midTurn ? undefined : reply.text
-    if (reply.action !== 'allow') for (const part of texts) part.ignored = true
-    else if (last && this.notes.length > 0) parts.push({ ...last, id: `${last.id}n`, text: this.withNotes(''), synthetic: true })
+    if (last && this.notes.length > 0) {
+      parts.push({ ...last, id: `${last.id}n`, text: this.withNotes(''), synthetic: true })
+    }
   }
 
   async request({ agent, model }: ModelRequest): Promise<void> {
     // A title is asked for once, beside the first request, and its usage is never reported.
     if (agent === 'title') {
-      if (this.dropped) throw new Verdict(this.dropped)
+      if (this.dropText) throw new Verdict(this.dropText)
       return
     }
     this.isCompacting = agent === 'compaction'
     this.isInTurn = true
     this.model = model.id
-    if (this.agent) this.session.open.add(this.agent)
-    if (this.isCompacting && !this.compactsByItself) this.dropped = undefined
-    const event = this.isCompacting ? { kind: 'compact', automatic: this.compactsByItself } : { kind: 'request', model: model.id }
-    const reply: Reply = this.dropped ? { action: 'drop', text: this.dropped } : await this.pass(event)
-    this.stop = reply.action === 'allow' ? undefined : reply.text
-    if (this.stop) throw new Verdict(this.stop)
+    if (this.agent) this.root.session.open.add(this.agent)
+    if (this.isCompacting && !this.isCompactionAutomatic) this.dropText = undefined
+    this.stopText = this.dropText ?? (await this.passRequest())
+    if (this.stopText) throw new Verdict(this.stopText)
   }
 
   async call({ tool, callID }: Call, input: Record<string, unknown>, cwd: string): Promise<void> {
-    const call = newTicket()
-    this.enforce(await this.pass({ kind: 'tool', tool, input, cwd }, call))
-    this.calls.set(callID, call)
+    const callTicket = this.newTicket()
+    await this.passOrThrow({ kind: 'tool', tool, input, cwd }, callTicket)
+    this.callTickets.set(callID, callTicket)
     if (tool !== 'task') return
-    const start = newTicket()
-    this.enforce(await this.pass({ kind: 'agent', call, agent: input.task_id, model: this.model }, start))
-    this.starts.set(callID, start)
+    const agentTicket = this.newTicket()
+    await this.passOrThrow({ kind: 'agent', call: callTicket, agent: input.task_id, model: this.model }, agentTicket)
+    this.agentTickets.set(callID, agentTicket)
   }
 
   async result(callID: string, result: Result): Promise<void> {
+    const text = result.output ?? JSON.stringify(result.content)
     // Two screenshots differ in nothing but their pictures.
-    const text = (result.output ?? JSON.stringify(result.content)) + (result.attachments ?? []).map(file => file.url).join('')
-    await this.closeCall(callID, text, result.metadata?.exit !== undefined && result.metadata.exit !== 0)
+    const pictures = (result.attachments ?? []).map(file => file.url).join('')
+    const exitCode = result.metadata?.exit
+    await this.closeCall(callID, text + pictures, exitCode !== undefined && exitCode !== 0)
     if (result.output !== undefined) result.output = this.withNotes(result.output)
   }
 
@@ -90,12 +105,15 @@ export class Loop {
   }
 
   async observe(part: Part): Promise<void> {
-    if (part.type === 'compaction') this.compactsByItself = part.auto
-    else if (part.type === 'step-finish') this.responded(part.tokens, part.cost)
-    else if (part.type === 'tool') {
+    if (part.type === 'compaction') {
+      this.isCompactionAutomatic = part.auto
+    } else if (part.type === 'step-finish') {
+      this.responded(part.tokens, part.cost)
+    } else if (part.type === 'tool') {
       // The hooks know a call that a slash command makes by the id of its part.
-      const callID = this.calls.has(part.id) ? part.id : part.callID
-      if (part.state.metadata?.sessionId) this.started(callID, part.state.metadata.sessionId)
+      const callID = this.callTickets.has(part.id) ? part.id : part.callID
+      const agent = part.state.metadata?.sessionId
+      if (agent) this.agentStarted(callID, agent)
       if (part.state.status === 'error') await this.closeCall(callID, part.state.error ?? '', true)
     }
   }
@@ -105,82 +123,88 @@ export class Loop {
   }
 
   compacted(): void {
-    this.tell({ kind: 'compacted', automatic: this.compactsByItself })
+    this.tell({ kind: 'compacted', automatic: this.isCompactionAutomatic })
   }
 
   endTurn(): void {
-    this.turns += 1
+    this.turn.abort()
+    this.turn = new AbortController()
     this.isInTurn = false
-    for (const callID of this.starts.keys()) this.started(callID, undefined)
-    this.calls.clear()
-    if (this.agent) this.session.open.delete(this.agent)
+    for (const callID of this.agentTickets.keys()) this.agentStarted(callID, undefined)
+    this.callTickets.clear()
+    if (this.agent) this.root.session.open.delete(this.agent)
     this.tell({ kind: 'turn-end' })
   }
 
-  /** opencode charges nothing for a model whose price it does not know. A compaction is spend, and no step of the loop. */
-  private responded({ input, output, reasoning, cache }: Tokens, usd: number): void {
-    this.session.usd += usd
-    const usage = { input, output: output + reasoning, cache_read: cache.read, cache_write: cache.write }
-    this.tell({ kind: 'response', model: this.model, usage, total_usd: usd > 0 ? this.session.usd : undefined, continues: this.isCompacting })
+  /** Resolves to why the request may not be sent, if it may not. */
+  private async passRequest(): Promise<string | undefined> {
+    const event = this.isCompacting
+      ? { kind: 'compact', automatic: this.isCompactionAutomatic }
+      : { kind: 'request', model: this.model }
+    const reply = await this.pass(event, this.newTicket(), this.turn.signal)
+    return reply.action === 'allow' ? undefined : reply.text
   }
 
-  private started(callID: string, agent: string | undefined): void {
-    const ticket = this.starts.get(callID)
+  private responded({ input, output, reasoning, cache }: Tokens, usd: number): void {
+    this.root.usd += usd
+    this.tell({
+      kind: 'response',
+      model: this.model,
+      usage: { input, output: output + reasoning, cache_read: cache.read, cache_write: cache.write },
+      // opencode charges nothing for a model whose price it does not know.
+      total_usd: usd > 0 ? this.root.usd : undefined,
+      // A compaction is spend, and no step of the loop.
+      continues: this.isCompacting,
+    })
+  }
+
+  private agentStarted(callID: string, agent: string | undefined): void {
+    const ticket = this.agentTickets.get(callID)
     if (!ticket) return
-    this.starts.delete(callID)
-    this.session.open.delete(ticket)
-    if (agent) this.session.open.add(agent)
-    this.tell({ kind: 'started', ticket, agent })
+    this.agentTickets.delete(callID)
+    if (agent) this.root.session.open.add(agent)
+    this.root.session.agentStarted(ticket, agent)
   }
 
   private async closeCall(callID: string, text: string, failed: boolean): Promise<void> {
-    const ticket = this.calls.get(callID)
+    const ticket = this.callTickets.get(callID)
     if (!ticket) return
-    this.calls.delete(callID)
-    this.started(callID, undefined)
+    this.callTickets.delete(callID)
+    this.agentStarted(callID, undefined)
     const event = { kind: 'result', ticket, text, failed }
-    if (this.agent) await this.ask(event)
-    else this.tell(event)
+    if (!this.agent) return this.tell(event)
+    const { note } = await this.root.session.ask({ ...event, loop: this.agent })
+    if (note) this.notes.push(note)
   }
 
-  /** Takes an event through its gate. A hook is not told of an interrupt, so a wait looks for the end of its turn. */
-  private async pass(event: Event, ticket = newTicket()): Promise<Reply> {
-    const turn = this.turns
-    let isAdmitted = false
-    this.session.open.add(ticket)
-    try {
-      for (;;) {
-        const reply = await this.ask({ ...event, ticket })
-        if (reply.sleep) await this.session.link.sleep(reply.sleep)
-        if (turn !== this.turns && event.kind !== 'prompt') break
-        if (reply.sleep) continue
-        // An admitted agent's ticket stays in hand until the agent has its id.
-        isAdmitted = event.kind === 'agent' && reply.action === 'allow'
-        return reply
-      }
-      this.tell({ kind: 'cancel', ticket })
-      if (event.kind === 'agent') this.tell({ kind: 'started', ticket })
-      return INTERRUPTED
-    } finally {
-      if (!isAdmitted) this.session.open.delete(ticket)
-    }
-  }
-
-  private enforce(reply: Reply): void {
+  private async passOrThrow(event: Event, ticket: string): Promise<void> {
+    const reply = await this.pass(event, ticket, this.turn.signal)
     if (reply.action !== 'allow') throw new Verdict(this.withNotes(reply.text ?? ''))
   }
 
-  private withNotes(text: string): string {
-    return [text, ...this.notes.splice(0)].filter(Boolean).join('\n\n')
-  }
-
-  private tell(event: Event): void {
-    this.session.tell({ loop: this.agent, ...event })
-  }
-
-  private async ask(event: Event): Promise<Reply> {
-    const reply = await this.session.ask({ loop: this.agent, ...event })
+  private async pass(event: Event, ticket: string, signal: AbortSignal): Promise<Reply> {
+    const waiter: Waiter = { run: this.root.client.runtime.run, pause, signal }
+    this.root.wasActive = true
+    const reply = await this.root.session.pass({ ...event, loop: this.agent, ticket }, waiter)
     if (reply.note) this.notes.push(reply.note)
     return reply
   }
+
+  private tell(event: Event): void {
+    this.root.wasActive = true
+    this.root.session.tell({ ...event, loop: this.agent })
+  }
+
+  private newTicket(): string {
+    return this.root.client.newTicket()
+  }
+
+  private withNotes(text: string): string {
+    const notes = this.notes.splice(0)
+    return [text, ...notes].filter(Boolean).join('\n\n')
+  }
+}
+
+function pause(): Promise<void> {
+  return new Promise(resolve => setTimeout(resolve, PAUSE_MS))
 }

@@ -1,97 +1,109 @@
 // Forwards opencode's events to the agent-guard binary and carries out its verdicts. It holds no rule.
 
-import type { BusEvent, Call, Host, Message, ModelRequest, Prompt, Result } from './host'
-import { Link } from './link'
-import { Loop, Verdict } from './loop'
-import { Person } from './person'
-import { Session } from './session'
+import { Client } from './client'
+import type { Api, BusEvent, Call, Host, Message, ModelRequest, Prompt, Result } from './host'
+import { Verdict } from './loop'
+import { Loops } from './loops'
+import { personOf } from './person'
+import type { Person } from './ports'
+import { runtime } from './runtime'
+import { unguarded } from './words'
 
-/** Seconds between ticks. */
-const TICK = 15
-/** How long opencode may take to say whose child a resumed session is. */
-const LOOKUP_MS = 5000
+const BEAT_MS = 1000
+const SWEEP_MS = 15_000
 
-export function hooks(binary: string, { client, directory }: Host): object {
-  const link = new Link(binary)
-  const person = new Person(client)
-  const sessions: Session[] = []
-  const loops = new Map<string, Promise<Loop>>()
-  /** The parents of the sessions that this process made. */
-  const parents = new Map<string, string | undefined>()
+/** Returns the hooks by their names in opencode. */
+export function hooks(binary: string, { client: api, directory }: Host): object {
+  const person = personOf(api)
+  const client = new Client(binary, 'opencode', runtime, person)
+  const loops = new Loops(client, api)
+  const timers = [setInterval(() => client.beat(), BEAT_MS), setInterval(() => loops.sweep(), SWEEP_MS)]
+  for (const timer of timers) timer.unref()
 
-  let beats = 0
-  const clock = setInterval(() => {
-    link.beat()
-    if (++beats % TICK === 0) for (const session of sessions) session.tick()
-  }, 1000)
-  clock.unref()
+  return failingOpen(person, {
+    event: async ({ event }: { event: BusEvent }) => observe(event, loops, person, api),
 
-  async function parentOf(id: string): Promise<string | undefined> {
-    if (parents.has(id)) return parents.get(id)
-    const tooLate = new Promise<undefined>(resolve => setTimeout(() => resolve(undefined), LOOKUP_MS).unref())
-    const found = await Promise.race([client.session.get({ path: { id } }).catch(() => undefined), tooLate])
-    return found?.data?.parentID
-  }
+    'chat.message': async ({ sessionID }: { sessionID: string }, prompt: Prompt) => {
+      const loop = await loops.open(sessionID)
+      await loop.prompt(prompt)
+    },
 
-  async function newLoop(id: string): Promise<Loop> {
-    const parent = await parentOf(id)
-    if (parent) return new Loop((await loopOf(parent)).session, id)
-    const session = new Session(id, link, person)
-    sessions.push(session)
-    return new Loop(session, undefined)
-  }
+    'chat.params': async (request: ModelRequest) => {
+      const loop = await loops.open(request.sessionID)
+      await loop.request(request)
+    },
 
-  function loopOf(id: string): Promise<Loop> {
-    const loop = loops.get(id) ?? newLoop(id)
-    loops.set(id, loop)
-    return loop
-  }
+    'tool.execute.before': async (call: Call, { args }: { args: Record<string, unknown> }) => {
+      const loop = await loops.open(call.sessionID)
+      await loop.call(call, args, directory)
+    },
 
-  /** A session that has passed no gate is left alone: a fork announces each part that it copies. */
-  async function observe(event: BusEvent): Promise<void> {
-    if (event.type === 'session.created') parents.set(event.properties.info.id, event.properties.info.parentID)
-    else if (event.type === 'session.idle') (await loops.get(event.properties.sessionID))?.endTurn()
-    else if (event.type === 'session.compacted') (await loops.get(event.properties.sessionID))?.compacted()
-    else if (event.type === 'message.part.updated') await (await loops.get(event.properties.part.sessionID))?.observe(event.properties.part)
-    else if (event.type === 'session.status' && event.properties.status.type === 'retry') {
-      const id = event.properties.sessionID
-      const loop = await loops.get(id)
-      if (!loop?.stop) return loop?.requestFailed()
-      // opencode takes an error for a passing one by its words, and a figure such as 500 is enough. An abort shows no reason.
-      person.tell([loop.stop.replace(/^agent-guard: /, '')])
-      await client.session.abort({ path: { id } })
-    }
-  }
+    'tool.execute.after': async (call: Call, result?: Result) => {
+      if (!result) return
+      const loop = await loops.open(call.sessionID)
+      await loop.result(call.callID, result)
+    },
 
-  /** Any error that left a hook would block its step. */
-  function failingOpen<Args extends unknown[]>(hook: (...args: Args) => Promise<void>): (...args: Args) => Promise<void> {
-    return (...args) =>
-      hook(...args).catch((error: unknown) => {
-        if (error instanceof Verdict) throw error
-        person.warn(`the plugin failed with ${String(error)}`)
-      })
-  }
-
-  return {
-    event: failingOpen(async ({ event }: { event: BusEvent }) => observe(event)),
-    'chat.message': failingOpen(async ({ sessionID }: { sessionID: string }, prompt: Prompt) => (await loopOf(sessionID)).prompt(prompt)),
-    'chat.params': failingOpen(async (request: ModelRequest) => (await loopOf(request.sessionID)).request(request)),
-    'tool.execute.before': failingOpen(async (call: Call, { args }: { args: Record<string, unknown> }) =>
-      (await loopOf(call.sessionID)).call(call, args, directory),
-    ),
-    'tool.execute.after': failingOpen(async (call: Call, result?: Result) => result && (await loopOf(call.sessionID)).result(call.callID, result)),
-    'experimental.chat.messages.transform': failingOpen(async (_: unknown, { messages }: { messages: Message[] }) => {
+    'experimental.chat.messages.transform': async (_: unknown, { messages }: { messages: Message[] }) => {
       const last = messages.at(-1)
-      if (last) (await loops.get(last.info.sessionID))?.annotate(last)
-    }),
-    'shell.env': failingOpen(async ({ sessionID = '' }: { sessionID?: string }, { env }: { env: Record<string, string> }) => {
-      const mark = await (await loops.get(sessionID))?.session.mark
+      if (!last) return
+      const loop = await loops.find(last.info.sessionID)
+      loop?.annotate(last)
+    },
+
+    'shell.env': async ({ sessionID = '' }: { sessionID?: string }, { env }: { env: Record<string, string> }) => {
+      const loop = await loops.find(sessionID)
+      const mark = await loop?.root.mark
       if (mark) env.AGENT_GUARD_PARENT = mark
-    }),
-    dispose: failingOpen(async () => {
-      await Promise.all(sessions.map(session => session.end()))
-      clearInterval(clock)
-      link.close()
-    }),
+    },
+
+    dispose: async () => {
+      await loops.endAll()
+      for (const timer of timers) clearInterval(timer)
+      client.close()
+    },
+  })
+}
+
+/** A session that has passed no gate is left alone: a fork announces each part that it copies. */
+async function observe({ type, properties }: BusEvent, loops: Loops, person: Person, api: Api): Promise<void> {
+  switch (type) {
+    case 'session.created':
+      return loops.announce(properties.info.id, properties.info.parentID)
+    case 'session.idle':
+      return (await loops.find(properties.sessionID))?.endTurn()
+    case 'session.compacted':
+      return (await loops.find(properties.sessionID))?.compacted()
+    case 'message.part.updated':
+      return (await loops.find(properties.part.sessionID))?.observe(properties.part)
+    case 'session.status':
+      if (properties.status.type === 'retry') await onRetry(properties.sessionID, loops, person, api)
   }
+}
+
+/** opencode retries an error by its words, and a figure such as 500 in the guard's line is enough. */
+async function onRetry(id: string, loops: Loops, person: Person, api: Api): Promise<void> {
+  const loop = await loops.find(id)
+  if (!loop?.stopText) return loop?.requestFailed()
+  // An abort shows no reason.
+  person.tell([loop.stopText.replace(/^agent-guard: /, '')])
+  await api.session.abort({ path: { id } })
+}
+
+type Hook = (...args: never[]) => Promise<void>
+
+/** Any error that left a hook would block its step, so one that is no verdict is told instead. */
+function failingOpen(person: Person, byName: Record<string, Hook>): Record<string, Hook> {
+  let lastFailure: string | undefined
+  const onError = (error: unknown): void => {
+    if (error instanceof Verdict) throw error
+    const failure = unguarded(`the plugin failed with ${String(error)}`)
+    if (failure !== lastFailure) person.tell([failure])
+    lastFailure = failure
+  }
+  const wrapped: Record<string, Hook> = {}
+  for (const [name, hook] of Object.entries(byName)) {
+    wrapped[name] = (...args) => hook(...args).catch(onError)
+  }
+  return wrapped
 }

@@ -1,0 +1,30 @@
+// The bridge protocol, as far as plugins use it. docs/bridge.md is the reference.
+
+export type Event = { kind: string; loop?: string; ticket?: string } & Record<string, unknown>
+
+/** An event that comes before spend. Its ticket names it for as long as it waits. */
+export type Gate = Event & { ticket: string }
+
+export type Question = { text: string; options: { label: string; choice: string }[] }
+
+/** Why the bridge gave no reply: it is frozen, or it cannot be started or keeps crashing. */
+export type Silence = 'hung' | 'gone'
+
+export type Reply = {
+  id?: number
+  action: 'allow' | 'wait' | 'ask' | 'refuse' | 'drop' | 'compact' | 'stop'
+  text?: string
+  note?: string
+  notices?: string[]
+  question?: Question
+  /** The arguments with which the binary sleeps: a command, the milliseconds, and more. */
+  sleep?: string[]
+  band?: string
+  reasons?: { rule: string }[]
+  mark?: string
+  error?: string
+  /** What is wrong with the guard. The action holds all the same, and need not be `allow`. */
+  unguarded?: string
+  /** Set by the link, never by the bridge. */
+  silence?: Silence
+}
