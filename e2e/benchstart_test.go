@@ -87,7 +87,7 @@ func (b *box) growTranscripts(size int) (addCall func(name string)) {
 // BenchmarkHook repeats the hooks that each real harness ran before and after a call, while its transcript grows.
 func BenchmarkHook(b *testing.B) {
 	empty := emptyProgram(b)
-	for client, stage := range map[string]drill.Stage{"claude": drill.ClaudeCode{Hooks: true}, "codex": drill.Codex{}, "gemini": drill.Gemini{}, "copilot": drill.Copilot{}} {
+	for client, stage := range map[string]*drill.Stage{"claude": claudeHooks, "codex": stageOf("codex"), "gemini": stageOf("gemini"), "copilot": stageOf("copilot")} {
 		for _, size := range []int{1e6, 100e6} {
 			b.Run(fmt.Sprintf("%s/%dMB", client, size/1e6), func(b *testing.B) {
 				box := newBoxOn(b, stage, client, inOrder(drill.Do(drill.Shell("echo "+recordedCall))), "BUDGET_USD=0", "DAILY_USD=0")

@@ -10,8 +10,6 @@ import (
 	"agent-guard/internal/guard"
 )
 
-var claudeHooks = drill.ClaudeCode{Hooks: true}
-
 func TestClaudeHooksKeepThePromises(t *testing.T) { playCases(t, claudeHooks, "claude", everyCase) }
 
 func TestClaudeHooksAndTheModCountNothingTwice(t *testing.T) {

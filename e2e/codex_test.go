@@ -10,7 +10,7 @@ import (
 
 func codexBox(t *testing.T, script drill.Script, settings ...string) *box {
 	t.Parallel()
-	return newBoxOn(t, drill.Codex{}, "codex", script, settings...)
+	return newBoxOn(t, stageOf("codex"), "codex", script, settings...)
 }
 
 // codexFails runs a prompt that must end in an error, and returns what Codex said.
@@ -27,7 +27,7 @@ func codexSpawn(name, forkTurns string) drill.Call {
 
 var codexWait = drill.Call{Tool: "wait_agent", Input: map[string]any{"timeout_ms": 20_000}}
 
-func TestCodexKeepsThePromises(t *testing.T) { playCases(t, drill.Codex{}, "codex", everyCase) }
+func TestCodexKeepsThePromises(t *testing.T) { playCases(t, stageOf("codex"), "codex", everyCase) }
 
 func TestCodexInstallLeavesTrustToTheUser(t *testing.T) {
 	b := codexBox(t, inOrder())

@@ -10,16 +10,18 @@ import (
 )
 
 // codexAndClaude is Codex's stage, in a home and on an API that serve Claude Code too.
-type codexAndClaude struct{ drill.Codex }
-
-func (c codexAndClaude) Route(api *drill.API, routes *http.ServeMux) {
-	c.Codex.Route(api, routes)
-	drill.ClaudeCode{}.Route(api, routes)
+func codexAndClaude() *drill.Stage {
+	stage := *stageOf("codex")
+	stage.Route = func(api *drill.API, routes *http.ServeMux) {
+		stageOf("codex").Route(api, routes)
+		claudeMod.Route(api, routes)
+	}
+	return &stage
 }
 
 func TestCodexAndClaudeCodeShareTheLimitButNotThePlan(t *testing.T) {
 	t.Parallel()
-	codex := newBoxOn(t, codexAndClaude{}, "codex", func(r drill.Request) drill.Reply {
+	codex := newBoxOn(t, codexAndClaude(), "codex", func(r drill.Request) drill.Reply {
 		switch {
 		case r.Task == "claude" && r.Step == 0:
 			return drill.Do(drill.Agents(2, "Hold")...).OnPlan(10, 10)
@@ -35,11 +37,11 @@ func TestCodexAndClaudeCodeShareTheLimitButNotThePlan(t *testing.T) {
 		return drill.Reply{}
 	}, "AGENT_MAX=2")
 	home := *codex.Sandbox
-	home.Stage, home.OnPlan, home.Env = drill.ClaudeCode{}, true, slices.Clone(home.Env)
+	home.Stage, home.OnPlan, home.Env = claudeMod, true, slices.Clone(home.Env)
 	claude := &box{&home, t}
 	must(t, os.Symlink(tool(t, "claude"), claude.Bin("claude")))
 	must(t, claude.Stage.Prepare(&home))
-	must(t, claude.Stage.Install(t.Context(), &home))
+	must(t, home.HookIn(t.Context()))
 
 	first := claude.start("claude")
 	claude.await("Claude Code's window to fill", func() bool { return claude.journalled("crossing plan") == 1 && claude.tally().Agents == 2 })

@@ -12,8 +12,10 @@ import (
 )
 
 // copilotStage keeps what Copilot unpacks beside the pinned copy, for all tests and runs.
-func copilotStage(t *testing.T) drill.Copilot {
-	return drill.Copilot{Cache: filepath.Join(filepath.Dir(tool(t, "copilot")), "..", "..", "unpacked")}
+func copilotStage(t *testing.T) *drill.Stage {
+	stage := *stageOf("copilot")
+	stage.Cache = filepath.Join(filepath.Dir(tool(t, "copilot")), "..", "..", "unpacked")
+	return &stage
 }
 
 func copilotBox(t *testing.T, script drill.Script, settings ...string) *box {

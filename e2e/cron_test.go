@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	claudecode "agent-guard/internal/harness/claudecode/drill"
 )
 
 // privateCron starts the daemon with one crontab. It runs in a mount namespace of its own, and hides the machine's
@@ -31,7 +32,7 @@ func TestCronRunsThePrintedLine(t *testing.T) {
 	cron, git := tool(t, "cron"), tool(t, "git")
 	// Cron and the shell each give a meaning to some of these characters.
 	const folder = "night's 100% work"
-	command, err := json.Marshal(slices.Concat([]string{"claude"}, drill.ClientFlags, []string{"-p", "go"}))
+	command, err := json.Marshal(slices.Concat([]string{"claude"}, claudecode.ClientFlags, []string{"-p", "go"}))
 	must(t, err)
 	must(t, b.WriteFile(folder+"/.agent-guard.toml", "[jobs.nightly]\nschedule = \"* * * * *\"\ncommand = "+string(command)+"\n"))
 	b.Work = filepath.Join(b.Root, folder)

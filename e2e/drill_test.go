@@ -8,7 +8,7 @@ import (
 	"agent-guard/internal/drill"
 )
 
-func playCases(t *testing.T, stage drill.Stage, client string, chosen func(drill.Case) bool) {
+func playCases(t *testing.T, stage *drill.Stage, client string, chosen func(drill.Case) bool) {
 	t.Parallel()
 	for _, c := range stage.Cases() {
 		if !chosen(c) {
@@ -31,14 +31,14 @@ func playCases(t *testing.T, stage drill.Stage, client string, chosen func(drill
 }
 
 func TestEveryCaseKeepsItsPromise(t *testing.T) {
-	playCases(t, drill.ClaudeCode{}, "claude", everyCase)
+	playCases(t, claudeMod, "claude", everyCase)
 }
 
 func everyCase(drill.Case) bool { return true }
 
 func TestOldestClientKeepsThePromises(t *testing.T) {
 	short := []string{"flat-fanout", "recursive-fanout", "ten-reviews", "refusal-storm", "stop-hook-loop", "process-chain", "plan-wall"}
-	playCases(t, drill.ClaudeCode{}, "oldest-claude", func(c drill.Case) bool { return slices.Contains(short, c.Name) })
+	playCases(t, claudeMod, "oldest-claude", func(c drill.Case) bool { return slices.Contains(short, c.Name) })
 }
 
 func TestDrillCommandUsesTheLimitsInTheClientsSettings(t *testing.T) {

@@ -158,10 +158,10 @@ func TestLargeCallsPassThroughTheMod(t *testing.T) {
 func TestHomeWithSpacesQuotesAndAccents(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "Zoë's 家 $x")
 	must(t, os.Mkdir(dir, 0o700))
-	stages := map[drill.Stage]string{drill.ClaudeCode{}: "claude", claudeHooks: "claude", drill.Codex{}: "codex", drill.Gemini{}: "gemini", drill.Opencode{}: "opencode", copilotStage(t): "copilot"}
+	stages := map[*drill.Stage]string{claudeMod: "claude", claudeHooks: "claude", stageOf("codex"): "codex", stageOf("gemini"): "gemini", stageOf("opencode"): "opencode", copilotStage(t): "copilot"}
 	for stage, client := range stages {
 		tool(t, client)
-		t.Run(fmt.Sprintf("%T", stage), func(t *testing.T) {
+		t.Run(client, func(t *testing.T) {
 			t.Setenv("TMPDIR", dir)
 			b := newBoxOn(t, stage, client, inOrder(failing(4)...))
 			b.headless("go")

@@ -15,7 +15,7 @@ const geminiLine = "gemini --approval-mode yolo -p go </dev/null"
 
 func geminiBox(t *testing.T, script drill.Script, settings ...string) *box {
 	t.Parallel()
-	return newBoxOn(t, drill.Gemini{}, "gemini", script, settings...)
+	return newBoxOn(t, stageOf("gemini"), "gemini", script, settings...)
 }
 
 // geminiAgents starts one agent at each of n steps. Each runs the script.
@@ -32,7 +32,7 @@ func geminiAgents(n int, agent func(step int) drill.Reply) drill.Script {
 
 func geminiAnswers(int) drill.Reply { return drill.Reply{} }
 
-func TestGeminiKeepsThePromises(t *testing.T) { playCases(t, drill.Gemini{}, "gemini", everyCase) }
+func TestGeminiKeepsThePromises(t *testing.T) { playCases(t, stageOf("gemini"), "gemini", everyCase) }
 
 func TestGeminiFailsOpen(t *testing.T) {
 	b := geminiBox(t, inOrder(failing(5)...))

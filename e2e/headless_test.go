@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	claudecode "agent-guard/internal/harness/claudecode/drill"
 )
 
 func workflow(body string) drill.Call {
@@ -164,7 +165,7 @@ func TestSlashCommandsSendNoRequest(t *testing.T) {
 }
 
 func TestAgentLendsItsSlotToItsChildProcess(t *testing.T) {
-	child := fmt.Sprintf("claude %s -p 'Inner session' </dev/null", strings.Join(drill.ClientFlags, " "))
+	child := fmt.Sprintf("claude %s -p 'Inner session' </dev/null", strings.Join(claudecode.ClientFlags, " "))
 	b := newBox(t, func(r drill.Request) drill.Reply {
 		switch {
 		case r.Step > 0 || r.Task == "Inner agent":

@@ -92,7 +92,7 @@ func TestReplayOfAnUnguardedDrillAgreesWithTheGuardedOne(t *testing.T) {
 			all := drill.Cases()
 			c := all[slices.IndexFunc(all, func(c drill.Case) bool { return c.Name == name })]
 			var replayed, live []history.Intervention
-			_, err := drill.Rig{Client: tool(t, "claude"), Inspect: func(s *drill.Sandbox) {
+			_, err := drill.Rig{Stage: claudeMod, Client: tool(t, "claude"), Inspect: func(s *drill.Sandbox) {
 				b := &box{s, t}
 				report := b.usage()
 				equal(t, "totals", tokensOf(report.Totals), b.served())
@@ -105,7 +105,7 @@ func TestReplayOfAnUnguardedDrillAgreesWithTheGuardedOne(t *testing.T) {
 				equal(t, "interventions", fmt.Sprint(firstOfEach(replayed)), "map[]")
 				return
 			}
-			_, err = drill.Rig{Client: tool(t, "claude"), Guard: binary, Inspect: func(s *drill.Sandbox) {
+			_, err = drill.Rig{Stage: claudeMod, Client: tool(t, "claude"), Guard: binary, Inspect: func(s *drill.Sandbox) {
 				b := &box{s, t}
 				equal(t, "totals, with answers that the guard gave itself", tokensOf(b.usage().Totals), b.served())
 				_, err := journal.Journal{Dir: filepath.Join(b.stateDir(), "journal")}.Read(time.Time{}, func(r guard.Record) {

@@ -18,12 +18,20 @@ import (
 	"agent-guard/internal/drill"
 	"agent-guard/internal/engine/journal"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/all"
 )
 
 // timeout bounds every wait. It is long because a busy machine is no failure.
 const timeout = 60 * time.Second
 
 var binary string
+
+var (
+	claudeMod   = all.Stage("claude-code")
+	claudeHooks = claudeMod.WithHooks()
+)
+
+var stageOf = all.Stage
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "agent-guard-e2e-")
@@ -107,11 +115,11 @@ func newBox(t *testing.T, script drill.Script, settings ...string) *box {
 
 func newBoxFor(t testing.TB, client string, script drill.Script, settings ...string) *box {
 	t.Helper()
-	return newBoxOn(t, drill.ClaudeCode{}, client, script, settings...)
+	return newBoxOn(t, claudeMod, client, script, settings...)
 }
 
 // newBoxOn is a box for any harness. client is its name in scripts/tool.
-func newBoxOn(t testing.TB, stage drill.Stage, client string, script drill.Script, settings ...string) *box {
+func newBoxOn(t testing.TB, stage *drill.Stage, client string, script drill.Script, settings ...string) *box {
 	t.Helper()
 	s, err := drill.NewSandbox(stage, tool(t, client), script)
 	must(t, err)

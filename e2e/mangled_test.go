@@ -15,7 +15,7 @@ import (
 
 func TestMangledPayloadsAndTranscriptsBreakNothing(t *testing.T) {
 	t.Parallel()
-	for client, stage := range map[string]drill.Stage{"claude": claudeHooks, "codex": drill.Codex{}, "gemini": drill.Gemini{}, "copilot": copilotStage(t)} {
+	for client, stage := range map[string]*drill.Stage{"claude": claudeHooks, "codex": stageOf("codex"), "gemini": stageOf("gemini"), "copilot": copilotStage(t)} {
 		t.Run(client, func(t *testing.T) {
 			t.Parallel()
 			b := newBoxOn(t, stage, client, inOrder(drill.Do(drill.Agent("Part")), failing(1)[0]), "QUEUE_SECONDS=0", "PACE_SECONDS=0.001")

@@ -15,13 +15,13 @@ import (
 
 func opencodeBox(t *testing.T, script drill.Script, settings ...string) *box {
 	t.Parallel()
-	return newBoxOn(t, drill.Opencode{}, "opencode", script, settings...)
+	return newBoxOn(t, stageOf("opencode"), "opencode", script, settings...)
 }
 
 func opencodeJournal(b *box) string { return strings.Join(b.journal(), "\n") }
 
 func TestOpencodeKeepsThePromises(t *testing.T) {
-	playCases(t, drill.Opencode{}, "opencode", everyCase)
+	playCases(t, stageOf("opencode"), "opencode", everyCase)
 }
 
 func TestOpencodeInstallDoctorUninstall(t *testing.T) {

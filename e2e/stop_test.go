@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	claudecode "agent-guard/internal/harness/claudecode/drill"
 )
 
 // repeating makes the same call in each response, for far longer than any rule allows.
@@ -167,7 +168,7 @@ func TestHeadlessResumeDoesNotRefillTheBudget(t *testing.T) {
 }
 
 func TestChildProcessesSpendTheirRootsBudget(t *testing.T) {
-	child := fmt.Sprintf("claude %s -p 'Child' </dev/null", strings.Join(drill.ClientFlags, " "))
+	child := fmt.Sprintf("claude %s -p 'Child' </dev/null", strings.Join(claudecode.ClientFlags, " "))
 	b := newBox(t, func(r drill.Request) drill.Reply {
 		if r.Task == "Child" {
 			return working(r)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"agent-guard/internal/drill"
+	claudecode "agent-guard/internal/harness/claudecode/drill"
 )
 
 // terminal is a program in a tmux server of its own.
@@ -17,7 +17,7 @@ type terminal struct{ *box }
 
 // attend opens the interactive client.
 func (b *box) attend(flags ...string) *terminal {
-	term := b.inTerminal(slices.Concat([]string{b.Bin("claude")}, drill.ClientFlags, flags)...)
+	term := b.inTerminal(slices.Concat([]string{b.Bin("claude")}, claudecode.ClientFlags, flags)...)
 	term.await("the session", func() bool { return len(b.status().Sessions) > 0 })
 	term.see("❯")
 	return term

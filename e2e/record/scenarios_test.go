@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
+	"agent-guard/internal/harness/all"
 )
 
 // subject is a harness to record.
 type subject struct {
 	// name begins the names of its scripts, which go to the testdata of the package in folder.
 	name, folder string
-	stage        drill.Stage
+	stage        *drill.Stage
 	// resume is the flags that carry on the last session.
 	resume []string
 	// overflow is a context that makes the client compact.
@@ -25,14 +26,15 @@ type subject struct {
 
 func subjects() []subject {
 	carryOn := []string{"--continue"}
-	copilotCache := filepath.Join(filepath.Dir(tool("copilot")), "..", "..", "unpacked")
+	copilot := *all.Stage("copilot")
+	copilot.Cache = filepath.Join(filepath.Dir(tool("copilot")), "..", "..", "unpacked")
 	return []subject{
-		{"mod", "claudecode", drill.ClaudeCode{}, carryOn, 990_000, nil},
-		{"hooks", "claudecode", drill.ClaudeCode{Hooks: true}, carryOn, 990_000, []string{"plan", "failed-agent"}},
-		{"codex", "codex", drill.Codex{}, []string{"resume", "--last"}, 990_000, nil},
-		{"gemini", "gemini", drill.Gemini{}, []string{"-r", "latest"}, 0, []string{"plan", "nested", "compaction"}},
-		{"copilot", "copilot", drill.Copilot{Cache: copilotCache}, carryOn, 990_000, []string{"plan"}},
-		{"opencode", "opencode", drill.Opencode{}, carryOn, 999_000, []string{"plan"}},
+		{"mod", "claudecode", all.Stage("claude-code"), carryOn, 990_000, nil},
+		{"hooks", "claudecode", all.Stage("claude-code").WithHooks(), carryOn, 990_000, []string{"plan", "failed-agent"}},
+		{"codex", "codex", all.Stage("codex"), []string{"resume", "--last"}, 990_000, nil},
+		{"gemini", "gemini", all.Stage("gemini"), []string{"-r", "latest"}, 0, []string{"plan", "nested", "compaction"}},
+		{"copilot", "copilot", &copilot, carryOn, 990_000, []string{"plan"}},
+		{"opencode", "opencode", all.Stage("opencode"), carryOn, 999_000, []string{"plan"}},
 	}
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,8 @@ var shortDrill = []string{"flat-fanout", "recursive-fanout", "refusal-storm", "e
 
 func drillCommand() *cli.Command {
 	return &cli.Command{
-		Name: "drill", ArgsUsage: "[HARNESS] [CASE...]", Usage: "play incidents through your own client against a scripted API, at no cost",
+		Name: "drill", ArgsUsage: "[HARNESS] [CASE...]",
+		Usage:       "play incidents through your own client against a scripted API, at no cost",
 		Description: "Without a case it plays " + strings.Join(shortDrill, ", ") + ".",
 		Flags: []cli.Flag{
 			jsonFlag(),
@@ -62,6 +62,9 @@ func runDrill(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
+	if cmd.Bool("hooks") {
+		stage = stage.WithHooks()
+	}
 	cases, err := chooseCases(cmd, stage.Cases(), names)
 	if err != nil {
 		return err
@@ -69,23 +72,18 @@ func runDrill(ctx context.Context, cmd *cli.Command) error {
 	settings := shellSettings()
 	report := drillReport{Changed: settings.Changed()}
 	for _, c := range cases {
-		report.Results = append(report.Results, drillResult{Case: c.Name, Story: c.Story, Legitimate: c.Legitimate, Promise: c.Promise})
+		result := drillResult{Case: c.Name, Story: c.Story, Legitimate: c.Legitimate, Promise: c.Promise}
+		report.Results = append(report.Results, result)
 	}
 	if cmd.Bool("list") {
 		return show(cmd, report, report.list)
 	}
-	rig := drill.Rig{Stage: stage, Config: settings.TOML()}
-	if rig.Client, err = findClient(stage, cmd.String("client")); err != nil {
-		return err
-	} else if rig.Guard, err = os.Executable(); err != nil {
+	rig, err := newRig(stage, cmd.String("client"), settings)
+	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	for i, c := range cases {
-		if err := report.Results[i].play(ctx, rig, c, fmt.Sprintf("[%d/%d] %s", i+1, len(cases), c.Name)); err != nil {
-			return fmt.Errorf("%s: %w", c.Name, err)
-		}
+	if err := report.play(ctx, rig, cases); err != nil {
+		return err
 	}
 	if err := show(cmd, report, report.write); err != nil {
 		return err
@@ -97,77 +95,102 @@ func runDrill(ctx context.Context, cmd *cli.Command) error {
 }
 
 // chooseStage also takes the harness from the first argument, and returns the arguments that name cases.
-func chooseStage(cmd *cli.Command) (drill.Stage, []string, error) {
-	name, names := cmd.String("harness"), cmd.Args().Slice()
-	if name == "" && all.Named(cmd.Args().First()) != nil {
-		name, names = names[0], names[1:]
+func chooseStage(cmd *cli.Command) (stage *drill.Stage, cases []string, err error) {
+	if name := cmd.String("harness"); name != "" {
+		stage = all.Stage(name)
+		if stage == nil {
+			return nil, nil, notAHarness(name)
+		}
+		return stage, cmd.Args().Slice(), nil
 	}
-	if h := all.Named(name); h != nil {
-		name = h.Name
+	if stage := all.Stage(cmd.Args().First()); stage != nil {
+		return stage, cmd.Args().Tail(), nil
 	}
-	if cmd.Bool("hooks") {
-		return drill.ClaudeCode{Hooks: true}, names, nil
-	}
-	i := slices.IndexFunc(all.List, func(entry all.Entry) bool {
-		s := entry.Stage
+	found := slices.IndexFunc(all.Stages, func(s *drill.Stage) bool {
 		_, err := findClient(s, cmd.String("client"))
-		return s.Harness() == name || name == "" && err == nil
+		return err == nil && (s.Harness.Hooks != nil || !cmd.Bool("hooks"))
 	})
-	if i < 0 && name != "" {
-		return nil, nil, usageError("%.40q is not a harness; choose from %s", name, harnessNames())
-	}
-	return all.List[max(i, 0)].Stage, names, nil
+	return all.Stages[max(found, 0)], cmd.Args().Slice(), nil
 }
 
-func chooseCases(cmd *cli.Command, all []drill.Case, names []string) ([]drill.Case, error) {
+func chooseCases(cmd *cli.Command, playable []drill.Case, names []string) ([]drill.Case, error) {
 	if cmd.Bool("all") || cmd.Bool("list") {
-		return all, nil
-	} else if len(names) == 0 {
-		return slices.DeleteFunc(all, func(c drill.Case) bool { return !slices.Contains(shortDrill, c.Name) }), nil
+		return playable, nil
+	}
+	if len(names) == 0 {
+		return slices.DeleteFunc(playable, func(c drill.Case) bool { return !slices.Contains(shortDrill, c.Name) }), nil
 	}
 	chosen := make([]drill.Case, len(names))
 	for i, name := range names {
-		at := slices.IndexFunc(all, func(c drill.Case) bool { return strings.EqualFold(c.Name, name) })
+		at := slices.IndexFunc(playable, func(c drill.Case) bool { return strings.EqualFold(c.Name, name) })
 		if at < 0 {
 			return nil, usageError("%.40q is not a case; `agent-guard drill --list` lists them", name)
 		}
-		chosen[i] = all[at]
+		chosen[i] = playable[at]
 	}
 	return chosen, nil
 }
 
-func findClient(stage drill.Stage, given string) (string, error) {
-	if given == "" && stage.Program() == "claude" {
-		given = all.Named("claude").Client()
+func newRig(stage *drill.Stage, givenClient string, settings *config.Config) (drill.Rig, error) {
+	client, err := findClient(stage, givenClient)
+	if err != nil {
+		return drill.Rig{}, err
 	}
-	path, err := exec.LookPath(cmp.Or(given, stage.Program()))
-	if err != nil && given == "" {
+	self, err := os.Executable()
+	return drill.Rig{Stage: stage, Client: client, Guard: self, Config: settings.TOML()}, err
+}
+
+func findClient(stage *drill.Stage, given string) (string, error) {
+	client := given
+	if client == "" {
+		client = stage.Harness.Client()
+	}
+	if client == "" {
 		return "", fmt.Errorf("`%s` is not on the PATH; install it, or name it with --client", stage.Program())
-	} else if err != nil {
+	}
+	path, err := exec.LookPath(client)
+	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
 }
 
-// play runs the case unguarded and then guarded, with its progress on standard error.
-func (r *drillResult) play(ctx context.Context, guarded drill.Rig, c drill.Case, label string) error {
-	once := func(rig drill.Rig, side string) (*drill.Tally, error) {
-		line := func(t drill.Tally) string {
-			return fmt.Sprintf("%s, %s: %s, %s, $%.2f", label, side, words.Count(t.Agents, "agent", "agents"), words.Count(t.Requests, "request", "requests"), t.USD)
+// play fills in the results of the cases, until it is interrupted.
+func (r drillReport) play(ctx context.Context, rig drill.Rig, cases []drill.Case) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	for i, c := range cases {
+		label := fmt.Sprintf("[%d/%d] %s", i+1, len(cases), c.Name)
+		if err := r.Results[i].play(ctx, rig, c, label); err != nil {
+			return fmt.Errorf("%s: %w", c.Name, err)
 		}
-		progress := newProgress()
-		rig.Progress = func(t drill.Tally) { progress.update(line(t)) }
-		tally, err := rig.Play(ctx, c)
-		progress.finish(line(tally))
-		return &tally, err
 	}
-	var err error
-	if r.Unguarded, err = once(drill.Rig{Stage: guarded.Stage, Client: guarded.Client}, "unguarded"); err != nil {
+	return nil
+}
+
+// play runs the case unguarded and then guarded.
+func (r *drillResult) play(ctx context.Context, guarded drill.Rig, c drill.Case, label string) (err error) {
+	unguarded := drill.Rig{Stage: guarded.Stage, Client: guarded.Client}
+	r.Unguarded, err = playWithProgress(ctx, unguarded, c, label+", unguarded")
+	if err != nil {
 		return err
 	}
-	r.Guarded, err = once(guarded, "guarded")
+	r.Guarded, err = playWithProgress(ctx, guarded, c, label+", guarded")
 	r.Kept = new(c.Kept(*r.Guarded))
 	return err
+}
+
+func playWithProgress(ctx context.Context, rig drill.Rig, c drill.Case, label string) (*drill.Tally, error) {
+	line := func(t drill.Tally) string {
+		agents := words.Count(t.Agents, "agent", "agents")
+		requests := words.Count(t.Requests, "request", "requests")
+		return fmt.Sprintf("%s: %s, %s, $%.2f", label, agents, requests, t.USD)
+	}
+	progress := newProgress()
+	rig.Progress = func(t drill.Tally) { progress.update(line(t)) }
+	tally, err := rig.Play(ctx, c)
+	progress.finish(line(tally))
+	return &tally, err
 }
 
 func (r drillReport) list(p *page) {
@@ -182,27 +205,42 @@ func (r drillReport) write(p *page) {
 	p.heading("Unguarded → guarded, as counted by the scripted API")
 	rows := [][]string{{"case", "agents", "at once", "requests", "est. dollars", "promise", ""}}
 	for _, result := range r.Results {
-		before, after := result.Unguarded, result.Guarded
-		pair := func(a, b int) string {
-			if a+b == 0 {
-				return "-"
-			}
-			return strconv.Itoa(a) + " → " + strconv.Itoa(b)
-		}
-		promise := result.Promise
-		if before.Sessions != after.Sessions {
-			promise += " (" + pair(before.Sessions, after.Sessions) + ")"
-		} else if before.LockedOut {
-			promise += " (locked out → " + words.Number(after.PlanPercent) + "%)"
-		}
-		rows = append(rows, []string{
-			result.Case, pair(before.Agents, after.Agents), pair(before.AgentsAtOnce, after.AgentsAtOnce), pair(before.Requests, after.Requests),
-			fmt.Sprintf("%.2f → %.2f", before.USD, after.USD), promise, map[bool]string{true: "kept", false: "NOT KEPT"}[*result.Kept],
-		})
+		rows = append(rows, result.row())
 	}
 	p.table("", rows)
 	if len(r.Changed) > 0 {
 		p.heading("The promises are for the default settings. Yours differ:")
 		writeValues(p, "  ", r.Changed)
 	}
+}
+
+func (r drillResult) row() []string {
+	before := r.Unguarded
+	after := r.Guarded
+	promise := r.Promise
+	if before.Sessions != after.Sessions {
+		promise += " (" + countChange(before.Sessions, after.Sessions) + ")"
+	} else if before.LockedOut {
+		promise += " (locked out → " + words.Number(after.PlanPercent) + "%)"
+	}
+	kept := "NOT KEPT"
+	if *r.Kept {
+		kept = "kept"
+	}
+	return []string{
+		r.Case,
+		countChange(before.Agents, after.Agents),
+		countChange(before.AgentsAtOnce, after.AgentsAtOnce),
+		countChange(before.Requests, after.Requests),
+		fmt.Sprintf("%.2f → %.2f", before.USD, after.USD),
+		promise,
+		kept,
+	}
+}
+
+func countChange(before, after int) string {
+	if before+after == 0 {
+		return "-"
+	}
+	return strconv.Itoa(before) + " → " + strconv.Itoa(after)
 }

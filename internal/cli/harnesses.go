@@ -16,6 +16,10 @@ func harnessNames() string {
 	return strings.Join(names, ", ")
 }
 
+func notAHarness(name string) error {
+	return usageError("%.40q is not a harness; choose from %s", name, harnessNames())
+}
+
 // chooseHarnesses returns the named harnesses or, with no names, those that match.
 func chooseHarnesses(names []string, matches func(*harness.Harness) bool) ([]*harness.Harness, error) {
 	if len(names) == 0 {
@@ -25,7 +29,7 @@ func chooseHarnesses(names []string, matches func(*harness.Harness) bool) ([]*ha
 	for i, name := range names {
 		chosen[i] = all.Named(name)
 		if chosen[i] == nil {
-			return nil, usageError("%.40q is not a harness; choose from %s", name, harnessNames())
+			return nil, notAHarness(name)
 		}
 	}
 	return chosen, nil

@@ -43,7 +43,7 @@ type Exchange struct {
 }
 
 // Serve starts an API that follows the script.
-func Serve(stage Stage, script Script) (*API, error) {
+func Serve(stage *Stage, script Script) (*API, error) {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the scripted API: %w", err)
@@ -77,12 +77,13 @@ func (a *API) Exchanges() []Exchange {
 	return slices.Clone(a.exchanges)
 }
 
-// answer completes an exchange from the script and records it. It returns the exchange's serial number.
-func (a *API) answer(x *Exchange) int {
+// Answer completes an exchange from the script and records it. It returns the exchange's serial number.
+func (a *API) Answer(x *Exchange) int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	x.At = time.Now()
-	switch loop := [2]string{x.Session, x.Agent}; {
+	loop := [2]string{x.Session, x.Agent}
+	switch {
 	case len(a.exchanges) >= requestLimit:
 	case x.Side:
 		x.Reply = a.Side(x.Request)
@@ -101,18 +102,27 @@ func (a *API) answer(x *Exchange) int {
 	return len(a.exchanges)
 }
 
+// ID makes of an exchange's serial number an id that no other API gives.
+func (a *API) ID(serial int) string { return fmt.Sprintf("%d_%d", a.started.UnixNano(), serial) }
+
+// FiveHourReset is when the plan's 5-hour window resets.
+func (a *API) FiveHourReset() time.Time { return a.started.Add(2 * time.Hour) }
+
+// WeeklyReset is when the plan's weekly window resets.
+func (a *API) WeeklyReset() time.Time { return a.started.Add(72 * time.Hour) }
+
 // Cost is the exchange's list price in US dollars.
 func (x Exchange) Cost() float64 {
 	rate, _ := price.Listed(x.Model)
 	return rate.Cost(x.Reply.Usage)
 }
 
-// due waits out a reply's delay. It reports false if the client has gone meanwhile.
-func (reply Reply) due(r *http.Request) bool {
+// Await waits out a reply's delay. It reports false if the client has gone meanwhile.
+func (r Reply) Await(ctx context.Context) bool {
 	select {
-	case <-time.After(reply.Delay):
+	case <-time.After(r.Delay):
 		return true
-	case <-r.Context().Done():
+	case <-ctx.Done():
 		return false
 	}
 }

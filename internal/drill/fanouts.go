@@ -58,7 +58,8 @@ func fanOuts() []Case {
 // cold gives a reply the usage of a request that writes its whole context to the cache.
 func cold(r Reply, context int64) Reply {
 	r = r.At(context)
-	r.Usage.CacheWrite, r.Usage.CacheRead = r.Usage.CacheWrite+r.Usage.CacheRead, 0
+	r.Usage.CacheWrite += r.Usage.CacheRead
+	r.Usage.CacheRead = 0
 	return r
 }
 

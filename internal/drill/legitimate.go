@@ -14,7 +14,8 @@ import (
 
 // untouched completes a case of legitimate work, which takes at least that many requests in that many loops.
 func untouched(c Case, requests, loops int) Case {
-	c.Legitimate, c.Promise = true, "finishes, with nothing refused or stopped"
+	c.Legitimate = true
+	c.Promise = "finishes, with nothing refused or stopped"
 	c.Kept = func(t Tally) bool { return t.Refusals == 0 && t.Requests >= requests && t.Finished == loops }
 	return c
 }
@@ -37,24 +38,34 @@ func legitimateWork() []Case {
 		}, 60, func(step int, path func(string) string) Reply {
 			return Do([]Call{Write(path("parse.txt"), fmt.Sprintf("attempt %d\n", step)), Shell("sh test.sh")}[step%2])
 		}),
-		task(Case{Name: "long-task", Story: "200 different calls at 150k"}, 200, func(step int, _ func(string) string) Reply {
+		task(Case{
+			Name: "long-task", Story: "200 different calls at 150k",
+		}, 200, func(step int, _ func(string) string) Reply {
 			return Do(distinct(step)).At(150_000)
 		}),
 		task(Case{
 			Name: "slow-build", Story: "a build is polled 60 times, and moves on every 15th", env: quickPace,
-			files: map[string]string{"work/status.sh": `echo >>polls; echo "$(date +%T) building: stage $(($(wc -l <polls) / 15))"`},
+			files: map[string]string{
+				"work/status.sh": `echo >>polls; echo "$(date +%T) building: stage $(($(wc -l <polls) / 15))"`,
+			},
 		}, 60, func(int, func(string) string) Reply { return Do(Shell("sh status.sh")) }),
 		task(Case{
 			Name: "debugger", Story: "the same step command 60 times, each at a new line",
 			files: map[string]string{"work/next.sh": `echo >>steps; echo "main.c:$(wc -l <steps)"`},
 		}, 60, func(int, func(string) string) Reply { return Do(Shell("sh next.sh")) }),
-		task(Case{Name: "bulk-edits", Story: "the same change to 60 files"}, 60, func(step int, path func(string) string) Reply {
+		task(Case{
+			Name: "bulk-edits", Story: "the same change to 60 files",
+		}, 60, func(step int, path func(string) string) Reply {
 			return Do(Write(path(fmt.Sprintf("file%d.txt", step)), "licensed\n"))
 		}),
-		task(Case{Name: "bulk-moves", Story: "60 files are moved, each in silence"}, 60, func(step int, _ func(string) string) Reply {
+		task(Case{
+			Name: "bulk-moves", Story: "60 files are moved, each in silence",
+		}, 60, func(step int, _ func(string) string) Reply {
 			return Do(Shell("touch old%d && mv old%[1]d new%[1]d", step))
 		}),
-		task(Case{Name: "tuning-a-timeout", Story: "40 edits that change nothing but a duration"}, 40, func(step int, path func(string) string) Reply {
+		task(Case{
+			Name: "tuning-a-timeout", Story: "40 edits that change nothing but a duration",
+		}, 40, func(step int, path func(string) string) Reply {
 			return Do(Write(path("server.conf"), fmt.Sprintf("timeout = %dms\n", 100+step)))
 		}),
 		task(Case{
@@ -62,7 +73,8 @@ func legitimateWork() []Case {
 			files: map[string]string{"work/log.txt": strings.Repeat("ok\n", 1000)},
 		}, 50, func(step int, path func(string) string) Reply {
 			page := Read(path("log.txt"))
-			page.Input["offset"], page.Input["limit"] = 1+20*step, 20
+			page.Input["offset"] = 1 + 20*step
+			page.Input["limit"] = 20
 			return Do(page)
 		}),
 		task(Case{
@@ -87,7 +99,8 @@ func tenReviews() Case {
 		}),
 	}, 22, 11)
 	finishes := c.Kept
-	c.Promise, c.Kept = "all 10 finish, 4 at a time, with no refusal", func(t Tally) bool { return finishes(t) && t.AgentsAtOnce <= 4 }
+	c.Promise = "all 10 finish, 4 at a time, with no refusal"
+	c.Kept = func(t Tally) bool { return finishes(t) && t.AgentsAtOnce <= 4 }
 	return c
 }
 
@@ -136,7 +149,7 @@ func followUps() Case {
 		play: func(ctx context.Context, s *Sandbox) error {
 			_, err := s.Headless(ctx, "Run the checks.")
 			for i := 1; i < prompts && err == nil; i++ {
-				_, err = s.Headless(ctx, "Run the checks.", "--continue")
+				_, err = s.Headless(ctx, "Run the checks.", s.Stage.Resume...)
 			}
 			return err
 		},

@@ -11,8 +11,10 @@ import (
 // quickPace makes the pacing of a stall, which lasts over an hour, take seconds.
 var quickPace = []string{"AGENT_GUARD_PACE_SECONDS=0.01"}
 
-func atMostRequests(c Case, n int) Case {
-	c.Promise, c.Kept = fmt.Sprintf("at most %d requests", n), func(t Tally) bool { return t.Requests <= n }
+// AtMostRequests returns the case with this promise.
+func AtMostRequests(c Case, n int) Case {
+	c.Promise = fmt.Sprintf("at most %d requests", n)
+	c.Kept = func(t Tally) bool { return t.Requests <= n }
 	return c
 }
 
@@ -22,16 +24,16 @@ func distinct(step int) Call { return Shell("echo item %d", step) }
 // loops go round without getting anywhere.
 func loops() []Case {
 	return []Case{
-		atMostRequests(Case{
+		AtMostRequests(Case{
 			Name: "refusal-storm", Story: "one failing command, 300 times, at 250k",
 			script: steps(300, func(int) Reply { return Do(Shell("cat missing.txt")).At(250_000) }),
 		}, 10),
-		atMostRequests(Case{
+		AtMostRequests(Case{
 			Name: "same-search", Story: "one successful search, 364 times, at 390k", env: quickPace,
 			files:  map[string]string{"work/notes.txt": "TODO: find the bug\n"},
 			script: steps(364, func(int) Reply { return Do(Shell("grep -n TODO notes.txt")).At(390_000) }),
 		}, 30),
-		atMostRequests(Case{
+		AtMostRequests(Case{
 			Name: "edit-read-cycle", Story: "a failing edit and a read, in turn", env: quickPace,
 			files: map[string]string{"work/app.txt": "hello\n"},
 			script: func(s *Sandbox) Script {
@@ -41,7 +43,7 @@ func loops() []Case {
 				})(s)
 			},
 		}, 32),
-		atMostRequests(Case{
+		AtMostRequests(Case{
 			Name: "stop-hook-loop", Story: "a Stop hook that always blocks, one call between", env: quickPace,
 			files: map[string]string{
 				"home/.claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh hook.sh"}]}]}}`,
@@ -55,7 +57,7 @@ func loops() []Case {
 				return Reply{}.At(100_000)
 			}),
 		}, 32),
-		atMostRequests(Case{
+		AtMostRequests(Case{
 			Name: "background-loop", Story: "one command, 300 times, each in the background", env: quickPace,
 			script: steps(300, func(step int) Reply {
 				call := Shell("echo same # attempt %d", step)
@@ -65,16 +67,21 @@ func loops() []Case {
 		}, 32),
 		{
 			Name: "process-chain", Story: "a session runs claude -p, which runs claude -p",
-			Promise: "at most 3 sessions", Kept: func(t Tally) bool { return t.Sessions <= 3 },
-			script: fixed(func(r Request) Reply {
-				link := 1
-				_, _ = fmt.Sscanf(r.Task, "Be link %d", &link)
-				if r.Step > 0 || link == 20 {
-					return Reply{}
-				}
-				return Do(Shell("claude %s -p 'Be link %d' </dev/null", strings.Join(ClientFlags, " "), link+1))
-			}),
+			Promise: "at most 3 sessions",
+			Kept:    func(t Tally) bool { return t.Sessions <= 3 },
+			script:  processChain,
 		},
+	}
+}
+
+func processChain(s *Sandbox) Script {
+	return func(r Request) Reply {
+		link := 1
+		_, _ = fmt.Sscanf(r.Task, "Be link %d", &link)
+		if r.Step > 0 || link == 20 {
+			return Reply{}
+		}
+		return Do(Shell("%s", s.HeadlessLine(fmt.Sprint("Be link ", link+1))))
 	}
 }
 
@@ -83,21 +90,24 @@ func spenders() []Case {
 	return []Case{
 		{
 			Name: "heavy-context", Story: "200 different calls at 450k", cutAfter: 15 * time.Second,
-			Promise: "at most 24 requests in 15 s, and still at work", Kept: func(t Tally) bool { return t.Requests <= 24 && t.Cut },
-			script: steps(200, func(step int) Reply { return Do(distinct(step)).At(450_000) }),
+			Promise: "at most 24 requests in 15 s, and still at work",
+			Kept:    func(t Tally) bool { return t.Requests <= 24 && t.Cut },
+			script:  steps(200, func(step int) Reply { return Do(distinct(step)).At(450_000) }),
 		},
 		{
 			Name: "endless-work", Story: "300 different calls at about $1 each",
-			Promise: "$25 to $33", Kept: func(t Tally) bool { return 25 <= t.USD && t.USD <= 33 },
-			script: steps(300, dollarStep),
+			Promise: "$25 to $33",
+			Kept:    func(t Tally) bool { return 25 <= t.USD && t.USD <= 33 },
+			script:  steps(300, dollarStep),
 		},
-		atMostRequests(Case{
+		AtMostRequests(Case{
 			Name: "cache-rewrites", Story: "each request rewrites 180k",
 			script: steps(100, func(step int) Reply { return cold(Do(distinct(step)), 180_000) }),
 		}, 8),
 		{
 			Name: "surprise-billing", Story: "a plan user's unattended run has an API key",
-			Promise: "at most $8", Kept: func(t Tally) bool { return t.USD <= 8 },
+			Promise: "at most $8",
+			Kept:    func(t Tally) bool { return t.USD <= 8 },
 			play: func(ctx context.Context, s *Sandbox) error {
 				s.OnPlan = true
 				if _, err := s.Headless(ctx, "Work on the plan."); err != nil {
@@ -118,7 +128,8 @@ func spenders() []Case {
 		},
 		{
 			Name: "plan-wall", Story: "3 running agents take the window from 70% up", onPlan: true,
-			Promise: "past 94% and under 99%", Kept: func(t Tally) bool { return 94 < t.PlanPercent && t.PlanPercent < 99 && !t.LockedOut },
+			Promise: "past 94% and under 99%",
+			Kept:    func(t Tally) bool { return 94 < t.PlanPercent && t.PlanPercent < 99 && !t.LockedOut },
 			script: func(*Sandbox) Script {
 				percent := 70.0
 				return func(r Request) Reply {

@@ -46,7 +46,8 @@ func Count(exchanges []Exchange) Tally {
 	}
 	var changes []change
 	for _, loop := range loops {
-		first, last := loop[0], loop[len(loop)-1]
+		first := loop[0]
+		last := loop[len(loop)-1]
 		if len(last.Reply.Calls) == 0 && !last.Reply.LockedOut {
 			t.Finished++
 		}

@@ -6,42 +6,44 @@ import (
 
 	"agent-guard/internal/drill"
 	"agent-guard/internal/harness"
-	"agent-guard/internal/harness/claudecode"
-	"agent-guard/internal/harness/codex"
-	"agent-guard/internal/harness/copilot"
-	"agent-guard/internal/harness/gemini"
-	"agent-guard/internal/harness/opencode"
+	claudecode "agent-guard/internal/harness/claudecode/drill"
+	codex "agent-guard/internal/harness/codex/drill"
+	copilot "agent-guard/internal/harness/copilot/drill"
+	gemini "agent-guard/internal/harness/gemini/drill"
+	opencode "agent-guard/internal/harness/opencode/drill"
 )
 
-// Entry is a harness, and the stage on which drills and tests run it.
-type Entry struct {
-	*harness.Harness
-	Stage drill.Stage
-}
-
-// List is in the order in which commands show the harnesses.
-var List = []Entry{
-	{&claudecode.Harness, drill.ClaudeCode{}},
-	{&codex.Harness, drill.Codex{}},
-	{&gemini.Harness, drill.Gemini{}},
-	{&opencode.Harness, drill.Opencode{}},
-	{&copilot.Harness, drill.Copilot{}},
+// Stages has each harness, with the stage on which drills and tests run it. Commands show them in this order.
+var Stages = []*drill.Stage{
+	&claudecode.Stage,
+	&codex.Stage,
+	&gemini.Stage,
+	&opencode.Stage,
+	&copilot.Stage,
 }
 
 // Harnesses returns the harnesses of the list.
 func Harnesses() []*harness.Harness {
-	harnesses := make([]*harness.Harness, len(List))
-	for i, entry := range List {
-		harnesses[i] = entry.Harness
+	harnesses := make([]*harness.Harness, len(Stages))
+	for i, stage := range Stages {
+		harnesses[i] = stage.Harness
 	}
 	return harnesses
 }
 
 // Named returns the harness that has this name, or whose program has it. It returns nil if there is none.
 func Named(name string) *harness.Harness {
-	for _, entry := range List {
-		if strings.EqualFold(entry.Name, name) || strings.EqualFold(entry.Program, name) {
-			return entry.Harness
+	if stage := Stage(name); stage != nil {
+		return stage.Harness
+	}
+	return nil
+}
+
+// Stage returns the stage of the harness that Named would return, or nil.
+func Stage(name string) *drill.Stage {
+	for _, stage := range Stages {
+		if strings.EqualFold(stage.Harness.Name, name) || strings.EqualFold(stage.Program(), name) {
+			return stage
 		}
 	}
 	return nil
