@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"math"
 	"slices"

@@ -19,12 +19,7 @@ const (
 
 // commitMessage words a run's commit. Each text of the run's stays on one line, so that none can pose as a trailer.
 func commitMessage(r *Run) string {
-	subject := "Job " + r.Job
-	for _, flag := range append([]string{r.Outcome}, r.Alarms...) {
-		if flag != OK {
-			subject += " [" + strings.ToUpper(flag) + "]"
-		}
-	}
+	subject := subjectPrefix(r)
 	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
 	headline := []rune(textfile.Plain(cmp.Or(first, words.Count(len(r.Changes), "path", "paths")+" changed")))
 	if room := max(minHeadlineWidth, subjectWidth-len(subject)); len(headline) > room {
@@ -43,4 +38,15 @@ func commitMessage(r *Run) string {
 		body[i] = "- " + textfile.Plain(line)
 	}
 	return fmt.Sprintf("%s: %s\n\n%s\n\nAgent-Guard-Run: %s\n", subject, string(headline), strings.Join(body, "\n"), r.ID)
+}
+
+// subjectPrefix names the job, with each trouble in brackets: Job nightly [FAILED] [LOST WORK].
+func subjectPrefix(r *Run) string {
+	parts := []string{"Job", r.Job}
+	for _, flag := range append([]string{r.Outcome}, r.Alarms...) {
+		if flag != OK {
+			parts = append(parts, "["+strings.ToUpper(flag)+"]")
+		}
+	}
+	return strings.Join(parts, " ")
 }
