@@ -61,8 +61,8 @@ type Harness struct {
 	Translate func(*guard.Event)
 	// Transcripts lists the transcripts, and says where it looked and what it could not list.
 	Transcripts func() (files []transcript.File, roots []string, problems []error)
-	// ReadTranscript fills the log of one file. It is called for several at once.
-	ReadTranscript func(*transcript.Log) error
+	// ReadTranscript reads the whole of the feed's file. It is called for several at once.
+	ReadTranscript func(*transcript.Feed) error
 }
 
 // Lacks returns what the harness cannot do when the guard is installed in the default way.

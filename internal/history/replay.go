@@ -7,6 +7,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/price"
 )
 
 // Intervention is one rule acting in one session, with its repeats over the next ten minutes.
@@ -44,20 +45,21 @@ type Replay struct {
 // episode is how long a rule's repeats in a session count as one intervention.
 const episode = 10 * time.Minute
 
-type replaying struct {
+// replayer is a replay in progress.
+type replayer struct {
 	Replay
 	policy   guard.Policy
 	pool     guard.Pool
 	sessions []replayedSession
 	rules    map[string]*RuleReplay
-	price    func(model string, u guard.Usage) guard.Price
+	rateOf   func(model string) (price.Rate, bool)
 	// event is reused, as there are millions.
 	event guard.Event
 }
 
 type replayedSession struct {
 	guard.Session
-	// latest is, for each rule that has acted, its last intervention's place.
+	// latest is, for each rule that has acted, the place of its last intervention in Replay.Interventions.
 	latest map[string]int
 }
 
@@ -66,13 +68,18 @@ var unknownPlan = []guard.Window{{Kind: guard.Weekly}}
 
 // Replay runs the guard over the timeline as in observe mode: the past goes on as it did, whatever the verdicts.
 func (t *Timeline) Replay(c *config.Config) Replay {
-	rates := rateCache(c.Prices)
-	r := &replaying{policy: c.Policy, sessions: make([]replayedSession, t.sessions), rules: map[string]*RuleReplay{}}
-	r.policy.Mode, r.Interventions, r.Rules = guard.Observe, []Intervention{}, []RuleReplay{}
-	r.OnPlan = t.onPlans
-	r.price = func(model string, u guard.Usage) guard.Price {
-		rate, known := rates(model)
-		return guard.Price{USD: rate.Cost(u), Known: known}
+	r := &replayer{
+		Replay:   Replay{Rules: []RuleReplay{}, Interventions: []Intervention{}},
+		policy:   c.Policy,
+		sessions: make([]replayedSession, len(t.sessions)),
+		rules:    map[string]*RuleReplay{},
+		rateOf:   cachedRates(c.Prices),
+	}
+	r.policy.Mode = guard.Observe
+	for _, s := range t.sessions {
+		if s.onPlan {
+			r.OnPlan++
+		}
 	}
 	for _, m := range t.moments {
 		r.play(m)
@@ -85,35 +92,63 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 	return r.Replay
 }
 
-func (r *replaying) play(m moment) {
-	l, step, e := m.loop, m.step, &r.event
-	*e = guard.Event{
-		Kind: step.Kind, Session: l.Session, Loop: l.Agent, Attended: l.attended, Ticket: cmp.Or(step.Ticket, "gate"),
-		Origin: step.Origin, Fingerprint: step.Fingerprint, Failed: step.Failed, MidTurn: step.MidTurn, Automatic: step.Automatic,
-		Source: guard.Source{Harness: l.Harness, Account: l.Harness},
+// play turns a step back into an event, and decides it.
+func (r *replayer) play(m moment) {
+	l, s := m.loop, m.step
+	r.event = guard.Event{
+		Kind:        s.kind,
+		Session:     l.Session,
+		Loop:        l.Agent,
+		Attended:    l.session.attended,
+		Ticket:      cmp.Or(s.ticket, "gate"),
+		Origin:      s.origin,
+		Fingerprint: s.fingerprint,
+		Failed:      s.failed,
+		MidTurn:     s.midTurn,
+		Automatic:   s.automatic,
+		Source:      guard.Source{Harness: l.Harness, Account: l.Harness, Lacks: l.lacks},
 	}
-	switch step.Kind {
+	switch s.kind {
 	case guard.AgentGate:
-		e.Loop, e.Ticket, e.Agent, e.Call = l.Parent, l.Agent, l.Agent, l.Call
-		if len(l.Requests) > 0 {
-			e.Model = l.Requests[0].Model
-		}
+		r.describeAgent(l)
 		r.decide(m)
-		e.Kind = guard.AgentStarted
+		r.event.Kind = guard.AgentStarted
 	case guard.RequestGate:
-		e.Model = l.Requests[step.Request].Model
+		r.event.Model = l.requests[s.request].Model
 	case guard.Response:
-		request := &l.Requests[step.Request]
-		e.Model, e.Usage, e.CacheSeconds, e.Windows = request.Model, &request.Usage, int64(step.CacheSeconds), l.Windows[step.Request]
-		if e.Price = r.price(request.Model, request.Usage); l.onPlan && e.Windows == nil {
-			e.Windows = unknownPlan
-		}
-		r.charge(&r.sessions[l.session], e.Price.USD)
+		r.describeResponse(l, s)
+		r.charge(&r.sessions[l.session.number], r.event.Price.USD)
 	}
 	r.decide(m)
 }
 
-func (r *replaying) charge(s *replayedSession, usd float64) {
+func (r *replayer) describeAgent(agent *loop) {
+	e := &r.event
+	e.Loop = agent.parent
+	e.Ticket = agent.Agent
+	e.Agent = agent.Agent
+	e.Call = agent.Call
+	if len(agent.requests) > 0 {
+		e.Model = agent.requests[0].Model
+	}
+}
+
+func (r *replayer) describeResponse(l *loop, s *step) {
+	request := &l.requests[s.request]
+	rate, known := r.rateOf(request.Model)
+	e := &r.event
+	e.Model = request.Model
+	e.Usage = &request.Usage
+	e.Price = guard.Price{USD: rate.Cost(request.Usage), Known: known}
+	e.CacheSeconds = int64(s.cacheSeconds)
+	e.Windows = l.windows[s.request]
+	if l.session.onPlan && e.Windows == nil {
+		e.Windows = unknownPlan
+	}
+}
+
+// charge counts a response's cost for every rule that has acted in its session before.
+func (r *replayer) charge(s *replayedSession, usd float64) {
 	for rule := range s.latest {
 		r.rules[rule].SpendAfter += usd
 	}
@@ -122,40 +157,52 @@ func (r *replaying) charge(s *replayedSession, usd float64) {
 	}
 }
 
-func (r *replaying) decide(m moment) {
-	s := &r.sessions[m.loop.session]
-	for _, record := range guard.Decide(&r.policy, guard.State{Session: &s.Session, Pool: &r.pool}, &r.event, time.UnixMilli(m.at)).Records {
+func (r *replayer) decide(m moment) {
+	s := &r.sessions[m.loop.session.number]
+	verdict := guard.Decide(&r.policy, guard.State{Session: &s.Session, Pool: &r.pool}, &r.event, m.time())
+	for _, record := range verdict.Records {
 		if one, intervenes := InterventionOf(record); intervenes {
 			one.Session = m.loop.Session
-			r.intervene(s, one)
+			r.record(s, one)
 		}
 	}
 }
 
+var intervening = []guard.Action{guard.Wait, guard.Ask, guard.Refuse, guard.Drop, guard.WindDown, guard.Stop}
+
 // InterventionOf returns a journal row as an intervention, if it is one.
 func InterventionOf(record guard.Record) (Intervention, bool) {
 	action := guard.Action(record.What)
-	return Intervention{
-		At: record.Time, Session: record.Session, Rule: record.Rule, Action: action, Step: record.Step, InAgent: record.Agent, Interrupts: action != guard.Wait,
-	}, slices.Contains([]guard.Action{guard.Wait, guard.Ask, guard.Refuse, guard.Drop, guard.WindDown, guard.Stop}, action)
+	one := Intervention{
+		At:         record.Time,
+		Session:    record.Session,
+		Rule:       record.Rule,
+		Action:     action,
+		Step:       record.Step,
+		InAgent:    record.Agent,
+		Interrupts: action != guard.Wait,
+	}
+	return one, slices.Contains(intervening, action)
 }
 
-func (r *replaying) intervene(s *replayedSession, one Intervention) {
+// record adds an intervention, or counts it as a repeat of the rule's last.
+func (r *replayer) record(s *replayedSession, one Intervention) {
 	if r.rules[one.Rule] == nil {
 		r.rules[one.Rule] = &RuleReplay{Rule: one.Rule, Verdicts: map[guard.Action]int{}}
 	}
 	r.rules[one.Rule].Verdicts[one.Action]++
-	last, seen := s.latest[one.Rule]
+	place, seen := s.latest[one.Rule]
 	if !seen {
 		r.rules[one.Rule].Sessions++
-	} else if known := &r.Interventions[last]; known.Action == one.Action && one.At.Sub(known.At) < episode {
-		known.Repeats++
+	} else if last := &r.Interventions[place]; last.Action == one.Action && one.At.Sub(last.At) < episode {
+		last.Repeats++
 		return
 	}
 	if s.latest == nil {
 		s.latest = map[string]int{}
 	}
-	s.latest[one.Rule], r.Interventions = len(r.Interventions), append(r.Interventions, one)
+	s.latest[one.Rule] = len(r.Interventions)
+	r.Interventions = append(r.Interventions, one)
 }
 
 // During returns the interventions from one time to another. They must be in order.

@@ -1,26 +1,23 @@
 // Package history totals transcripts, and replays them through the guard's rules.
+//
+// Scan has each harness's reader turn its files into entries, and keeps a Log of each loop. Totals, bursts and
+// lock-outs come from the responses in those logs. A Timeline puts the logs' steps in order of time, for Replay
+// and Suggest.
 package history
 
 import (
 	"cmp"
-	"hash/crc32"
-	"maps"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"agent-guard/internal/engine"
-	"agent-guard/internal/guard"
-	"agent-guard/internal/guard/fingerprint"
+	"golang.org/x/sync/errgroup"
+
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/price"
 )
-
-// Source is a harness, as far as its history goes.
-type Source = *harness.Harness
 
 // Options says what to read.
 type Options struct {
@@ -43,146 +40,148 @@ type History struct {
 	Roots []string
 
 	since int64
-	logs  []*transcript.Log
+	logs  []*Log
 }
 
 // Spend is a response, with the loop that it is charged to.
 type Spend struct {
-	*transcript.Request
-	Log *transcript.Log
+	*Request
+	Log *Log
 	// USD is 0 where Priced is not set.
 	USD    float64
 	Priced bool
 }
 
-type job struct {
-	source Source
-	log    *transcript.Log
-}
+const (
+	// readersLimit is where the disk becomes the limit. Each reader may also hold a long line.
+	readersLimit     = 8
+	progressInterval = 200 * time.Millisecond
+)
 
 // Scan reads the harnesses' transcripts. What it cannot read is counted, and never an error.
-func Scan(sources []Source, o Options) *History {
+func Scan(harnesses []*harness.Harness, o Options) *History {
 	h := &History{Skipped: transcript.Skipped{Examples: []string{}}}
 	if !o.Since.IsZero() {
 		h.since = o.Since.UnixMilli()
 	}
-	var jobs []job
-	for _, source := range sources {
+	scans := h.list(harnesses, o.Since)
+	readAll(scans, o)
+	slices.SortStableFunc(scans, func(a, b *fileScan) int { return byOwnership(a.log, b.log) })
+	for _, scan := range scans {
+		h.logs = append(h.logs, scan.log)
+		h.logs = append(h.logs, scan.agents...)
+		h.Skipped.Add(scan.skipped)
+	}
+	slices.SortStableFunc(h.logs, byOwnership)
+	h.collectSpends()
+	h.priceSpends(o.Prices)
+	h.LockOuts = h.lockOuts()
+	return h
+}
+
+// list returns the files that have been written since a time.
+func (h *History) list(harnesses []*harness.Harness, since time.Time) (scans []*fileScan) {
+	for _, source := range harnesses {
 		files, roots, problems := source.Transcripts()
+		h.Files += len(files)
 		h.Roots = append(h.Roots, roots...)
 		for _, err := range problems {
 			h.Skipped.Add(unreadable(err))
 		}
 		for _, file := range files {
-			if h.Files++; !file.Modified.Before(o.Since) {
-				jobs = append(jobs, job{source, &transcript.Log{File: file}})
+			if !file.Modified.Before(since) {
+				scans = append(scans, &fileScan{harness: source, file: file})
 			}
 		}
 	}
-	readAll(jobs, o)
-	for _, j := range jobs {
-		for _, id := range slices.Sorted(maps.Keys(j.log.Agents)) {
-			jobs = append(jobs, job{j.source, j.log.Agents[id]})
-		}
-	}
-	// A response belongs to the first file that holds it: a main loop before an agent, an original before its fork.
-	slices.SortStableFunc(jobs, func(a, b job) int {
-		return cmp.Or(cmp.Compare(rank(a.log.Agent != ""), rank(b.log.Agent != "")), cmp.Compare(rank(a.log.Borrows), rank(b.log.Borrows)), a.log.Modified.Compare(b.log.Modified))
-	})
-	for _, j := range jobs {
-		h.logs = append(h.logs, j.log)
-		h.Skipped.Add(j.log.Skipped)
-	}
-	h.merge(o.Prices)
-	h.LockOuts = h.lockOuts()
-	return h
-}
-
-func rank(later bool) int {
-	if later {
-		return 1
-	}
-	return 0
+	return scans
 }
 
 func unreadable(err error) transcript.Skipped {
 	return transcript.Skipped{Unreadable: 1, Examples: []string{err.Error()}}
 }
 
-func readAll(jobs []job, o Options) {
-	var next atomic.Int64
-	var readers sync.WaitGroup
-	// Past a few readers the disk is the limit, and each may hold a long line.
-	for range min(runtime.GOMAXPROCS(0), 8) {
-		readers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
-				jobs[i].read(o.Steps)
-			}
+func readAll(scans []*fileScan, o Options) {
+	var readers errgroup.Group
+	readers.SetLimit(min(runtime.GOMAXPROCS(0), readersLimit))
+	var done atomic.Int64
+	reported := time.Now()
+	for _, scan := range scans {
+		readers.Go(func() error {
+			scan.read(o.Steps)
+			done.Add(1)
+			return nil
 		})
-	}
-	done := make(chan struct{})
-	go func() { readers.Wait(); close(done) }()
-	for {
-		select {
-		case <-done:
-			return
-		case <-time.After(200 * time.Millisecond):
-			if o.Progress != nil {
-				o.Progress(min(int(next.Load()), len(jobs)), len(jobs))
-			}
+		if o.Progress != nil && time.Since(reported) >= progressInterval {
+			o.Progress(int(done.Load()), len(scans))
+			reported = time.Now()
 		}
 	}
+	_ = readers.Wait()
 }
 
-func (j job) read(steps bool) {
-	if steps {
-		// A replay stores no fingerprint, so the quickest hash will do.
-		checksum := fingerprint.From(crc32.New(crc32.MakeTable(crc32.Castagnoli)))
-		j.log.Prepare = func(event *guard.Event) {
-			j.source.Translate(event)
-			engine.Prepare(event, nil, checksum, j.log.Modified)
-		}
-	}
-	if err := j.source.ReadTranscript(j.log); err != nil {
-		j.log.Skipped.Add(unreadable(err))
-	}
-	j.log.Close()
+// byOwnership orders logs so that what several hold belongs to the first: a main loop comes before an agent, and an
+// original before its fork.
+func byOwnership(a, b *Log) int {
+	return cmp.Or(
+		falseFirst(a.Agent != "", b.Agent != ""),
+		falseFirst(a.HoldsCopies, b.HoldsCopies),
+		a.Modified.Compare(b.Modified),
+	)
 }
 
-// merge keeps one copy of each response, with the largest counts of any.
-func (h *History) merge(prices price.Overrides) {
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// collectSpends keeps one copy of each response, with the largest counts of any.
+func (h *History) collectSpends() {
 	total := 0
 	for _, log := range h.logs {
-		total += len(log.Requests)
+		total += len(log.requests)
 	}
 	h.Spends = make([]Spend, 0, total)
-	byKey, byTwin := make(map[uint64]int32, total), make(map[uint64]int32, total)
+	byKey := make(map[uint64]int32, total)
+	bySideKey := make(map[uint64]int32, total)
 	for _, log := range h.logs {
-		for i := range log.Requests {
-			r := &log.Requests[i]
-			first, isCopy := byKey[r.Key]
-			if !isCopy && r.Aside {
-				first, isCopy = byTwin[r.Twin]
+		for i := range log.requests {
+			r := &log.requests[i]
+			original, found := byKey[r.Key]
+			if !found && r.OnTheSide {
+				original, found = bySideKey[r.SideKey]
 			}
-			if r.Copy = isCopy; isCopy {
-				h.Spends[first].Merge(*r)
+			if found {
+				r.isCopy = true
+				h.Spends[original].merge(&r.Spend)
 				continue
 			}
-			byKey[r.Key], byTwin[r.Twin] = int32(len(h.Spends)), int32(len(h.Spends))
+			byKey[r.Key] = int32(len(h.Spends))
+			bySideKey[r.SideKey] = int32(len(h.Spends))
 			h.Spends = append(h.Spends, Spend{Request: r, Log: log})
 		}
 	}
 	h.Spends = slices.DeleteFunc(h.Spends, func(s Spend) bool { return s.At < h.since })
 	slices.SortFunc(h.Spends, func(a, b Spend) int { return cmp.Compare(a.At, b.At) })
-	rates := rateCache(prices)
+}
+
+func (h *History) priceSpends(prices price.Overrides) {
+	rateOf := cachedRates(prices)
 	for i := range h.Spends {
 		s := &h.Spends[i]
-		rate, priced := rates(s.Model)
-		s.USD, s.Priced = rate.Cost(s.Usage), priced
+		rate, priced := rateOf(s.Model)
+		s.USD = rate.Cost(s.Usage)
+		s.Priced = priced
 	}
 }
 
-func rateCache(prices price.Overrides) func(model string) (price.Rate, bool) {
+// cachedRates returns prices.Rate, which it calls once for each model.
+func cachedRates(prices price.Overrides) func(model string) (price.Rate, bool) {
 	type entry struct {
 		rate  price.Rate
 		known bool
@@ -198,11 +197,11 @@ func rateCache(prices price.Overrides) func(model string) (price.Rate, bool) {
 	}
 }
 
-// between returns the spends from one time up to another.
+// between returns the spends from one time to another, both included.
 func (h *History) between(from, to time.Time) []Spend {
-	place := func(t time.Time) int {
-		i, _ := slices.BinarySearchFunc(h.Spends, t.UnixMilli(), func(s Spend, at int64) int { return cmp.Compare(s.At, at) })
+	place := func(at int64) int {
+		i, _ := slices.BinarySearchFunc(h.Spends, at, func(s Spend, at int64) int { return cmp.Compare(s.At, at) })
 		return i
 	}
-	return h.Spends[place(from):place(to)]
+	return h.Spends[place(from.UnixMilli()):place(to.UnixMilli()+1)]
 }

@@ -6,28 +6,35 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/harness/transcript"
 )
 
 // Timeline is the steps of all loops in order of time, each once. It can be replayed under any number of policies.
 type Timeline struct {
 	*History
-	moments []moment
-	// sessions is how many there are. A loop knows its own by number.
-	sessions, onPlans int
+	moments  []moment
+	sessions []*session
 }
 
+// moment is a step at its place in the timeline.
 type moment struct {
 	at   int64
-	step *transcript.Step
+	step *step
 	loop *loop
 }
 
-type loop struct {
-	*transcript.Log
-	session  int
+type session struct {
+	// number is its place in Timeline.sessions.
+	number   int
 	attended bool
 	onPlan   bool
+}
+
+type loop struct {
+	*Log
+	session *session
+	// parent is the agent that started this one, and calledAt when it did, if that is known.
+	parent   string
+	calledAt int64
 }
 
 // Timeline orders the history's steps. It must have been scanned with Steps.
@@ -35,76 +42,153 @@ func (h *History) Timeline() *Timeline {
 	t := &Timeline{History: h}
 	total := 0
 	for _, log := range h.logs {
-		total += len(log.Steps)
+		total += len(log.steps)
 	}
-	t.moments = make([]moment, 0, total+3*len(h.logs))
-	mains, calls, owners := map[string]*loop{}, map[string]int64{}, make(map[uint64]*transcript.Log, total/2)
-	for _, log := range h.logs {
-		if log.Call != "" {
-			calls[log.Call] = 0
-		}
-	}
-	var loops []*loop
-	for _, log := range h.logs {
-		if log.Helper {
-			continue
-		}
-		// What a fork or a resume copied is not its own.
-		log.Steps = slices.DeleteFunc(log.Steps, func(s transcript.Step) bool {
-			if s.Line != 0 && owners[s.Line] == nil {
-				owners[s.Line] = log
-			}
-			return s.Line != 0 && owners[s.Line] != log || (s.Kind == guard.RequestGate || s.Kind == guard.Response) && log.Requests[s.Request].Copy
-		})
-		for _, s := range log.Steps {
-			if _, wanted := calls[s.Ticket]; wanted && s.Kind == guard.ToolGate {
-				calls[s.Ticket] = s.At
-			}
-		}
-		main := mains[log.Harness+log.Session]
-		if main == nil {
-			main = &loop{session: len(mains), attended: !log.Unattended, onPlan: h.onPlan(log)}
-			mains[log.Harness+log.Session] = main
-			t.onPlans += rank(main.onPlan)
-		}
-		loops = append(loops, &loop{log, main.session, main.attended, main.onPlan})
-	}
+	h.dropCopiedSteps(total)
+	loops := t.gatherLoops()
+	linkAgents(loops)
+	t.moments = make([]moment, 0, total+3*len(loops))
 	for _, l := range loops {
-		t.add(l, calls[l.Call])
+		if l.lacks.RequestGate {
+			l.steps = moveRequestsToCalls(l.steps)
+		}
+		t.layOut(l)
 	}
-	t.sessions = len(mains)
 	slices.SortStableFunc(t.moments, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
 	return t
 }
 
-// onPlan takes a session that does not say how it was billed to be on a plan if its harness was locked out within a week of it.
-func (h *History) onPlan(log *transcript.Log) bool {
-	return log.Billing == guard.OnPlan || log.Billing == "" && slices.ContainsFunc(h.LockOuts, func(l LockOut) bool {
-		return l.Harness == log.Harness && l.At.Sub(log.Modified).Abs() < 7*24*time.Hour
+// dropCopiedSteps takes from each log what a fork or a resume copied into it.
+func (h *History) dropCopiedSteps(total int) {
+	owners := make(map[uint64]*Log, total/2)
+	for _, log := range h.logs {
+		if log.Helper {
+			continue
+		}
+		log.steps = slices.DeleteFunc(log.steps, func(s step) bool {
+			if s.line != 0 {
+				owner := owners[s.line]
+				if owner == nil {
+					owners[s.line] = log
+				} else if owner != log {
+					return true
+				}
+			}
+			return (s.kind == guard.RequestGate || s.kind == guard.Response) && log.requests[s.request].isCopy
+		})
+	}
+}
+
+// gatherLoops gives each log its session. A session is described by its first log, which is the main loop's.
+func (t *Timeline) gatherLoops() (loops []*loop) {
+	sessions := map[string]*session{}
+	for _, log := range t.logs {
+		if log.Helper {
+			continue
+		}
+		id := log.Harness + " " + log.Session
+		if sessions[id] == nil {
+			sessions[id] = &session{number: len(t.sessions), attended: !log.Unattended, onPlan: t.onPlan(log)}
+			t.sessions = append(t.sessions, sessions[id])
+		}
+		loops = append(loops, &loop{Log: log, session: sessions[id], parent: log.Parent})
+	}
+	return loops
+}
+
+// onPlan takes a session that does not say how it was billed to be on a plan if its harness was locked out within
+// a week of it.
+func (h *History) onPlan(log *Log) bool {
+	if log.Billing != "" {
+		return log.Billing == guard.OnPlan
+	}
+	return slices.ContainsFunc(h.LockOuts, func(l LockOut) bool {
+		return l.Harness == log.Harness && l.At.Sub(log.Modified).Abs() < week
 	})
 }
 
+// linkAgents finds the call that started each agent. The loop that made it is the agent's parent.
+func linkAgents(loops []*loop) {
+	type call struct {
+		session *session
+		id      string
+	}
+	started := map[call][]*loop{}
+	for _, l := range loops {
+		if l.Call != "" {
+			started[call{l.session, l.Call}] = append(started[call{l.session, l.Call}], l)
+		}
+	}
+	for _, caller := range loops {
+		for i := range caller.steps {
+			s := &caller.steps[i]
+			if s.kind != guard.ToolGate {
+				continue
+			}
+			for _, agent := range started[call{caller.session, s.ticket}] {
+				// A forked agent's file begins with a copy of the call that started it.
+				if agent != caller {
+					agent.calledAt = s.at
+					agent.parent = cmp.Or(agent.parent, caller.Agent)
+				}
+			}
+		}
+	}
+}
+
+// moveRequestsToCalls rewrites, in place, the steps of a harness that has no hook before a request. Live, the guard
+// learns of a request there at the first call of its response, and never judges one whose response makes no call.
+func moveRequestsToCalls(steps []step) []step {
+	moved := steps[:0]
+	var request step
+	unseen := false
+	for _, s := range steps {
+		switch {
+		case s.kind == guard.RequestGate:
+			request = s
+			unseen = true
+			continue
+		case s.kind == guard.ToolGate && unseen:
+			request.at = s.at
+			moved = append(moved, request)
+			unseen = false
+		case s.kind == guard.TurnEnd:
+			unseen = false
+		}
+		moved = append(moved, s)
+	}
+	return moved
+}
+
 var (
-	agentGate = &transcript.Step{Kind: guard.AgentGate}
-	turnEnd   = &transcript.Step{Kind: guard.TurnEnd}
+	agentGate = &step{kind: guard.AgentGate}
+	turnEnd   = &step{kind: guard.TurnEnd}
 )
 
-// add lays out one loop. An agent is admitted when it was called for, or else at its first step, and ends after its last.
-func (t *Timeline) add(l *loop, calledAt int64) {
+// layOut adds one loop's moments. An agent comes to its gate when it was called for, or else at its first step, and
+// again at each first step after the end of a turn. It ends after its last step.
+func (t *Timeline) layOut(l *loop) {
+	isAgent := l.Agent != ""
+	running := !isAgent
+	calledAt := l.calledAt
 	var at int64
-	running := l.Agent == ""
-	for i := range l.Steps {
-		step := &l.Steps[i]
+	for i := range l.steps {
+		s := &l.steps[i]
 		// A loop's own order holds even where its clock went back.
-		if at = max(at, step.At); at < t.since || !running && step.Kind == guard.TurnEnd {
+		at = max(at, s.at)
+		if at < t.since || !running && s.kind == guard.TurnEnd {
 			continue
 		}
 		if !running {
-			t.moments, calledAt = append(t.moments, moment{min(at, cmp.Or(calledAt, at)), agentGate, l}), 0
+			t.moments = append(t.moments, moment{min(at, cmp.Or(calledAt, at)), agentGate, l})
+			calledAt = 0
 		}
-		t.moments, running = append(t.moments, moment{at, step, l}), l.Agent == "" || step.Kind != guard.TurnEnd
+		t.moments = append(t.moments, moment{at, s, l})
+		running = !isAgent || s.kind != guard.TurnEnd
 	}
-	if running && l.Agent != "" {
+	if isAgent && running {
 		t.moments = append(t.moments, moment{at, turnEnd, l})
 	}
 }
+
+func (m moment) time() time.Time { return time.UnixMilli(m.at) }

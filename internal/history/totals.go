@@ -22,7 +22,10 @@ type Totals struct {
 }
 
 func (t *Totals) add(s Spend) {
-	t.Input, t.Output, t.CacheWrite, t.CacheRead = t.Input+s.Input, t.Output+s.Output, t.CacheWrite+s.CacheWrite, t.CacheRead+s.CacheRead
+	t.Input += s.Input
+	t.Output += s.Output
+	t.CacheWrite += s.CacheWrite
+	t.CacheRead += s.CacheRead
 	t.USD += s.USD
 	if !s.Extra {
 		t.Requests++
@@ -81,10 +84,12 @@ func (h *History) Groups(by string, zone *time.Location) []Group {
 
 // dayOf names a spend's local day. No zone begins a day within a quarter hour, so one name serves that long.
 func dayOf(zone *time.Location) func(Spend) string {
-	quarter, name := int64(-1), ""
+	quarter := int64(-1)
+	var name string
 	return func(s Spend) string {
 		if q := s.At / (15 * time.Minute).Milliseconds(); q != quarter {
-			quarter, name = q, time.UnixMilli(s.At).In(zone).Format(time.DateOnly)
+			quarter = q
+			name = time.UnixMilli(s.At).In(zone).Format(time.DateOnly)
 		}
 		return name
 	}
@@ -109,6 +114,11 @@ type Series struct {
 // To is when the last step ends.
 func (s Series) To() time.Time { return s.From.Add(time.Duration(len(s.USD)) * s.Step) }
 
+// roundSteps is the steps below a day, the longest first.
+var roundSteps = []time.Duration{
+	12 * time.Hour, 6 * time.Hour, 3 * time.Hour, time.Hour, 10 * time.Minute, time.Minute, 10 * time.Second, time.Second,
+}
+
 // Series cuts the history into at most about that many steps of a round length. It also spans the given times.
 func (h *History) Series(steps int, spanning ...time.Time) Series {
 	if n := len(h.Spends); n > 0 {
@@ -117,10 +127,11 @@ func (h *History) Series(steps int, spanning ...time.Time) Series {
 	if len(spanning) == 0 {
 		spanning = []time.Time{time.Now()}
 	}
-	from, to := slices.MinFunc(spanning, time.Time.Compare).Local(), slices.MaxFunc(spanning, time.Time.Compare)
+	from := slices.MinFunc(spanning, time.Time.Compare).Local()
+	to := slices.MaxFunc(spanning, time.Time.Compare)
 	least := to.Sub(from) / time.Duration(steps)
 	s := Series{Step: (least/(24*time.Hour) + 1) * 24 * time.Hour}
-	for _, step := range []time.Duration{12 * time.Hour, 6 * time.Hour, 3 * time.Hour, time.Hour, 10 * time.Minute, time.Minute, 10 * time.Second, time.Second} {
+	for _, step := range roundSteps {
 		if step >= least {
 			s.Step = step
 		}

@@ -11,16 +11,27 @@ import (
 
 // line is what the guard reads of one line of a transcript. Its slices point into that line.
 type line struct {
-	kind, subtype, uuid, timestamp, session, cwd, entrypoint, credential []byte
-	origin, attachment, compaction, quota, requestID                     []byte
-	sidechain, meta, summary, isError, local                             bool
+	kind, subtype, uuid, timestamp, requestID []byte
+	session, cwd, entrypoint, credential      []byte
+	// These are JSON objects.
+	origin, attachment, compaction, quota []byte
+	// meta marks a message that the client wrote itself, summary that of a compaction, and local a response for which
+	// no request was sent.
+	sidechain, meta, summary, isError, local bool
 
-	// The message. wrapped means that it came inside a progress record.
-	id, role, model, content             []byte
-	usage                                guard.Usage
-	extras                               []transcript.Request
-	hasUsage, split, wrapped, unfinished bool
+	// The rest is of the line's message.
+	id, model, content []byte
+	usage              guard.Usage
+	// extras is the work that is billed on top of the response.
+	extras []transcript.Spend
+	// hasCacheSplit means that the usage says how long its cache writes last.
+	hasUsage, hasCacheSplit, unfinished bool
+	// relayed means that the message is an agent's, quoted in a progress record.
+	relayed bool
 }
+
+// isBilled reports whether the line is part of a response that came from a model.
+func (l *line) isBilled() bool { return l.hasUsage && !l.local && string(l.model) != "<synthetic>" }
 
 // tailSize is how far from its end a response's line says that it is one.
 const tailSize = 512
@@ -33,13 +44,12 @@ func (l *line) parse(text []byte, whole bool) transcript.Fault {
 	if s.Peek() != '{' {
 		return transcript.Foreign
 	}
-	if l.readRecord(s, whole, 0) {
-		if text[len(text)-1] != '}' || bytes.Contains(text[max(0, len(text)-tailSize):], []byte(`"assistant"`)) {
-			return l.parse(text, true)
-		}
-		return 0
-	}
+	stopped := l.readRecord(s, whole)
 	switch {
+	case stopped && hasDoubtfulEnd(text):
+		return l.parse(text, true)
+	case stopped:
+		return 0
 	case s.Fault && s.Ended():
 		return transcript.Torn
 	case s.Fault || !s.Ended() || len(l.kind) == 0 && !l.hasUsage:
@@ -48,31 +58,47 @@ func (l *line) parse(text []byte, whole bool) transcript.Fault {
 	return 0
 }
 
+// hasDoubtfulEnd reports whether a line that began as no response is torn, or runs on into one.
+func hasDoubtfulEnd(text []byte) bool {
+	tail := text[max(0, len(text)-tailSize):]
+	return tail[len(tail)-1] != '}' || bytes.Contains(tail, []byte(`"assistant"`))
+}
+
+// mayHoldSpend reports whether a line of this type can tell of spend or of how it is billed.
+func (l *line) mayHoldSpend() bool {
+	kind := string(l.kind)
+	return l.hasUsage || kind == "assistant" || kind == "progress" || kind == "api-request-route"
+}
+
 // readRecord reports whether it stopped early.
-func (l *line) readRecord(s *jsonscan.Scanner, whole bool, depth int) (stopped bool) {
+func (l *line) readRecord(s *jsonscan.Scanner, whole bool) (stopped bool) {
 	for key := range s.Fields() {
 		switch string(key) {
 		case "message":
-			if l.readMessage(s, whole) {
-				return true
-			}
+			stopped = l.readMessage(s, whole)
 		case "type":
 			l.kind = s.Bytes()
-			if kind := string(l.kind); !whole && depth == 0 && kind != "assistant" && kind != "progress" && kind != "api-request-route" && !l.hasUsage {
-				return true
-			}
+			stopped = !whole && !l.mayHoldSpend()
 		case "data":
-			for key := range s.Fields() {
-				if string(key) == "message" && depth == 0 {
-					l.wrapped = true
-					l.readRecord(s, true, 1)
-				}
-			}
+			l.readProgress(s)
 		default:
 			l.readField(s, key)
 		}
+		if stopped {
+			return true
+		}
 	}
 	return false
+}
+
+// readProgress reads the record that a progress line quotes, but none that is quoted in that one.
+func (l *line) readProgress(s *jsonscan.Scanner) {
+	for key := range s.Fields() {
+		if string(key) == "message" && !l.relayed {
+			l.relayed = true
+			l.readRecord(s, true)
+		}
+	}
 }
 
 func (l *line) readField(s *jsonscan.Scanner, key []byte) {
@@ -114,11 +140,12 @@ func (l *line) readField(s *jsonscan.Scanner, key []byte) {
 	}
 }
 
+// readMessage reports whether it stopped early.
 func (l *line) readMessage(s *jsonscan.Scanner, whole bool) (stopped bool) {
 	for key := range s.Fields() {
 		switch string(key) {
 		case "role":
-			if l.role = s.Bytes(); !whole && string(l.role) == "user" {
+			if !whole && string(s.Bytes()) == "user" {
 				return true
 			}
 		case "id":
@@ -150,13 +177,16 @@ func (l *line) readUsage(s *jsonscan.Scanner, key []byte, u *guard.Usage) {
 	case "output_tokens":
 		u.Output = s.Count()
 	case "cache_creation_input_tokens":
-		u.CacheWrite = cmp.Or(s.Count(), u.CacheWrite)
+		if written := s.Count(); written > 0 {
+			u.CacheWrite = written
+		}
 	case "cache_read_input_tokens":
 		u.CacheRead = s.Count()
 	case "cache_creation":
 		var short int64
 		for key := range s.Fields() {
-			switch l.split = true; string(key) {
+			l.hasCacheSplit = true
+			switch string(key) {
 			case "ephemeral_1h_input_tokens":
 				u.CacheWriteHour = s.Count()
 			case "ephemeral_5m_input_tokens":
@@ -178,7 +208,7 @@ func (l *line) readUsage(s *jsonscan.Scanner, key []byte, u *guard.Usage) {
 // readIterations keeps those that are billed on top. The others only restate the response's own usage.
 func (l *line) readIterations(s *jsonscan.Scanner) {
 	for range s.Items() {
-		var extra transcript.Request
+		var extra transcript.Spend
 		kind := ""
 		for key := range s.Fields() {
 			switch string(key) {

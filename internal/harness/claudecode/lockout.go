@@ -12,28 +12,42 @@ import (
 	"agent-guard/internal/sys/jsonscan"
 )
 
-// lockOut reads any of the three forms: structured, with a Unix time after a bar, or in prose.
-func (r *reader) lockOut(l *line, at int64) {
+// farthestReset is beyond the longest window, a month. A reset that is later has been misread.
+const farthestReset = 40 * 24 * time.Hour
+
+// readLockOut reads an API error, if it is a lock-out in any of its three forms: structured, with a Unix time after
+// a bar, or in prose.
+func (r *reader) readLockOut(l *line, at int64) {
 	text := firstText(l.content)
-	locked := transcript.LockOut{At: at, Window: jsonscan.Field(l.quota, "rateLimitType").Text(), ResetsAt: 1000 * jsonscan.Field(l.quota, "resetsAt").Count()}
-	if jsonscan.Field(l.quota, "status").Text() != "rejected" {
-		if locked = (transcript.LockOut{At: at}); !lockOut().MatchString(text) {
-			return
-		}
+	var locked transcript.LockOut
+	if jsonscan.Field(l.quota, "status").Text() == "rejected" {
+		locked.Window = jsonscan.Field(l.quota, "rateLimitType").Text()
+		locked.ResetsAt = 1000 * jsonscan.Field(l.quota, "resetsAt").Count()
+	} else if !lockOut().MatchString(text) {
+		return
 	}
-	if _, epoch, found := strings.Cut(text, "|"); found && locked.ResetsAt == 0 {
-		locked.ResetsAt = 1000 * jsonscan.New([]byte(epoch)).Count()
-	}
-	locked.ResetsAt = cmp.Or(locked.ResetsAt, proseReset(text, time.UnixMilli(at)))
-	if ahead := locked.ResetsAt - at; ahead < 0 || ahead > (40*24*time.Hour).Milliseconds() {
+	locked.Window = cmp.Or(locked.Window, proseWindow(text))
+	locked.ResetsAt = cmp.Or(locked.ResetsAt, epochReset(text), proseReset(text, time.UnixMilli(at)))
+	if ahead := locked.ResetsAt - at; ahead < 0 || ahead > farthestReset.Milliseconds() {
 		locked.ResetsAt = 0
 	}
-	for words, window := range map[string]string{"weekly limit": guard.Weekly, "session limit": guard.FiveHour, "5-hour limit": guard.FiveHour} {
-		if locked.Window == "" && strings.Contains(text, words) {
-			locked.Window = window
-		}
+	r.Emit(transcript.Entry{Kind: transcript.LockedOut, At: at, LockOut: locked})
+}
+
+func proseWindow(text string) string {
+	switch {
+	case strings.Contains(text, "weekly limit"):
+		return guard.Weekly
+	case strings.Contains(text, "session limit"), strings.Contains(text, "5-hour limit"):
+		return guard.FiveHour
 	}
-	r.LockOuts = append(r.LockOuts, locked)
+	return ""
+}
+
+// epochReset reads "usage limit reached|1750000000", or gives 0.
+func epochReset(text string) int64 {
+	_, seconds, _ := strings.Cut(text, "|")
+	return 1000 * jsonscan.New([]byte(seconds)).Count()
 }
 
 var resets = sync.OnceValue(func() *regexp.Regexp {
@@ -46,16 +60,19 @@ func proseReset(text string, at time.Time) int64 {
 	if parts == nil {
 		return 0
 	}
-	zone, err := time.LoadLocation(cmp.Or(parts[5], "Local"))
+	day, hour, minute, half, zoneName := parts[1], parts[2], parts[3], parts[4], parts[5]
+	zone, err := time.LoadLocation(cmp.Or(zoneName, "Local"))
 	if err != nil {
 		return 0
 	}
 	at = at.In(zone)
-	reset, err := time.ParseInLocation("2006 Jan 2 3:04pm", at.Format("2006 ")+cmp.Or(parts[1], at.Format("Jan 2"))+" "+parts[2]+cmp.Or(parts[3], ":00")+parts[4], zone)
+	date := at.Format("2006 ") + cmp.Or(day, at.Format("Jan 2"))
+	clock := hour + cmp.Or(minute, ":00") + half
+	reset, err := time.ParseInLocation("2006 Jan 2 3:04pm", date+" "+clock, zone)
 	switch {
 	case err != nil:
 		return 0
-	case reset.Before(at) && parts[1] == "":
+	case reset.Before(at) && day == "":
 		reset = reset.AddDate(0, 0, 1)
 	case reset.Before(at):
 		reset = reset.AddDate(1, 0, 0)

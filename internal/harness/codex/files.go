@@ -2,15 +2,14 @@ package codex
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 
 	"agent-guard/internal/harness/transcript"
 )
@@ -20,48 +19,64 @@ const (
 	packedSuffix = ".jsonl.zst"
 	// idLength is that of the thread's id, with which a transcript's name ends.
 	idLength = 36
+	// windowLimit bounds the memory that a compressed file can ask for. The zstd program has the same limit.
+	windowLimit = 128 << 20
+	// tailSize is more than the length of the line that ends a failed turn.
+	tailSize = 16 << 10
 )
 
 func historyRoots() []string {
 	return []string{filepath.Join(configDir(), "sessions"), filepath.Join(configDir(), "archived_sessions")}
 }
 
+// stem is a transcript's name without its folder and suffix. Copies of one file have the same.
 func stem(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), packedSuffix), plainSuffix)
 }
 
-// Of a file's copies the active and the plain one wins, which is found first.
+// listTranscripts keeps the first that it finds of a file's copies, which is the active and the plain one.
 func listTranscripts() ([]transcript.File, []string, []error) {
-	files, problems := transcript.Find(name, historyRoots(), []string{plainSuffix, packedSuffix}, func(f *transcript.File, _ []string) {
-		name := stem(f.Path)
-		f.Session = name[max(0, len(name)-idLength):]
-	})
+	search := transcript.Search{
+		Harness:  name,
+		Roots:    historyRoots(),
+		Suffixes: []string{plainSuffix, packedSuffix},
+		NameLoop: func(f *transcript.File, _ []string) {
+			fileName := stem(f.Path)
+			f.Session = fileName[max(0, len(fileName)-idLength):]
+		},
+	}
+	files, problems := search.Find()
 	seen := map[string]bool{}
-	return slices.DeleteFunc(files, func(f transcript.File) bool {
+	files = slices.DeleteFunc(files, func(f transcript.File) bool {
 		isCopy := seen[stem(f.Path)]
 		seen[stem(f.Path)] = true
 		return isCopy
-	}), historyRoots(), problems
+	})
+	return files, search.Roots, problems
 }
 
-// readLines reads a log's file, whether it is compressed or not. The zstd program unpacks it, because the Go
-// library builds a table when it loads, which would slow every hook.
-func readLines(log *transcript.Log, read func([]byte) transcript.Fault) error {
-	if !strings.HasSuffix(log.Path, packedSuffix) {
-		return log.ReadFile(read)
+func readTranscript(feed *transcript.Feed) error {
+	r := &reader{Feed: feed}
+	return readLines(feed, r.read)
+}
+
+// readLines reads a feed's file, whether it is compressed or not.
+func readLines(feed *transcript.Feed, read func([]byte) transcript.Fault) error {
+	if !strings.HasSuffix(feed.Path, packedSuffix) {
+		return feed.ReadFile(read)
 	}
-	zstd := exec.CommandContext(context.Background(), "zstd", "-dcf", "--", log.Path)
-	unpacked, err := zstd.StdoutPipe()
-	if err == nil {
-		err = zstd.Start()
-	}
-	if err == nil {
-		err = log.ReadLines(unpacked, read)
-		_ = unpacked.Close()
-		err = cmp.Or(err, zstd.Wait())
-	}
+	file, err := os.Open(feed.Path)
 	if err != nil {
-		return fmt.Errorf("unpack %s with zstd: %w", log.Path, err)
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	unpacked, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(windowLimit))
+	if err != nil {
+		return err
+	}
+	defer unpacked.Close()
+	if err := feed.ReadLines(unpacked, read); err != nil {
+		return fmt.Errorf("unpack %s: %w", feed.Path, err)
 	}
 	return nil
 }
@@ -81,17 +96,20 @@ func liveFile(thread, sibling string) string {
 	if found == nil {
 		found = filesOf(thread)
 	}
-	return append(found, "")[0]
+	if found == nil {
+		return ""
+	}
+	return found[0]
 }
 
-// lastLine returns a file's last line, or its end if that is longer than the line of a failed turn.
+// lastLine returns a file's last line, or as much of its end as tailSize allows.
 func lastLine(path string) []byte {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil
 	}
 	defer func() { _ = file.Close() }()
-	tail := make([]byte, 16<<10)
+	tail := make([]byte, tailSize)
 	size, _ := file.Seek(0, io.SeekEnd)
 	n, _ := file.ReadAt(tail, max(0, size-int64(len(tail))))
 	tail = bytes.TrimSpace(tail[:n])
@@ -103,7 +121,7 @@ func countsOf(thread string) map[counts]bool {
 	all := map[counts]bool{}
 	for _, path := range filesOf(thread) {
 		// The file's faults are counted where it is read for itself.
-		_ = readLines(&transcript.Log{File: transcript.File{Path: path}}, func(data []byte) transcript.Fault {
+		_ = readLines(&transcript.Feed{File: transcript.File{Path: path}}, func(data []byte) transcript.Fault {
 			if l, fault := parseLine(data); fault == 0 && l.kind == "token_count" {
 				all[l.counts()] = true
 			}

@@ -2,101 +2,108 @@ package codex
 
 import (
 	"cmp"
+	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
 )
 
-// begin opens a session. Of what its transcript holds already, all that counts is who runs it now.
-func (a *adapter) begin() {
-	a.loop, a.session = loopMemory{}, sessionMemory{Headless: a.Transcript == ""}
-	a.memo.Follow(a.Transcript, nil, func(data []byte) {
-		if l, fault := parseLine(data); fault == 0 && l.kind == "session_meta" {
-			a.session.Headless = l.headless()
-		} else if fault == 0 && l.kind == "task_started" {
-			a.readTrigger(l)
-		}
-	})
-	a.add(guard.Event{Kind: guard.SessionStart})
+// readNew reads the lines that a transcript has gained, and returns what they say of its loop.
+func (a *adapter) readNew(path string, take func(*transcript.Entry), respond func(*guard.Event)) transcript.About {
+	r := &reader{Feed: &transcript.Feed{File: transcript.File{Path: path}, Take: take}}
+	// Without the file's first line nothing tells whether a running total repeats a record that has been counted.
+	r.state.HasRecords = true
+	r.Follow(a.call.Memo, &r.state, r.read, respond)
+	return r.About
 }
 
-// readTrigger learns who began a turn: a session may be resumed by another kind of client than began it.
-func (a *adapter) readTrigger(l line) {
-	if trigger := text(l.payload, "turn_attribution", "turn_trigger"); trigger != "" {
-		a.session.Headless = trigger == "exec"
-	}
+// passOver reads the lines that a transcript holds when its loop begins, which report nothing.
+func (a *adapter) passOver(path string) transcript.About {
+	return a.readNew(path, nil, func(*guard.Event) {})
 }
 
-// read takes in a line that the loop's transcript has gained.
-func (a *adapter) read(data []byte) {
-	l, fault := parseLine(data)
-	switch {
-	case fault != 0:
-	case l.isOutput():
-		if !a.loop.Responding {
-			a.loop.Responding, a.loop.Fresh, a.loop.ReadStop, a.loop.SentStop = true, true, a.loop.SentStop, false
+// follow reports what a loop's transcript has gained.
+func (a *adapter) follow(l *loop, path string) {
+	take := func(entry *transcript.Entry) { a.takeEntry(l, entry) }
+	a.readNew(path, take, func(e *guard.Event) { a.takeResponse(l, e) })
+}
+
+func (a *adapter) takeEntry(l *loop, entry *transcript.Entry) {
+	switch entry.Kind {
+	case transcript.Responding:
+		l.UnreportedRequest = true
+		l.StopRead = l.StopSent
+		l.StopSent = false
+	case transcript.Returned:
+		l.StopSent = l.StopSent || l.StopGiven
+		l.StopGiven = false
+		if entry.Failed {
+			l.Failed.add(entry.Call.ID)
 		}
-	case l.kind == "function_call_output" || l.kind == "custom_tool_call_output":
-		a.loop.SentStop = a.loop.SentStop || carriesStop(l.payload)
-	case l.kind == "token_usage_record":
-		a.readResponse(l)
-	case l.kind == "token_count":
-		a.readWindows(l)
-	case l.kind == "item_completed":
-		if item := field(l.payload, "item"); text(item, "type") == "SubAgentActivity" {
-			a.readActivity(item)
-		} else if itemFailed(item) {
-			a.loop.Failed = append(a.loop.Failed, text(item, "id"))
-		}
-	case l.kind == "agent_message" && field(l.payload, "author") != nil:
-		a.add(guard.Event{Kind: guard.PromptGate, Origin: guard.FromNotification, MidTurn: true, Text: text(l.payload, "author") + string(field(l.payload, "content"))})
-	case l.failedTurn():
+	case transcript.PlanRead:
+		a.takeWindows(l, entry.Windows)
+	case transcript.Spawned:
+		a.takeSpawn(l, entry)
+	case transcript.Prompted:
+		a.add(l, guard.Event{Kind: guard.PromptGate, Origin: entry.Origin, MidTurn: entry.MidTurn, Text: entry.Text})
+	case transcript.TurnEnded:
 		// A turn that fails has no Stop hook.
-		a.endTurn(l.lockedOut())
+		if entry.Failed {
+			a.endTurn(l, entry.LockedOut)
+		}
 	}
 }
 
-func (a *adapter) readResponse(l line) {
-	if text(l.payload, "thread_id") != cmp.Or(a.Agent, a.SessionID) {
+// takeResponse holds back a session's first response until its plan windows are known. The guard would take one
+// without windows for metered work, and Codex writes them only after the response's calls.
+func (a *adapter) takeResponse(l *loop, response *guard.Event) {
+	a.releaseResponse(l)
+	l.RespondedAt = max(0, response.At.UnixMilli())
+	if a.session.BillingKnown || response.Continues {
+		a.addResponse(l, *response)
+	} else {
+		l.Held = response.Usage
+	}
+}
+
+// releaseResponse reports the response that was held back, if there is one.
+func (a *adapter) releaseResponse(l *loop) {
+	if l.Held == nil {
 		return
 	}
-	a.release()
-	usage := readUsage(field(l.payload, "usage"))
-	a.loop.Responding, a.loop.RespondedAt = false, transcript.Time(l.timestamp)
-	if a.session.Billed {
-		a.respond(&usage, text(l.payload, "model"))
-	} else {
-		// The guard takes a first response without windows for metered work, and Codex writes them after the calls.
-		a.loop.Held = &usage
+	response := guard.Event{Kind: guard.Response, Usage: l.Held}
+	if l.RespondedAt > 0 {
+		response.At = time.UnixMilli(l.RespondedAt)
 	}
+	l.Held = nil
+	a.addResponse(l, response)
 }
 
-// readWindows keeps a reading unless another loop has brought a newer one while this loop's calls ran.
-func (a *adapter) readWindows(l line) {
+// addResponse reports a response, with the newest plan reading if none has carried that yet.
+func (a *adapter) addResponse(l *loop, response guard.Event) {
+	response.Model = cmp.Or(response.Model, a.Model)
+	if !a.session.WindowsReported {
+		response.Windows = a.session.Windows
+		a.session.WindowsReported = true
+	}
+	a.add(l, response)
+}
+
+// takeWindows keeps a plan reading, unless another loop has brought a newer one while this loop's calls ran.
+func (a *adapter) takeWindows(l *loop, windows []guard.Window) {
 	s := &a.session
-	a.loop.Responding, s.Billed = false, true
-	if windows := l.windows(); windows != nil && (a.loop.RespondedAt >= s.ReadAt || a.loop.RespondedAt == 0) {
-		s.Windows, s.ReadAt, s.Reported = windows, max(s.ReadAt, a.loop.RespondedAt), false
+	s.BillingKnown = true
+	outdated := l.RespondedAt != 0 && l.RespondedAt < s.WindowsAt
+	if windows != nil && !outdated {
+		s.Windows = windows
+		s.WindowsAt = max(s.WindowsAt, l.RespondedAt)
+		s.WindowsReported = false
 		for _, e := range a.events {
 			if e.Kind == guard.Response {
-				e.Windows, s.Reported = windows, true
+				e.Windows = windows
+				s.WindowsReported = true
 			}
 		}
 	}
-	a.release()
-}
-
-func (a *adapter) release() {
-	if a.loop.Held != nil {
-		a.respond(a.loop.Held, "")
-		a.loop.Held = nil
-	}
-}
-
-func (a *adapter) respond(usage *guard.Usage, model string) {
-	e := guard.Event{Kind: guard.Response, Usage: usage, Model: cmp.Or(model, a.Model)}
-	if !a.session.Reported {
-		e.Windows, a.session.Reported = a.session.Windows, true
-	}
-	a.add(e)
+	a.releaseResponse(l)
 }

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"strconv"
@@ -51,7 +50,13 @@ func parseLine(data []byte) (l line, fault transcript.Fault) {
 
 // isOutput reports whether the line is part of a model's response.
 func (l line) isOutput() bool {
-	return l.kind == "function_call" || l.kind == "custom_tool_call" || l.kind == "reasoning"
+	switch l.kind {
+	case "function_call", "custom_tool_call", "reasoning":
+		return true
+	case "message":
+		return text(l.payload, "role") == "assistant"
+	}
+	return false
 }
 
 func (l line) failedTurn() bool {
@@ -59,22 +64,25 @@ func (l line) failedTurn() bool {
 }
 
 func (l line) lockedOut() bool {
-	return cmp.Or(text(l.payload, "error", "codex_error_info"), text(l.payload, "codex_error_info")) == "usage_limit_exceeded"
+	cause := cmp.Or(text(l.payload, "error", "codex_error_info"), text(l.payload, "codex_error_info"))
+	return cause == "usage_limit_exceeded"
 }
 
-// headless reports whether a session_meta line is that of a run with no person.
-func (l line) headless() bool {
-	return text(l.payload, "source") == "exec" || text(l.payload, "originator") == "codex_exec"
-}
+// counts is what a token_count line says: the thread's total so far, and its last response.
+type counts struct{ total, last guard.Usage }
 
-// spawnedBy returns the thread that started the agent whose session_meta this is.
-func (l line) spawnedBy() string {
-	return text(l.payload, "source", "subagent", "thread_spawn", "parent_thread_id")
+func (l line) counts() counts {
+	info := field(l.payload, "info")
+	return counts{readUsage(field(info, "total_token_usage")), readUsage(field(info, "last_token_usage"))}
 }
 
 // readUsage splits Codex's count of input, which includes the cache.
 func readUsage(usage []byte) guard.Usage {
-	u := guard.Usage{CacheRead: count(usage, "cached_input_tokens"), CacheWrite: count(usage, "cache_write_input_tokens"), Output: count(usage, "output_tokens")}
+	u := guard.Usage{
+		CacheRead:  count(usage, "cached_input_tokens"),
+		CacheWrite: count(usage, "cache_write_input_tokens"),
+		Output:     count(usage, "output_tokens"),
+	}
 	u.Input = max(0, count(usage, "input_tokens")-u.CacheRead-u.CacheWrite)
 	return u
 }
@@ -116,8 +124,8 @@ func windowKind(minutes int64, fallback string) string {
 
 // itemFailed reports whether a completed item is a call that failed.
 func itemFailed(item []byte) bool {
-	code := field(item, "exit_code")
-	return text(item, "status") == "failed" || len(code) > 0 && !bytes.Equal(code, []byte("0")) && !bytes.Equal(code, []byte("null"))
+	code := string(field(item, "exit_code"))
+	return text(item, "status") == "failed" || code != "" && code != "0" && code != "null"
 }
 
 // withoutHeader removes the chunk id and the timing that Codex puts before an output.

@@ -1,70 +1,99 @@
 package codex
 
 import (
-	"encoding/json"
 	"slices"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/transport/hook"
 )
 
-// loopMemory is what the hooks of one loop hand on to each other within a turn. It holds only ids and counts.
-type loopMemory struct {
-	// Responding means that a response has begun and not ended, and Fresh that no hook has seen a call of it.
-	Responding bool `json:",omitempty"`
-	Fresh      bool `json:",omitempty"`
-	// RespondedAt is when the last response ended, in Unix milliseconds.
+// memory is what a session's hooks hand on to each other. It holds only ids, counts and keyed digests. The names in
+// its JSON must stay, for the sessions that run through an upgrade.
+type memory struct {
+	call    *hook.Call
+	session session
+	// loops is those that have been loaded, by their ids.
+	loops map[string]*loop
+}
+
+// session is what all of a session's loops share.
+type session struct {
+	Headless bool `json:",omitempty"`
+	// BillingKnown means that Codex has said whether there are plan windows.
+	BillingKnown bool `json:"Billed,omitempty"`
+	// Windows is the newest plan reading. It came with the response that began at WindowsAt, in Unix milliseconds.
+	Windows         []guard.Window `json:",omitempty"`
+	WindowsAt       int64          `json:"ReadAt,omitempty"`
+	WindowsReported bool           `json:"Reported,omitempty"`
+	// Running is the agents whose end has not been reported.
+	Running ids `json:",omitempty"`
+	// Names is the latest agents that a call may resume by name.
+	Names []agentName `json:",omitempty"`
+}
+
+type agentName struct {
+	// Name is a keyed digest.
+	Name, Agent string
+}
+
+// loop is what is known of one loop's turn. It is forgotten at the turn's end.
+type loop struct {
+	// id is empty for the main loop.
+	id string
+
+	// UnreportedRequest means that a response has begun, and that no hook has seen a call of it.
+	UnreportedRequest bool `json:"Fresh,omitempty"`
+	// RespondedAt is when the last response began, in Unix milliseconds.
 	RespondedAt int64 `json:",omitempty"`
-	// Held is a response that waits for the news of how the session is billed.
+	// Held is that response's usage, while it waits for the news of how the session is billed.
 	Held *guard.Usage `json:",omitempty"`
 	// Starting is the call that is starting or resuming an agent. A loop makes those one at a time.
 	Starting string `json:",omitempty"`
-	// Open is the calls other than commands that have no result yet, and Failed those that the transcript says failed.
-	Open   []string `json:",omitempty"`
-	Failed []string `json:",omitempty"`
-	// SentStop means that a call was answered with a stop, and ReadStop that the model has responded to that.
-	SentStop bool `json:",omitempty"`
-	ReadStop bool `json:",omitempty"`
+	// Open is the calls other than commands that have no result yet.
+	Open ids `json:",omitempty"`
+	// Failed is the calls that the transcript says have failed, until their results come.
+	Failed ids `json:",omitempty"`
+	// These follow a stop on its way to the model: see answer.go.
+	StopGiven bool `json:",omitempty"`
+	StopSent  bool `json:"SentStop,omitempty"`
+	StopRead  bool `json:"ReadStop,omitempty"`
 }
 
-// sessionMemory is what all of a session's hooks share.
-type sessionMemory struct {
-	Headless bool `json:",omitempty"`
-	// Billed means that Codex has said whether there are plan windows.
-	Billed bool `json:",omitempty"`
-	// Windows is the newest reading, which came with the response that ended at ReadAt.
-	Windows  []guard.Window `json:",omitempty"`
-	ReadAt   int64          `json:",omitempty"`
-	Reported bool           `json:",omitempty"`
-	// Running is the agents whose end has not been reported.
-	Running []string `json:",omitempty"`
+func loadMemory(call *hook.Call) memory {
+	m := memory{call: call, loops: map[string]*loop{}}
+	call.Memo.Load("session", &m.session)
+	return m
 }
 
-func (a *adapter) recall() {
-	a.load("session", &a.session)
-	a.load("loop "+a.Agent, &a.loop)
-}
-
-func (a *adapter) remember() {
-	if a.Event == "SubagentStop" {
-		take(&a.session.Running, a.Agent)
+func (m *memory) loopOf(id string) *loop {
+	if m.loops[id] == nil {
+		m.loops[id] = &loop{id: id}
+		m.call.Memo.Load("loop "+id, m.loops[id])
 	}
-	a.store("session", a.session)
-	a.store("loop "+a.Agent, a.loop)
+	return m.loops[id]
 }
 
-func (a *adapter) load(key string, into any) { _ = json.Unmarshal([]byte(a.memo.Get(key)), into) }
-
-func (a *adapter) store(key string, value any) {
-	data, _ := json.Marshal(value)
-	if string(data) == "{}" {
-		data = nil
+func (m *memory) save() {
+	m.call.Memo.Store("session", m.session)
+	for id, l := range m.loops {
+		m.call.Memo.Store("loop "+id, l)
 	}
-	a.memo.Set(key, string(data))
 }
 
-// take removes an id from a list, and reports whether it was there.
-func take(ids *[]string, id string) bool {
-	before := len(*ids)
-	*ids = slices.DeleteFunc(*ids, func(other string) bool { return other == id })
-	return len(*ids) < before
+// listLimit bounds each list in the memory, since the event that would take an item out may never come.
+const listLimit = 64
+
+// ids is a set that forgets its oldest member when it is full.
+type ids []string
+
+func (s *ids) has(id string) bool { return slices.Contains(*s, id) }
+
+func (s *ids) add(id string) {
+	if !s.has(id) {
+		*s = hook.AppendBounded(*s, id, listLimit)
+	}
+}
+
+func (s *ids) remove(id string) {
+	*s = slices.DeleteFunc(*s, func(other string) bool { return other == id })
 }

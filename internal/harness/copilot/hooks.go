@@ -1,15 +1,12 @@
 package copilot
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"path/filepath"
-	"strings"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -27,18 +24,24 @@ const (
 	turnStop          = "agentStop"
 )
 
-// adapter translates one run of a hook.
+// adapter translates one run of a hook. Hooks tell of prompts and calls. Responses, compactions and the ends of agents
+// that fail come from the transcript.
 type adapter struct {
 	payload
-	event, root string
-	// start is the ticket of the agent that this call asks for.
-	start string
+	call     *hook.Call
+	event    string
+	attended bool
+	// root is the id of the root session.
+	root string
+	// startTicket is the ticket of the agent that this hook's call asks for, if it does.
+	startTicket string
 }
 
 type payload struct {
 	// SessionID is the root session's only where there is no Agent.
-	SessionID  string          `json:"sessionId"`
-	Agent      string          `json:"agentId"`
+	SessionID string `json:"sessionId"`
+	Agent     string `json:"agentId"`
+	// Parent is the loop that started Agent: another agent, or the root session.
 	Parent     string          `json:"parentAgentId"`
 	Transcript string          `json:"transcriptPath"`
 	Dir        string          `json:"cwd"`
@@ -46,6 +49,7 @@ type payload struct {
 	Prompt     string          `json:"prompt"`
 	Tool       string          `json:"toolName"`
 	Args       json.RawMessage `json:"toolArgs"`
+	// Permission is the arguments of the call that asks for permission.
 	Permission json.RawMessage `json:"toolInput"`
 	Error      string          `json:"error"`
 	Result     struct {
@@ -55,94 +59,87 @@ type payload struct {
 
 func newAdapter() hook.Adapter { return &adapter{} }
 
-// Parse implements hook.Adapter.
+// Parse implements hook.Adapter. A request for permission is answered from its payload alone.
 func (a *adapter) Parse(call *hook.Call) (bool, error) {
-	if len(call.Args) != 1 || json.Unmarshal(call.Payload, &a.payload) != nil || a.SessionID == "" {
+	err := json.Unmarshal(call.Payload, &a.payload)
+	if err != nil || len(call.Args) != 1 || a.SessionID == "" {
 		return false, errors.New("it is not one of Copilot's")
 	}
+	a.call = call
 	a.event = call.Args[0]
-	return a.event != permissionRequest, nil
-}
-
-// Session implements hook.Adapter. Only an agent's start tells its root session, which is kept for its other hooks.
-func (a *adapter) Session(call *hook.Call) string {
-	a.root = a.SessionID
-	if a.Agent == "" {
-		return a.root
+	if a.event == permissionRequest {
+		return false, nil
 	}
-	memo := call.ProcessMemo()
-	a.root = cmp.Or(memo.Get("root "+a.Agent), memo.Get("root "+a.Parent), a.Parent, a.SessionID)
-	if a.Transcript != "" {
-		a.root = filepath.Base(filepath.Dir(a.Transcript))
-	}
-	memo.Set("root "+a.Agent, a.root)
-	return a.root
+	a.attended = attended(call.Owner.PID)
+	return true, nil
 }
 
 // Events implements hook.Adapter.
 func (a *adapter) Events(call *hook.Call) []*guard.Event {
-	events := a.follow(call.Memo)
-	own := func(e guard.Event) {
-		e.Loop = a.Agent
-		events = append(events, &e)
+	var events []*guard.Event
+	if a.event == sessionStart {
+		events = append(events, &guard.Event{Kind: guard.SessionStart})
 	}
-	switch a.event {
-	case sessionStart:
-		events = append([]*guard.Event{{Kind: guard.SessionStart}}, events...)
-	case promptSubmitted:
-		if a.Agent == "" {
-			own(guard.Event{Kind: guard.PromptGate, Text: a.Prompt})
-		}
-	case beforeTool:
-		own(guard.Event{Kind: guard.ToolGate, InferResponse: true, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir})
-	case afterTool, afterFailure:
-		own(guard.Event{Kind: guard.ToolResult, Ticket: a.callTicket(), Text: a.Error + a.Result.Text, Failed: a.event == afterFailure})
-	case agentStop:
-		own(guard.Event{Kind: guard.TurnEnd})
-	case turnStop:
-		if a.Agent == "" {
-			own(guard.Event{Kind: guard.TurnEnd})
-		}
-	case sessionEnd:
-		if a.Agent == "" {
-			own(guard.Event{Kind: guard.SessionEnd})
-		}
+	events = append(events, a.follow(call.Memo)...)
+	if own := a.ownEvent(); own != nil {
+		own.Loop = a.Agent
+		events = append(events, own)
 	}
-	events = a.withStarts(call, events)
+	events = a.withStarts(events)
 	// Only the transcript tells that a background agent has failed, and so freed the slot that this hook waits for.
-	call.Meanwhile = func(memo *hook.Memo) []*guard.Event { return complete(call, a.follow(memo)) }
-	return complete(call, events)
+	call.Meanwhile = func(memo *hook.Memo) []*guard.Event { return a.complete(a.follow(memo)) }
+	return a.complete(events)
 }
 
-func complete(call *hook.Call, events []*guard.Event) []*guard.Event {
-	watched := attended(call.Owner.PID)
+// ownEvent returns what the payload itself tells, or nil. An agent also has the hooks of a prompt, a turn and a session.
+func (a *adapter) ownEvent() *guard.Event {
+	inMainLoop := a.Agent == ""
+	switch {
+	case a.event == promptSubmitted && inMainLoop:
+		return &guard.Event{Kind: guard.PromptGate, Text: a.Prompt}
+	case a.event == beforeTool:
+		gate := &guard.Event{Kind: guard.ToolGate, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir}
+		gate.InferResponse = true
+		return gate
+	case a.event == afterTool || a.event == afterFailure:
+		output := a.Error + a.Result.Text
+		return &guard.Event{Kind: guard.ToolResult, Ticket: a.callTicket(), Text: output, Failed: a.event == afterFailure}
+	case a.event == agentStop || a.event == turnStop && inMainLoop:
+		return &guard.Event{Kind: guard.TurnEnd}
+	case a.event == sessionEnd && inMainLoop:
+		return &guard.Event{Kind: guard.SessionEnd}
+	}
+	return nil
+}
+
+func (a *adapter) complete(events []*guard.Event) []*guard.Event {
 	for _, e := range events {
-		e.Attended = watched
+		e.Attended = a.attended
 		translate(e)
 	}
 	return events
 }
 
 // callTicket is the same before and after a call, which has no id.
-func (a *adapter) callTicket() string { return a.checksum(a.Tool, string(a.Args)) }
-
-func (a *adapter) checksum(parts ...string) string {
-	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(a.root+strings.Join(parts, "\x00"))))
-}
+func (a *adapter) callTicket() string { return a.call.Fingerprint(a.Tool + "\x00" + string(a.Args)) }
 
 // follow reports what the session's transcript has gained. It holds every loop, and is written late: the end
 // of a process is therefore read when the session is resumed.
 func (a *adapter) follow(memo *hook.Memo) (events []*guard.Event) {
-	path := filepath.Join(sessionsDir(), filepath.Base(a.root), transcriptName)
-	if a.event == sessionStart && a.Source == "resume" && !memo.Follows(path) {
-		memo.Skip(path)
+	r := reader{&transcript.Feed{}}
+	r.Path = filepath.Join(sessionsDir(), filepath.Base(a.root), transcriptName)
+	if a.event == sessionStart && a.Source == "resume" && !memo.Follows(r.Path) {
+		memo.Skip(r.Path)
 	}
-	memo.Follow(path, nil, func(text []byte) {
-		if l, fault := parseLine(text); fault == 0 {
-			if e := l.report(); e != nil {
-				events = append(events, e)
-			}
+	report := func(e *guard.Event) { events = append(events, e) }
+	r.Take = func(entry *transcript.Entry) {
+		switch {
+		case entry.Kind == transcript.Compacted:
+			report(&guard.Event{Kind: guard.Compacted, Loop: entry.Loop, Automatic: entry.Automatic, Context: entry.Context})
+		case entry.Kind == transcript.TurnEnded && entry.Failed && entry.Loop != "":
+			report(&guard.Event{Kind: guard.TurnEnd, Loop: entry.Loop})
 		}
-	})
+	}
+	r.Follow(memo, nil, r.read, report)
 	return events
 }

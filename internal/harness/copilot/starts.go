@@ -1,10 +1,8 @@
 package copilot
 
 import (
-	"fmt"
+	"crypto/rand"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -14,110 +12,147 @@ import (
 
 // The hooks of one response's calls all end before any call runs, so none of them may wait for a slot. An agent
 // therefore passes its gate twice with one ticket: at its call, where it is refused or takes its place in the queue,
-// and at its own first prompt, where it waits. Nothing but the prompt's text links the two.
+// and at its own first prompt, where it waits. Nothing but the prompt's text links the two. If the agent never
+// appears, as when another hook denies its call, the core lets the ticket expire.
 
-// startTimeout is how long a ticket is kept for an agent that has not appeared, as when another hook denied its call.
-const startTimeout = time.Minute
+// startsLimit bounds the starts that a session remembers.
+const startsLimit = 128
 
-// newTicket names a start by its prompt and its time.
-func (a *adapter) newTicket(prompt string) string {
-	return fmt.Sprint(a.checksum(prompt), "@", time.Now().UnixNano())
+// start is a call for an agent.
+type start struct {
+	// Caller is the loop that made the call, and Prompt the keyed digest of the agent's prompt.
+	Caller string `json:",omitempty"`
+	Prompt string
+	Ticket string
+	// At is when the call was made, in Unix milliseconds.
+	At int64
+	// Background means that the call returns at once, and so does not tell of the agent's failure.
+	Background bool `json:",omitempty"`
+	// Agent is the agent that has taken up the prompt, or "" until one has.
+	Agent string `json:",omitempty"`
 }
 
-func overdue(ticket string) bool {
-	_, stamp, _ := strings.Cut(ticket, "@")
-	nanos, _ := strconv.ParseInt(stamp, 10, 64)
-	return time.Since(time.Unix(0, nanos)) > startTimeout
+// starts is the part of a session's memo that lists its starts, the oldest first.
+type starts struct {
+	List []start `json:",omitempty"`
 }
 
-// editStarts changes the tickets of the agents that a loop has called for and that have not appeared.
-func (a *adapter) editStarts(call *hook.Call, loop string, edit func(tickets []string) []string) {
-	memo := call.ProcessMemo()
-	key := "starts " + a.root + loop
-	memo.Set(key, strings.Join(edit(strings.Fields(memo.Get(key))), " "))
+// editStarts saves what edit makes of the session's starts.
+func (a *adapter) editStarts(edit func(*starts)) {
+	var s starts
+	a.call.Memo.Load("starts", &s)
+	edit(&s)
+	a.call.Memo.Store("starts", s)
 }
 
-// claim takes out the oldest ticket for a prompt, or returns "".
-func (a *adapter) claim(tickets []string, prompt string) (ticket string, rest []string) {
-	sum := a.checksum(prompt)
-	i := slices.IndexFunc(tickets, func(t string) bool { return strings.HasPrefix(t, sum) })
-	if i < 0 {
-		return "", tickets
+func (s *starts) remove(matches func(start) bool) { s.List = slices.DeleteFunc(s.List, matches) }
+
+// oldest returns a loop's oldest start with this prompt, among those whose agent has appeared or among the others.
+func (s *starts) oldest(caller, prompt string, appeared bool) *start {
+	for i := range s.List {
+		if one := &s.List[i]; one.Caller == caller && one.Prompt == prompt && (one.Agent != "") == appeared {
+			return one
+		}
 	}
-	ticket = tickets[i]
-	return ticket, slices.Delete(tickets, i, i+1)
+	return nil
 }
 
-// workerKey is where the session's memo has the agent that took up a loop's prompt.
-func workerKey(loop, prompt string) string { return "worker " + loop + prompt }
+func (s *starts) removeTicket(ticket string) {
+	s.remove(func(one start) bool { return one.Ticket == ticket })
+}
 
 // withStarts adds what the hook means for agents' admission to its other events.
-func (a *adapter) withStarts(call *hook.Call, events []*guard.Event) []*guard.Event {
-	if a.event == promptSubmitted && a.Agent != "" {
-		return a.withArrival(call, events)
-	}
-	var abandoned []*guard.Event
-	abandon := func(ticket string) {
-		abandoned = append(abandoned,
-			&guard.Event{Kind: guard.Cancelled, Loop: a.Agent, Ticket: ticket}, &guard.Event{Kind: guard.AgentStarted, Loop: a.Agent, Ticket: ticket})
-	}
-	a.editStarts(call, a.Agent, func(tickets []string) []string {
-		for len(tickets) > 0 && overdue(tickets[0]) {
-			abandon(tickets[0])
-			tickets = tickets[1:]
+func (a *adapter) withStarts(events []*guard.Event) []*guard.Event {
+	a.editStarts(func(s *starts) {
+		s.removeUnanswered(events)
+		switch {
+		case a.event == beforeTool && a.Tool == agentTool:
+			events = append(events, a.callForAgent(s))
+		case a.event == promptSubmitted && a.Agent != "":
+			events = append(events, a.agentAppears(s)...)
+		case a.event == afterFailure && a.Tool == agentTool:
+			events = append(a.callFails(s), events...)
+		case a.event == agentStop && a.Agent != "":
+			s.remove(func(one start) bool { return one.Agent == a.Agent })
 		}
-		if a.Tool != agentTool {
-			return tickets
-		}
-		switch prompt := jsonscan.Field(a.Args, "prompt").Text(); a.event {
-		case beforeTool:
-			a.start, call.DefersWait = a.newTicket(prompt), true
-			model := jsonscan.Field(a.Args, "model").Text()
-			events = append(events, &guard.Event{Kind: guard.AgentGate, Loop: a.Agent, Ticket: a.start, Call: a.callTicket(), Model: model})
-			return append(tickets, a.start)
-		case afterTool:
-			call.Memo.Set(workerKey(a.Agent, prompt), "")
-		case afterFailure:
-			// An agent whose request fails has no stop event.
-			if worker := call.Memo.Get(workerKey(a.Agent, prompt)); worker != "" {
-				call.Memo.Set(workerKey(a.Agent, prompt), "")
-				abandoned = append(abandoned, &guard.Event{Kind: guard.TurnEnd, Loop: worker})
-			} else if ticket, rest := a.claim(tickets, prompt); ticket != "" {
-				abandon(ticket)
-				return rest
-			}
-		}
-		return tickets
 	})
-	return append(abandoned, events...)
+	return events
 }
 
-// withArrival holds an agent at its prompt. One that no call announced, such as one that is resumed, gets a new ticket.
-func (a *adapter) withArrival(call *hook.Call, events []*guard.Event) []*guard.Event {
-	var ticket string
-	parent := a.Parent
-	if parent == a.root {
-		parent = ""
+// removeUnanswered forgets the calls that never ran: their loop has had a later response, and no agent has appeared.
+// The next agent with the same prompt would otherwise be given a ticket that has expired.
+func (s *starts) removeUnanswered(events []*guard.Event) {
+	for _, e := range events {
+		if e.Kind == guard.Response && !e.Continues {
+			s.remove(func(one start) bool {
+				return one.Caller == e.Loop && one.At < e.At.UnixMilli() && one.Agent == "" && !one.Background
+			})
+		}
 	}
-	a.editStarts(call, parent, func(tickets []string) []string {
-		ticket, tickets = a.claim(tickets, a.Prompt)
-		return tickets
-	})
-	if ticket == "" {
-		ticket = a.newTicket(a.Prompt)
-	} else {
-		call.Memo.Set(workerKey(parent, a.Prompt), a.Agent)
-	}
-	return append(events,
-		&guard.Event{Kind: guard.AgentGate, Loop: parent, Ticket: ticket, Agent: a.Agent},
-		&guard.Event{Kind: guard.AgentStarted, Loop: parent, Ticket: ticket, Agent: a.Agent})
 }
 
-// Remember implements hook.Rememberer. It drops the ticket of a call that was refused.
-func (a *adapter) Remember(call *hook.Call, v guard.Verdict) {
-	if a.start != "" && v.Action != guard.Allow {
-		a.editStarts(call, a.Agent, func(tickets []string) []string {
-			return slices.DeleteFunc(tickets, func(t string) bool { return t == a.start })
-		})
+func (a *adapter) argument(name string) string { return jsonscan.Field(a.Args, name).Text() }
+
+// callForAgent brings an agent to its gate for the first time.
+func (a *adapter) callForAgent(s *starts) *guard.Event {
+	a.startTicket = rand.Text()
+	a.call.DefersWait = true
+	s.List = hook.AppendBounded(s.List, start{
+		Caller:     a.Agent,
+		Prompt:     a.call.Fingerprint(a.argument("prompt")),
+		Ticket:     a.startTicket,
+		At:         time.Now().UnixMilli(),
+		Background: a.argument("mode") == "background",
+	}, startsLimit)
+	return &guard.Event{
+		Kind:   guard.AgentGate,
+		Loop:   a.Agent,
+		Ticket: a.startTicket,
+		Call:   a.callTicket(),
+		Model:  a.argument("model"),
+	}
+}
+
+// agentAppears holds an agent at its prompt. One that no call announced, such as a resumed one, gets a new ticket.
+func (a *adapter) agentAppears(s *starts) []*guard.Event {
+	caller := a.Parent
+	if caller == a.root {
+		caller = ""
+	}
+	ticket := rand.Text()
+	if called := s.oldest(caller, a.call.Fingerprint(a.Prompt), false); called != nil {
+		ticket = called.Ticket
+		called.Agent = a.Agent
+		if called.Background {
+			s.removeTicket(ticket)
+		}
+	}
+	return []*guard.Event{
+		{Kind: guard.AgentGate, Loop: caller, Ticket: ticket, Agent: a.Agent},
+		{Kind: guard.AgentStarted, Loop: caller, Ticket: ticket, Agent: a.Agent},
+	}
+}
+
+// callFails ends the call's agent, which has no stop event if its request failed, or gives up its ticket.
+func (a *adapter) callFails(s *starts) (events []*guard.Event) {
+	prompt := a.call.Fingerprint(a.argument("prompt"))
+	if failed := s.oldest(a.Agent, prompt, true); failed != nil {
+		events = []*guard.Event{{Kind: guard.TurnEnd, Loop: failed.Agent}}
+		s.removeTicket(failed.Ticket)
+	} else if pending := s.oldest(a.Agent, prompt, false); pending != nil {
+		// The ticket either waits in the queue or has been admitted.
+		events = []*guard.Event{
+			{Kind: guard.Cancelled, Loop: a.Agent, Ticket: pending.Ticket},
+			{Kind: guard.AgentStarted, Loop: a.Agent, Ticket: pending.Ticket},
+		}
+		s.removeTicket(pending.Ticket)
+	}
+	return events
+}
+
+// Remember implements hook.Rememberer. It forgets the start of a call that was refused.
+func (a *adapter) Remember(_ *hook.Call, v guard.Verdict) {
+	if a.startTicket != "" && v.Action != guard.Allow {
+		a.editStarts(func(s *starts) { s.removeTicket(a.startTicket) })
 	}
 }

@@ -5,48 +5,49 @@ import (
 	"strings"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/hookjson"
 	"agent-guard/internal/transport/hook"
 )
 
-func joined(lines ...string) string { return strings.Join(without(lines, ""), "\n") }
+// joinLines leaves out those that are empty.
+func joinLines(lines ...string) string { return strings.Join(without(lines, ""), "\n") }
 
 // Remember implements hook.Rememberer. Nothing in the answer to a request reaches a model, so a note waits for the
 // loop's next result, and an agent's refusal for the result of the call that started it.
 func (a *adapter) Remember(c *hook.Call, v guard.Verdict) {
-	s := loadState(c.Memo)
-	defer s.save(c.Memo)
-	switch l := s.loop(a.owner); {
+	s := loadSession(c)
+	l := s.loopOf(a.loopID)
+	switch {
 	case l == nil:
 	case a.event == "BeforeModel" && v.Action == guard.Refuse:
-		l.Refusal, s.main().Note = v.Text, joined(s.main().Note, v.Note)
+		l.Refusal = v.Text
+		s.main().Note = joinLines(s.main().Note, v.Note)
 	case a.event == "BeforeModel":
-		l.Admitted, l.Note = true, joined(l.Note, v.Note)
+		l.Admitted = true
+		l.Note = joinLines(l.Note, v.Note)
 	case a.event == "BeforeTool" && v.Action == guard.Allow:
-		l.Note = joined(l.Note, v.Note)
+		l.Note = joinLines(l.Note, v.Note)
 	case a.event == "BeforeTool":
+		// A call that is refused has no result, so the note goes with the refusal.
 		l.Running = slices.DeleteFunc(l.Running, func(c *call) bool { return c.Ticket == a.ticket })
-		a.note, l.Note = l.Note, ""
+		a.note = l.Note
+		l.Note = ""
+	default:
+		return
 	}
+	s.save(c)
 }
 
 // Answer implements hook.Adapter.
 func (a *adapter) Answer(_ *hook.Call, v guard.Verdict) any {
-	answer, note := map[string]any{}, joined(a.note, v.Note)
+	v.Note = joinLines(a.note, v.Note)
 	switch {
 	case a.refusal != "":
-		answer["decision"], answer["reason"] = "deny", a.refusal
-	case v.Action == guard.Stop:
-		answer["continue"], answer["stopReason"] = false, v.Text
-	case v.Action != guard.Allow:
-		answer["decision"], answer["reason"] = "deny", joined(v.Text, note)
-	case note != "" && (a.event == "BeforeAgent" || a.event == "AfterTool"):
-		answer["hookSpecificOutput"] = map[string]any{"hookEventName": a.event, "additionalContext": note}
+		v.Action = guard.Refuse
+		v.Text = a.refusal
+	case v.Action != guard.Allow && v.Action != guard.Stop:
+		v.Text = joinLines(v.Text, v.Note)
 	}
-	if len(v.Notices) > 0 {
-		answer["systemMessage"] = "agent-guard: " + strings.Join(v.Notices, " ")
-	}
-	if len(answer) == 0 {
-		return nil
-	}
-	return answer
+	takesNote := v.Action == guard.Allow && (a.event == "BeforeAgent" || a.event == "AfterTool")
+	return hookjson.Event{Name: a.event, Halts: true, Decision: "deny", TakesNote: takesNote}.Answer(v)
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/proc"
 )
 
-// attended reports whether the client shows its terminal interface. No payload says, so this judges as the client does.
+// attended reports whether the client shows its terminal interface. No payload says, so this judges as the
+// client does.
 func attended(pid int) bool {
 	headless := func(arg string) bool { return arg == "-p" || arg == "--prompt" || strings.HasPrefix(arg, "--prompt=") }
 	if os.Getenv("CI") == "true" || os.Getenv("GITHUB_SHA") != "" || slices.ContainsFunc(proc.Args(pid), headless) {
@@ -21,18 +21,20 @@ func attended(pid int) bool {
 	return input && output || !known && hasTerminal()
 }
 
-// origin is empty for a prompt that somebody gave. An AfterAgent hook that blocks sends its reason as a prompt too,
-// which must restart no count. A headless process is given one prompt, and the interface logs each that is typed.
-func (a *adapter) origin() guard.Origin {
-	prompted, typed := a.Prompted, a.Typed
-	a.Prompted, a.Typed = true, 0
-	if log, err := os.Stat(filepath.Join(filepath.Dir(a.transcript), "..", "logs.json")); err == nil {
-		a.Typed = log.ModTime().UnixNano()
+// isReopening reports whether a prompt is the reason with which an AfterAgent hook blocked the turn's end, and nobody's
+// words. A headless process is given only one prompt, and the terminal interface logs each that is typed.
+func (a *adapter) isReopening(typedAt int64) bool {
+	nothingTyped := typedAt != 0 && typedAt == a.TypedAt
+	return a.Prompted && (!a.attended || nothingTyped)
+}
+
+// lastTypedAt returns when the log of typed prompts last changed, in Unix nanoseconds, or 0 if there is none.
+func (a *adapter) lastTypedAt() int64 {
+	log, err := os.Stat(filepath.Join(filepath.Dir(a.transcript), "..", "logs.json"))
+	if err != nil {
+		return 0
 	}
-	if prompted && (!a.attended || a.Typed != 0 && a.Typed == typed) {
-		return guard.FromContinuation
-	}
-	return ""
+	return log.ModTime().UnixNano()
 }
 
 // hasTerminal is the nearest test where another process's streams cannot be seen.

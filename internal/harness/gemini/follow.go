@@ -8,80 +8,98 @@ import (
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/transport/hook"
 )
 
 // catchUp reads what the session's transcripts have gained.
 func (a *adapter) catchUp() {
-	// A process's first prompt is the first to name a resumed session's transcript, all of which is old.
-	if path := digest(a.transcript); a.event == "BeforeAgent" && a.Transcript != path {
+	// A process's first prompt is the first hook to name a resumed session's transcript, all of which is old.
+	path := a.digest.of(a.transcript)
+	if a.event == "BeforeAgent" && a.Transcript != path {
 		a.memo.Skip(a.transcript)
 	}
-	a.Transcript = digest(a.transcript)
+	a.Transcript = path
 	a.discoverAgents()
 	for _, agent := range a.agents() {
-		a.follow(agent, filepath.Join(a.agentsDir(), agent.File+".jsonl"))
+		a.follow(agent, filepath.Join(a.agentsDir(), agent.File+transcriptSuffix))
 	}
 	// The main loop's next message comes after all of its calls, including those whose end no hook reported.
-	if a.follow(a.main(), a.transcript) {
+	movedOn := a.follow(a.main(), a.transcript)
+	if movedOn {
 		a.endAgents()
 	}
 }
 
 func (a *adapter) agentsDir() string {
-	return filepath.Join(filepath.Dir(a.transcript), filepath.Base(a.session))
+	return filepath.Join(filepath.Dir(a.transcript), filepath.Base(a.sessionID))
 }
 
+// clockSlack allows for the file systems that keep times to two seconds.
+const clockSlack = 2
+
+// discoverAgents adds a loop for each transcript that has appeared since the main loop called for agents.
 func (a *adapter) discoverAgents() {
-	if a.Delegated == 0 {
+	if a.DelegatedAt == 0 {
 		return
 	}
 	entries, _ := os.ReadDir(a.agentsDir())
 	for _, entry := range entries {
-		id, ok := strings.CutSuffix(entry.Name(), ".jsonl")
-		if !ok || slices.ContainsFunc(a.Loops, func(l *loop) bool { return l.File == id }) || a.memo.Get("ended "+id) != "" {
+		file, isTranscript := strings.CutSuffix(entry.Name(), transcriptSuffix)
+		running := slices.ContainsFunc(a.Loops, func(l *loop) bool { return l.File == file })
+		if !isTranscript || running || slices.Contains(a.Ended, file) {
 			continue
 		}
-		// Some file systems keep times to two seconds.
-		if info, err := entry.Info(); err == nil && info.ModTime().Unix() >= a.Delegated-2 {
-			a.Loops = append(a.Loops, &loop{File: id, passage: passage{ID: id}})
+		if info, err := entry.Info(); err == nil && info.ModTime().Unix() >= a.DelegatedAt-clockSlack {
+			a.Loops = append(a.Loops, &loop{File: file, gateState: gateState{ID: file}})
 		}
 	}
 }
 
-// follow reports a loop's new responses and notes its scheduled calls. It returns whether the loop has a new message to send.
-func (a *adapter) follow(l *loop, path string) (moved bool) {
-	a.memo.Follow(path, nil, func(text []byte) {
-		switch line, _ := parseLine(text); string(line.kind) {
-		case "user":
-			if l.Task == "" && l.ID != "" {
-				l.Task = digest(line.text())
-			}
-			l.Due, l.Scheduled, moved = true, nil, true
-		case "gemini":
-			a.response(l, line)
+// follow reports a loop's new responses, and notes what it is about to do. It returns whether the loop has a new
+// message to send.
+func (a *adapter) follow(l *loop, path string) (hasMessage bool) {
+	r := &reader{Feed: &transcript.Feed{File: transcript.File{Path: path}}}
+	r.Take = func(entry *transcript.Entry) {
+		switch entry.Kind {
+		case transcript.Prompted:
+			hasMessage = true
+			a.takeMessage(l, entry.Text)
+		case transcript.Responding:
+			a.correctTwins(l)
+		case transcript.Scheduled:
+			a.takeSchedule(l, entry.Calls)
 		}
-	})
-	return moved
+	}
+	r.Follow(a.memo, &r.state, r.read, func(response *guard.Event) { a.takeResponse(l, response) })
+	return hasMessage
 }
 
-func (a *adapter) response(l *loop, line line) {
-	id, at := digest(line.id), transcript.Time(line.timestamp)
-	if at < l.At {
-		return
+func (a *adapter) takeMessage(l *loop, text string) {
+	if l.isAgent() && l.Task == "" {
+		l.Task = a.digest.of(text)
 	}
-	a.reclaim(l)
-	if usage := line.usage(); usage.Tokens() > 0 && id != l.Response {
-		l.Response, l.At, l.Requesting = id, at, false
-		a.add(l, guard.Event{Kind: guard.Response, Model: string(line.model), Usage: &usage})
+	l.MessageWaits = true
+	l.Scheduled = nil
+}
+
+func (a *adapter) takeResponse(l *loop, response *guard.Event) {
+	at := response.At.UnixMilli()
+	if !response.Continues {
+		// A reader that began in the middle of a file does not know the response that was counted before that.
+		if at == l.RespondedAt && !response.At.IsZero() {
+			return
+		}
+		l.RespondedAt = at
+		l.Requesting = false
 	}
-	calls := line.toolCalls()
-	l.Answered = l.Answered || slices.ContainsFunc(calls, func(c recordedCall) bool { return c.tool == answerTool })
-	if len(calls) == 0 || slices.ContainsFunc(calls, func(c recordedCall) bool { return c.status != "scheduled" }) {
-		return
-	}
+	a.add(l, *response)
+}
+
+func (a *adapter) takeSchedule(l *loop, calls []transcript.Call) {
 	l.Scheduled = nil
 	for _, c := range calls {
-		l.Scheduled = append(l.Scheduled, &call{Tool: digest(c.tool), Input: digest(c.input)})
+		l.Answered = l.Answered || c.Tool == answerTool
+		l.Scheduled = append(l.Scheduled, a.digest.call(c.Tool, c.Input))
 	}
 }
 
@@ -90,12 +108,12 @@ func (a *adapter) endAgent(agent *loop) {
 		a.add(agent, guard.Event{Kind: guard.TurnEnd})
 	}
 	a.Loops = without(a.Loops, agent)
-	a.memo.Set("ended "+agent.File, "1")
+	a.Ended = hook.AppendBounded(a.Ended, agent.File, endedLimit)
 }
 
 func (a *adapter) endAgents() {
 	for _, agent := range slices.Clone(a.agents()) {
 		a.endAgent(agent)
 	}
-	a.Delegated = 0
+	a.DelegatedAt = 0
 }

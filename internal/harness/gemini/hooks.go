@@ -12,72 +12,111 @@ import (
 	"agent-guard/internal/transport/hook"
 )
 
-// adapter translates one run of a hook.
+// adapter translates one run of a hook. Hooks tell of prompts, requests and calls, but not in which loop: see match.go.
+// Responses come from the transcripts.
 type adapter struct {
 	payload
-	*state
-	memo     *hook.Memo
 	attended bool
-	events   []*guard.Event
 
-	// owner is the id of the loop in which the hook runs, and ticket that of the call that it gates.
-	owner, ticket string
+	*session
+	memo   *hook.Memo
+	digest digester
+	events []*guard.Event
+
+	// loopID is the loop in which the hook runs, and ticket that of the call that it gates.
+	loopID, ticket string
 	// refusal and note are words that earlier hooks left for this one.
 	refusal, note string
 }
 
 type payload struct {
-	event, session, transcript, dir, prompt, tool string
-	input, output, request                        []byte
+	event, sessionID, transcript, dir, prompt, tool string
+	// These are JSON.
+	input, output, request []byte
 }
 
 func newAdapter() hook.Adapter { return &adapter{} }
 
 // Parse implements hook.Adapter. A request's payload holds the whole conversation, so it is scanned and not decoded.
 func (a *adapter) Parse(c *hook.Call) (bool, error) {
-	texts := map[string]*string{
-		"hook_event_name": &a.event, "session_id": &a.session, "transcript_path": &a.transcript, "cwd": &a.dir, "prompt": &a.prompt, "tool_name": &a.tool,
-	}
-	values := map[string]*[]byte{"tool_input": &a.input, "tool_response": &a.output, "llm_request": &a.request}
 	s := jsonscan.New(c.Payload)
 	for key := range s.Fields() {
-		if text := texts[string(key)]; text != nil {
-			*text = s.Text()
-		} else if value := values[string(key)]; value != nil {
-			*value = s.Raw()
-		}
+		a.readField(s, string(key))
 	}
-	if s.Fault || a.session == "" || a.event == "" {
+	if s.Fault || a.sessionID == "" || a.event == "" {
 		return false, errors.New("it is not one of Gemini CLI's")
 	}
+	a.attended = attended(c.Owner.PID)
 	return true, nil
 }
 
+func (p *payload) readField(s *jsonscan.Scanner, key string) {
+	switch key {
+	case "hook_event_name":
+		p.event = s.Text()
+	case "session_id":
+		p.sessionID = s.Text()
+	case "transcript_path":
+		p.transcript = s.Text()
+	case "cwd":
+		p.dir = s.Text()
+	case "prompt":
+		p.prompt = s.Text()
+	case "tool_name":
+		p.tool = s.Text()
+	case "tool_input":
+		p.input = s.Raw()
+	case "tool_response":
+		p.output = s.Raw()
+	case "llm_request":
+		p.request = s.Raw()
+	}
+}
+
 // Session implements hook.Adapter.
-func (a *adapter) Session(*hook.Call) string { return a.session }
+func (a *adapter) Session(*hook.Call) string { return a.sessionID }
 
 // Events implements hook.Adapter.
 func (a *adapter) Events(c *hook.Call) []*guard.Event {
-	*a = adapter{payload: a.payload, memo: c.Memo, state: loadState(c.Memo), attended: attended(c.Owner.PID)}
-	defer a.save(c.Memo)
+	*a = adapter{
+		payload:  a.payload,
+		attended: a.attended,
+		session:  loadSession(c),
+		memo:     c.Memo,
+		digest:   digester{c.Fingerprint},
+	}
 	if a.event == "SessionStart" {
 		a.memo.Skip(a.transcript)
-		*a.state = state{Loops: []*loop{{}}}
-		a.add(a.main(), guard.Event{Kind: guard.SessionStart})
-		return a.events
+		a.session = newSession()
+	} else {
+		a.catchUp()
 	}
-	switch a.catchUp(); a.event {
+	a.addOwnEvents()
+	a.save(c)
+	return a.events
+}
+
+// add reports an event of a loop.
+func (a *adapter) add(l *loop, e guard.Event) {
+	e.Loop = l.ID
+	e.Attended = a.attended
+	translate(&e)
+	a.events = append(a.events, &e)
+}
+
+// addOwnEvents reports what the payload itself tells. To the client, an "agent" is a turn of the main loop.
+func (a *adapter) addOwnEvents() {
+	switch a.event {
+	case "SessionStart":
+		a.add(a.main(), guard.Event{Kind: guard.SessionStart})
 	case "BeforeAgent":
-		// A turn that was cancelled has reported no end.
-		a.endAgents()
-		a.main().Note = ""
-		a.add(a.main(), guard.Event{Kind: guard.PromptGate, Text: a.prompt, Origin: a.origin()})
+		a.beforeTurn()
 	case "BeforeModel":
-		a.beforeModel()
+		a.beforeRequest()
 	case "BeforeTool":
-		a.beforeTool()
+		a.beforeCall()
 	case "AfterTool":
-		a.afterTool()
+		a.afterCall()
 	case "PreCompress":
 		a.add(a.main(), guard.Event{Kind: guard.Compacted})
 	case "AfterAgent":
@@ -85,74 +124,100 @@ func (a *adapter) Events(c *hook.Call) []*guard.Event {
 	case "SessionEnd":
 		a.add(a.main(), guard.Event{Kind: guard.SessionEnd})
 	}
-	return a.events
 }
 
-func (a *adapter) add(l *loop, e guard.Event) {
-	e.Loop, e.Attended = l.ID, a.attended
-	translate(&e)
-	a.events = append(a.events, &e)
+func (a *adapter) beforeTurn() {
+	// A turn that was cancelled has reported no end.
+	a.endAgents()
+	a.main().Note = ""
+	prompt := guard.Event{Kind: guard.PromptGate, Text: a.prompt}
+	typedAt := a.lastTypedAt()
+	if a.isReopening(typedAt) {
+		prompt.Origin = guard.FromContinuation
+	}
+	a.Prompted = true
+	a.TypedAt = typedAt
+	a.add(a.main(), prompt)
 }
 
-func (a *adapter) beforeModel() {
-	var opening string
+// firstMessage returns the text with which the request's conversation begins.
+func (a *adapter) firstMessage() string {
 	messages := jsonscan.Field(a.request, "messages")
 	for range messages.Items() {
-		opening = jsonscan.Field(messages.Raw(), "content").Text()
-		break
+		return jsonscan.Field(messages.Raw(), "content").Text()
 	}
-	l, model := a.requester(opening), jsonscan.Field(a.request, "model").Text()
-	// The client gives an agent whose request was denied one more.
-	if a.owner, a.refusal, l.Due = l.ID, l.Refusal, false; l.Refusal != "" {
+	return ""
+}
+
+func (a *adapter) beforeRequest() {
+	task := a.firstMessage()
+	model := jsonscan.Field(a.request, "model").Text()
+	l := a.requester(a.digest.of(task))
+	a.loopID = l.ID
+	l.MessageWaits = false
+	if l.Refusal != "" {
+		// The client gives an agent whose request was denied one more.
+		a.refusal = l.Refusal
 		return
 	}
-	if l.ID != "" && !l.Gated {
-		a.gateAgent(l, opening, model)
+	if l.isAgent() && !l.Gated {
+		a.gateAgent(l, task, model)
 	}
 	if l.Requesting {
+		// The last request has left no response, so it failed.
 		a.add(l, guard.Event{Kind: guard.Response})
 	}
 	// No hook follows a call that a person or a policy turned down.
 	for _, c := range l.Running {
 		a.add(l, guard.Event{Kind: guard.ToolResult, Ticket: c.Ticket, Failed: true})
 	}
-	l.Requesting, l.Running = true, nil
+	l.Running = nil
+	l.Requesting = true
 	a.add(l, guard.Event{Kind: guard.RequestGate, Model: model})
 }
 
 // gateAgent gates an agent at its first request. The client starts none of a response's calls until the hooks of
 // all have answered, so a wait for a slot at the call would keep the very agents that hold the slots from running.
-func (a *adapter) gateAgent(agent *loop, opening, model string) {
-	starter := cmp.Or(a.starter(opening), &call{})
-	agent.Gated, starter.Agent = true, agent.ID
-	a.add(a.main(), guard.Event{Kind: guard.AgentGate, Ticket: "agent " + agent.ID, Call: starter.Ticket, Model: model})
-	a.add(a.main(), guard.Event{Kind: guard.AgentStarted, Ticket: "agent " + agent.ID, Agent: agent.ID})
+func (a *adapter) gateAgent(agent *loop, task, model string) {
+	agent.Gated = true
+	gate := guard.Event{Kind: guard.AgentGate, Ticket: "agent " + agent.ID, Model: model}
+	if c := a.callThatStarted(func(prompt *excerpt) bool { return a.digest.contains(task, prompt) }); c != nil {
+		c.Agent = agent.ID
+		gate.Call = c.Ticket
+	}
+	a.add(a.main(), gate)
+	a.add(a.main(), guard.Event{Kind: guard.AgentStarted, Ticket: gate.Ticket, Agent: agent.ID})
 }
 
-func (a *adapter) beforeTool() {
+func (a *adapter) beforeCall() {
 	if a.tool == answerTool {
 		return
 	}
-	c := &call{Tool: digest(a.tool), Input: digest(a.input), Ticket: rand.Text()}
+	c := a.digest.call(a.tool, a.input)
+	c.Ticket = rand.Text()
 	if a.tool == agentTool {
-		c.Prompt, a.Delegated = excerptOf(jsonscan.Field(a.input, "prompt").Text()), cmp.Or(a.Delegated, time.Now().Unix())
+		c.Prompt = a.digest.excerpt(jsonscan.Field(a.input, "prompt").Text())
+		a.DelegatedAt = cmp.Or(a.DelegatedAt, time.Now().Unix())
 	}
-	l := a.begin(c)
-	a.owner, a.ticket = l.ID, c.Ticket
+	l := a.beginCall(c)
+	a.loopID = l.ID
+	a.ticket = c.Ticket
 	a.add(l, guard.Event{Kind: guard.ToolGate, Ticket: c.Ticket, Tool: a.tool, Input: a.input, Dir: a.dir})
 }
 
-func (a *adapter) afterTool() {
-	text := string(jsonscan.Field(a.output, "llmContent").Raw())
-	l, c := a.finish(&call{Tool: digest(a.tool), Input: digest(a.input)}, strings.Contains(text, "Termination Reason: GOAL"))
+func (a *adapter) afterCall() {
+	output := string(jsonscan.Field(a.output, "llmContent").Raw())
+	reachedGoal := strings.Contains(output, "Termination Reason: GOAL")
+	l, c := a.endCall(a.digest.call(a.tool, a.input), reachedGoal)
 	if c == nil {
 		return
 	}
-	a.note, l.Note = l.Note, ""
-	if agent := a.loop(c.Agent); agent != nil && agent.ID != "" {
-		a.note = joined(agent.Refusal, a.note)
+	a.note = l.Note
+	l.Note = ""
+	if agent := a.loopOf(c.Agent); agent != nil && agent.isAgent() {
+		a.note = joinLines(agent.Refusal, a.note)
 		a.endAgent(agent)
 	}
-	failed := jsonscan.Field(a.output, "error").Peek() == '{' || exitedBadly(a.tool, text)
-	a.add(l, guard.Event{Kind: guard.ToolResult, Ticket: c.Ticket, Text: text, Failed: failed})
+	failed := jsonscan.Field(a.output, "error").Peek() == '{' || exitedBadly(a.tool, output)
+	a.add(l, guard.Event{Kind: guard.ToolResult, Ticket: c.Ticket, Text: output, Failed: failed})
 }

@@ -13,7 +13,8 @@ type line struct {
 }
 
 func parseLine(text []byte) (l line, fault transcript.Fault) {
-	s, update := jsonscan.New(text), false
+	s := jsonscan.New(text)
+	isUpdate := false
 	if s.Peek() != '{' {
 		return l, transcript.Foreign
 	}
@@ -36,12 +37,14 @@ func parseLine(text []byte) (l line, fault transcript.Fault) {
 		case "toolCalls":
 			l.calls = s.Raw()
 		case "$set", "$patch", "$rewindTo":
-			update = true
+			isUpdate = true
 		}
 	}
 	if s.Fault || !s.Ended() {
 		return line{}, transcript.Torn
-	} else if !update && len(l.session) == 0 && (len(l.id) == 0 || len(l.kind) == 0) {
+	}
+	isMessage := len(l.id) > 0 && len(l.kind) > 0
+	if !isMessage && !isUpdate && len(l.session) == 0 {
 		return line{}, transcript.Foreign
 	}
 	return l, 0
@@ -51,7 +54,11 @@ func parseLine(text []byte) (l line, fault transcript.Fault) {
 func (l line) usage() guard.Usage {
 	count := func(name string) int64 { return jsonscan.Field(l.tokens, name).Count() }
 	cached := count("cached")
-	return guard.Usage{Input: max(0, count("input")-cached) + count("tool"), CacheRead: cached, Output: count("output") + count("thoughts")}
+	return guard.Usage{
+		Input:     max(0, count("input")-cached) + count("tool"),
+		CacheRead: cached,
+		Output:    count("output") + count("thoughts"),
+	}
 }
 
 // text joins the content's text parts, as a hook's payload does.
@@ -68,9 +75,11 @@ func (l line) text() (text string) {
 
 // recordedCall is a tool call in a transcript. It is written as "scheduled" before its first hook runs.
 type recordedCall struct {
-	id, tool, status string
-	input, result    []byte
-	at               int64
+	transcript.Call
+	status string
+	result []byte
+	// at is when it ended.
+	at int64
 }
 
 func (l line) toolCalls() (calls []recordedCall) {
@@ -80,15 +89,15 @@ func (l line) toolCalls() (calls []recordedCall) {
 		for key := range s.Fields() {
 			switch string(key) {
 			case "id":
-				c.id = s.Text()
+				c.ID = s.Text()
 			case "name":
-				c.tool = s.Text()
+				c.Tool = s.Text()
 			case "status":
 				c.status = s.Text()
 			case "timestamp":
 				c.at = transcript.Time(s.Bytes())
 			case "args":
-				c.input = s.Raw()
+				c.Input = s.Raw()
 			case "result":
 				c.result = s.Raw()
 			}
@@ -96,4 +105,18 @@ func (l line) toolCalls() (calls []recordedCall) {
 		calls = append(calls, c)
 	}
 	return calls
+}
+
+// resultText is the result's parts, as JSON, without the call's id.
+func (c recordedCall) resultText() (text string) {
+	parts := jsonscan.New(c.result)
+	for range parts.Items() {
+		part := parts.Raw()
+		if response := jsonscan.Field(part, "functionResponse").Raw(); len(response) > 0 {
+			text += string(jsonscan.Field(response, "response").Raw()) + string(jsonscan.Field(response, "parts").Raw())
+		} else {
+			text += string(part)
+		}
+	}
+	return text
 }

@@ -2,7 +2,6 @@ package opencode
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +17,8 @@ const queryScript = `
 const { Database } = require("bun:sqlite"), { DATABASE, QUERY, ARGUMENT } = process.env
 const db = new Database(DATABASE, { readonly: true }), out = Bun.stdout.writer()
 db.run("PRAGMA busy_timeout = 5000")
-for (const row of db.query(QUERY).iterate(...(ARGUMENT ? [ARGUMENT] : []))) await out.write(Object.values(row)[0] + "\n")
+const rows = db.query(QUERY).iterate(...(ARGUMENT ? [ARGUMENT] : []))
+for (const row of rows) await out.write(Object.values(row)[0] + "\n")
 await out.end()`
 
 const queryTimeout = 2 * time.Minute
@@ -36,14 +36,13 @@ func query(database, statement, argument string, read func(io.Reader) error) err
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "-e", queryScript)
 	// Bun obeys a bunfig.toml in its folder, so that must not be a project's.
-	cmd.Dir, cmd.WaitDelay = filepath.Dir(database), time.Second
-	cmd.Env = append(os.Environ(), "BUN_BE_BUN=1", "NO_COLOR=1", "DATABASE="+database, "QUERY="+statement, "ARGUMENT="+argument)
+	cmd.Dir = filepath.Dir(database)
+	cmd.WaitDelay = time.Second
+	cmd.Env = append(os.Environ(),
+		"BUN_BE_BUN=1", "NO_COLOR=1", "DATABASE="+database, "QUERY="+statement, "ARGUMENT="+argument)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
-	rows, err := cmd.StdoutPipe()
-	if err = cmp.Or(err, cmd.Start()); err == nil {
-		err = errors.Join(read(rows), cmd.Wait())
-	}
+	err := runAndRead(cmd, read)
 	if err == nil {
 		return nil
 	}
@@ -53,6 +52,18 @@ func query(database, statement, argument string, read func(io.Reader) error) err
 		return fmt.Errorf("read %s: %s", database, reason)
 	}
 	return fmt.Errorf("read %s with %s: %w", database, program, err)
+}
+
+func runAndRead(cmd *exec.Cmd, read func(io.Reader) error) error {
+	output, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err = read(output)
+	return errors.Join(err, cmd.Wait())
 }
 
 // databases lists opencode's files. Each release channel has its own.

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"sync"
-	"time"
 )
 
 // LineLimit is the length of the longest line that is read.
@@ -18,8 +17,11 @@ type Fault int
 
 // The faults. The zero value is none.
 const (
+	// Torn is a line that is cut short.
 	Torn Fault = iota + 1
+	// Foreign is a line that the harness would not have written.
 	Foreign
+	// Huge is a line over LineLimit.
 	Huge
 )
 
@@ -37,15 +39,26 @@ const examplesKept = 5
 
 // Add takes in another count.
 func (s *Skipped) Add(other Skipped) {
-	s.Torn, s.Foreign, s.Huge, s.Unreadable = s.Torn+other.Torn, s.Foreign+other.Foreign, s.Huge+other.Huge, s.Unreadable+other.Unreadable
-	s.Examples = append(s.Examples, other.Examples[:min(len(other.Examples), examplesKept-len(s.Examples))]...)
+	s.Torn += other.Torn
+	s.Foreign += other.Foreign
+	s.Huge += other.Huge
+	s.Unreadable += other.Unreadable
+	room := examplesKept - len(s.Examples)
+	s.Examples = append(s.Examples, other.Examples[:min(len(other.Examples), room)]...)
 }
 
-// Skip counts a line, given by its number.
-func (l *Log) Skip(fault Fault, number int) {
-	one := map[Fault]Skipped{Torn: {Torn: 1}, Foreign: {Foreign: 1}, Huge: {Huge: 1}}[fault]
-	one.Examples = []string{fmt.Sprintf("%s:%d", l.Path, number)}
-	l.Skipped.Add(one)
+// skip counts a line, given by its number.
+func (f *Feed) skip(fault Fault, number int) {
+	one := Skipped{Examples: []string{fmt.Sprintf("%s:%d", f.Path, number)}}
+	switch fault {
+	case Torn:
+		one.Torn = 1
+	case Foreign:
+		one.Foreign = 1
+	case Huge:
+		one.Huge = 1
+	}
+	f.Skipped.Add(one)
 }
 
 // bufferSize fits a processor's cache, so that a line is still there when it is scanned.
@@ -53,52 +66,30 @@ const bufferSize = 256 << 10
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
-// ReadFile is ReadLines on the log's own file.
-func (l *Log) ReadFile(read func(line []byte) Fault) error {
-	file, err := os.Open(l.Path)
+// ReadFile is ReadLines on the feed's own file.
+func (f *Feed) ReadFile(read func(line []byte) Fault) error {
+	file, err := os.Open(f.Path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(l.ReadLines(file, read), file.Close())
+	err = f.ReadLines(file, read)
+	return errors.Join(err, file.Close())
 }
 
 // ReadLines calls read for each line that is not blank, and counts the faults. A line is valid only during the call.
-func (l *Log) ReadLines(r io.Reader, read func(line []byte) Fault) error {
+// Unlike bufio.Scanner, it goes on after a line that is too long.
+func (f *Feed) ReadLines(r io.Reader, read func(line []byte) Fault) error {
 	pooled := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(pooled)
-	buffer, number, tooLong := pooled[:0], 0, false
-	emit := func(line []byte) {
-		if number++; number == 1 {
-			line = bytes.TrimPrefix(line, []byte("\ufeff"))
-		}
-		if line = bytes.TrimSpace(line); tooLong {
-			l.Skip(Huge, number)
-		} else if len(line) > 0 {
-			if fault := read(line); fault != 0 {
-				l.Skip(fault, number)
-			}
-		}
-		tooLong = false
-	}
+	lines := splitter{feed: f, read: read, buffer: pooled[:0]}
 	for {
-		if len(buffer) >= LineLimit {
-			buffer, tooLong = buffer[:0], true
-		} else if len(buffer) == cap(buffer) {
-			buffer = append(make([]byte, 0, min(4*cap(buffer), LineLimit)), buffer...)
-		}
-		searched, start := len(buffer), 0
-		n, err := r.Read(buffer[searched:min(cap(buffer), searched+bufferSize)])
-		buffer = buffer[:searched+n]
-		for end := bytes.IndexByte(buffer[searched:], '\n'); end >= 0; end = bytes.IndexByte(buffer[searched:], '\n') {
-			emit(buffer[start : searched+end])
-			searched += end + 1
-			start = searched
-		}
-		if start > 0 {
-			buffer = buffer[:copy(buffer, buffer[start:])]
-		}
+		lines.makeRoom()
+		held := len(lines.buffer)
+		n, err := r.Read(lines.buffer[held:min(cap(lines.buffer), held+bufferSize)])
+		lines.buffer = lines.buffer[:held+n]
+		lines.split(held)
 		if errors.Is(err, io.EOF) {
-			emit(buffer)
+			lines.deliver(lines.buffer)
 			return nil
 		} else if err != nil {
 			return err
@@ -106,17 +97,61 @@ func (l *Log) ReadLines(r io.Reader, read func(line []byte) Fault) error {
 	}
 }
 
-var otherLayouts = []string{"2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime}
-
-// Time reads a timestamp of this century as Unix milliseconds. It returns 0 for anything else.
-func Time(text []byte) int64 {
-	var t time.Time
-	err := t.UnmarshalText(text)
-	for i := 0; err != nil && len(text) > 0 && i < len(otherLayouts); i++ {
-		t, err = time.Parse(otherLayouts[i], string(text))
-	}
-	if err != nil || t.Year()/100 != 20 {
-		return 0
-	}
-	return t.UnixMilli()
+// splitter cuts a stream into lines.
+type splitter struct {
+	feed *Feed
+	read func(line []byte) Fault
+	// buffer begins with the line whose end has not been seen yet.
+	buffer []byte
+	number int
+	// tooLong means that the start of that line has been thrown away.
+	tooLong bool
 }
+
+func (s *splitter) makeRoom() {
+	if len(s.buffer) >= LineLimit {
+		s.buffer = s.buffer[:0]
+		s.tooLong = true
+	} else if len(s.buffer) == cap(s.buffer) {
+		larger := make([]byte, 0, min(4*cap(s.buffer), LineLimit))
+		s.buffer = append(larger, s.buffer...)
+	}
+}
+
+// split delivers the whole lines in the buffer, and keeps the rest. No line ends before the offset from.
+func (s *splitter) split(from int) {
+	start := 0
+	for {
+		length := bytes.IndexByte(s.buffer[from:], '\n')
+		if length < 0 {
+			break
+		}
+		s.deliver(s.buffer[start : from+length])
+		from += length + 1
+		start = from
+	}
+	if start > 0 {
+		s.buffer = s.buffer[:copy(s.buffer, s.buffer[start:])]
+	}
+}
+
+func (s *splitter) deliver(line []byte) {
+	s.number++
+	if s.tooLong {
+		s.tooLong = false
+		s.feed.skip(Huge, s.number)
+		return
+	}
+	if s.number == 1 {
+		line = withoutByteOrderMark(line)
+	}
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
+		return
+	}
+	if fault := s.read(line); fault != 0 {
+		s.feed.skip(fault, s.number)
+	}
+}
+
+func withoutByteOrderMark(line []byte) []byte { return bytes.TrimPrefix(line, []byte("\ufeff")) }

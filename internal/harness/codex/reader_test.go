@@ -1,14 +1,15 @@
 package codex
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
+	"agent-guard/internal/harness"
 	"agent-guard/internal/history"
 )
 
@@ -55,7 +56,7 @@ func TestEachResponseCountsOnce(t *testing.T) {
 			for name, content := range c.files {
 				writeTranscript(t, filepath.Join(configDir(), "sessions/2026/05/01", name), []byte(content))
 			}
-			h, tokens := history.Scan([]history.Source{&Harness}, history.Options{Steps: true}), int64(0)
+			h, tokens := history.Scan([]*harness.Harness{&Harness}, history.Options{Steps: true}), int64(0)
 			for _, spend := range h.Spends {
 				tokens += spend.Tokens()
 			}
@@ -69,13 +70,11 @@ func TestEachResponseCountsOnce(t *testing.T) {
 func writeTranscript(t *testing.T, path string, data []byte) {
 	t.Helper()
 	if strings.HasSuffix(path, packedSuffix) {
-		pack := exec.CommandContext(t.Context(), "sh", "-c", `"$(../../../scripts/tool zstd)" -c`)
-		pack.Stdin = bytes.NewReader(data)
-		packed, err := pack.Output()
+		packer, err := zstd.NewWriter(nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		data = packed
+		data = packer.EncodeAll(data, nil)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)

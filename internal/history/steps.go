@@ -1,0 +1,149 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"agent-guard/internal/guard"
+	"agent-guard/internal/harness/transcript"
+)
+
+// step is an event, cut down to what a decision needs.
+type step struct {
+	at int64
+	// line is the same in every copy of the line that the step comes from, or 0.
+	line        uint64
+	kind        guard.Kind
+	origin      guard.Origin
+	ticket      string
+	fingerprint uint32
+	// request is a response's place in its log's requests.
+	request      int32
+	cacheSeconds int32
+
+	failed, midTurn, automatic bool
+}
+
+// stepBuilder puts one loop's entries in the order in which the guard would have got them as events.
+type stepBuilder struct {
+	steps  []step
+	digest func(*guard.Event)
+	// event is reused, as there are millions.
+	event guard.Event
+	// open is the calls that have no result yet. A transcript may tell of one call or result twice.
+	open map[string]bool
+	// responding means that a response has begun at steps[responseStart], and that its usage is still to come.
+	responding    bool
+	responseStart int
+	// streaming is the step of a response that ends only after its first call has begun. Its kind is empty if none.
+	streaming step
+}
+
+func newStepBuilder(digest func(*guard.Event)) *stepBuilder {
+	return &stepBuilder{digest: digest, open: map[string]bool{}}
+}
+
+func (b *stepBuilder) take(entry *transcript.Entry) {
+	s := step{at: entry.At, line: entry.Line}
+	if entry.Kind == transcript.Called {
+		b.addCall(s, entry.Call)
+		return
+	}
+	b.endStreaming()
+	switch entry.Kind {
+	case transcript.Responding:
+		b.beginResponse()
+	case transcript.Returned:
+		b.addResult(s, entry)
+	case transcript.Prompted:
+		s.kind = guard.PromptGate
+		s.midTurn = entry.MidTurn
+		b.event = guard.Event{Origin: entry.Origin, Text: entry.Text}
+		b.addWithFingerprint(s)
+	case transcript.Compacted:
+		s.kind = guard.Compacted
+		s.automatic = entry.Automatic
+		b.steps = append(b.steps, s)
+	case transcript.TurnEnded:
+		s.kind = guard.TurnEnd
+		b.steps = append(b.steps, s)
+		b.responding = false
+		clear(b.open)
+	}
+}
+
+func (b *stepBuilder) addCall(s step, call transcript.Call) {
+	if b.open[call.ID] && call.ID != "" {
+		return
+	}
+	b.open[call.ID] = true
+	s.kind = guard.ToolGate
+	s.ticket = call.ID
+	b.event = guard.Event{Tool: call.Tool, Input: call.Input}
+	b.addWithFingerprint(s)
+	b.endStreaming()
+}
+
+func (b *stepBuilder) addResult(s step, entry *transcript.Entry) {
+	if !b.open[entry.Call.ID] {
+		return
+	}
+	delete(b.open, entry.Call.ID)
+	s.kind = guard.ToolResult
+	s.ticket = entry.Call.ID
+	s.failed = entry.Failed
+	b.event = guard.Event{Text: entry.Text}
+	b.addWithFingerprint(s)
+}
+
+// addWithFingerprint adds the step whose texts are in b.event.
+func (b *stepBuilder) addWithFingerprint(s step) {
+	b.event.Kind = s.kind
+	b.digest(&b.event)
+	s.fingerprint = b.event.Fingerprint
+	s.origin = b.event.Origin
+	s.failed = s.failed || b.event.Failed
+	b.steps = append(b.steps, s)
+}
+
+func (b *stepBuilder) beginResponse() {
+	if !b.responding {
+		b.responding = true
+		b.responseStart = len(b.steps)
+	}
+}
+
+// addResponse adds a request and its response. The request goes before those of its calls that have been read already.
+func (b *stepBuilder) addResponse(entry *transcript.Entry, place int32) {
+	b.endStreaming()
+	b.beginResponse()
+	b.responding = false
+	request := step{kind: guard.RequestGate, at: cmp.Or(entry.Timing.SentAt, entry.At), line: entry.Line, request: place}
+	if b.responseStart < len(b.steps) {
+		request.at = b.steps[b.responseStart].at
+	}
+	b.steps = slices.Insert(b.steps, b.responseStart, request)
+
+	b.streaming = step{
+		kind:         guard.Response,
+		at:           max(entry.At, entry.Timing.BeganAt),
+		line:         entry.Line,
+		request:      place,
+		cacheSeconds: entry.Timing.CacheSeconds,
+	}
+	if !entry.Timing.Streamed {
+		b.endStreaming()
+	}
+}
+
+func (b *stepBuilder) endStreaming() {
+	if b.streaming.kind != "" {
+		b.steps = append(b.steps, b.streaming)
+		b.streaming.kind = ""
+	}
+}
+
+func (b *stepBuilder) finish() []step {
+	b.endStreaming()
+	return slices.Clone(b.steps)
+}
