@@ -19,6 +19,8 @@ export class Session {
   /** What the person typed into the last dialog. Only the gates that were waiting then pass it on. */
   private typed: { text: string; tickets: Set<string> } | undefined
   private isTicking = false
+  /** A tick was asked for while one was under way, which may be caught in a hang. */
+  private isTickDue = false
 
   constructor(private readonly client: Client) {}
 
@@ -50,6 +52,7 @@ export class Session {
 
   /** Keeps the slots of working agents, mends lost events, refreshes the band, and tries a silent guard. */
   async tick(): Promise<void> {
+    this.isTickDue = this.isTicking
     if (this.isTicking || !this.id) return
     const open = [...this.open]
     if (this.askingTicket) open.push(this.askingTicket)
@@ -57,6 +60,7 @@ export class Session {
     const reply = await this.client.askQuietly(this.stamped({ kind: 'tick', open }))
     this.isTicking = false
     if (this.id) await this.client.show(reply)
+    if (this.isTickDue) void this.tick()
   }
 
   /**

@@ -83,6 +83,15 @@ test('a hang refuses the agents that it catches, lets other work go on, and cost
   assert.deepEqual(bridge.heard.at(-1)?.open, ['c'])
 })
 
+test('a new bridge is tried at once after a hang, also if a tick was caught in it', async () => {
+  const { session, bridge, client, told } = await setUp()
+  bridge.answer = () => (bridge.children.length === 1 ? 'hang' : ALLOW)
+  void session.pass({ kind: 'request', ticket: 'r' }, waiter())
+  void session.tick()
+  await beat(client, 5)
+  assert.deepEqual(told, [SILENT, GUARDED_AGAIN])
+})
+
 test('a guard that is gone refuses only an agent that was waiting', async () => {
   const queued = await setUp()
   script(queued.bridge, WAIT, 'crash', 'crash')
