@@ -7,14 +7,16 @@ MOD := internal/harness/claudecode/mod
 NODE_PROJECTS := internal/transport/shim internal/harness/opencode/plugin packaging/npm
 # The tests that need a harness other than Claude Code.
 OTHERS := ^Test(Codex|Gemini|Opencode|Copilot|HomeWith|Mangled)
-# The tests of exact counts under contention, where one failure is a fault.
-RACES := ^Test.*(Racing|Soak)
+# The tests of races and kills, where one failure is a fault. A test's name is all that keeps it from a second try.
+ONCE := ^Test.*(Racing|Killed|Soak)
 # A real client's timing is not ours, so up to three of its tests get a second try, which is printed.
 IN_CLIENTS = "$$(scripts/tool gotestsum)" --format standard-quiet --rerun-fails=1 --rerun-fails-max-failures=3 --packages ./e2e -- -count=1 -timeout 30m
+# The packages of which tests without a client must cover 70%: each harness's adapter, and the hook runner.
+COVERED = $(shell go list $(addprefix ./,$(dir $(wildcard internal/harness/*/scripts_test.go))) ./internal/transport/hook | paste -sd, -)
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall demo dist test test-harnesses test-packages lint bench docs picture soak
+.PHONY: build install uninstall demo dist test cover record test-harnesses test-packages lint bench docs picture soak
 
 build:
 	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
@@ -40,19 +42,30 @@ dist:
 	node packaging/npm/pack.js
 
 # The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
-test:
-	go test -count=1 ./cmd/... ./internal/...
-	go test -count=1 -run '$(RACES)' ./e2e
-	$(IN_CLIENTS) -parallel 4 -skip '$(OTHERS)|$(RACES)'
+test: cover
+	go test -count=1 -timeout 30m -run '$(ONCE)' ./e2e
+	$(IN_CLIENTS) -parallel 4 -skip '$(OTHERS)|$(ONCE)'
 
 test-harnesses:
-	$(IN_CLIENTS) -parallel 3 -run '$(OTHERS)'
+	$(IN_CLIENTS) -parallel 3 -run '$(OTHERS)' -skip '$(ONCE)'
+
+# The tests that need no client. The race detector needs a C compiler, and would sleep a second at each process's exit.
+cover:
+	mkdir -p bin
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -count=1 -race -coverpkg $(COVERED) -coverprofile bin/cover.out ./cmd/... ./internal/...
+	scripts/cover bin/cover.out
+
+# Records the adapters' scripts again in the real clients. ONLY=codex or ONLY=codex/queue chooses some, and GUARD the
+# binary whose answers they hold.
+GUARD ?= $(CURDIR)/bin/agent-guard
+record: build
+	go test -count=1 -tags record -timeout 30m -parallel 2 -run 'TestRecord/$(ONLY)' ./e2e/record -guard '$(GUARD)'
 
 test-packages: dist
 	go test -count=1 -tags packages -run '^TestPackage' ./e2e
 
 lint:
-	"$$(scripts/tool golangci-lint)" run --build-tags packages
+	"$$(scripts/tool golangci-lint)" run --build-tags packages,record
 	ln -sf "$$(scripts/tool mod-types)" $(MOD)/claude-code.d.ts
 	"$$(scripts/tool tsc)" --project $(MOD)
 	for project in $(NODE_PROJECTS); do \
