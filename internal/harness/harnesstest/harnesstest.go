@@ -26,7 +26,7 @@
 //	< ANSWER             what the step before printed; a hook that allows prints nothing
 //
 // In a tape, /sandbox stands for the folder that holds the home. After a change of wording, `go test -update`
-// rewrites the answers.
+// rewrites the answers. With `-released BINARY -upgrade-after N`, a script shows an upgrade in mid-session.
 package harnesstest
 
 import (
@@ -45,7 +45,7 @@ import (
 
 var (
 	update   = flag.Bool("update", false, "rewrite the answers in the scripts")
-	released = flag.String("released", "", "the full path of an earlier binary, which answers each tape's first hooks")
+	released = flag.String("released", "", "the full path of an earlier binary, which answers a script's first hooks")
 	upgrade  = flag.Int("upgrade-after", 5, "how many hooks the earlier binary answers")
 )
 
@@ -102,6 +102,8 @@ func Params(binDir string) testscript.Params {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GUARD", filepath.Join(binDir, "agent-guard"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Setenv(releasedVariable, *released)
+			env.Setenv(upgradeVariable, strconv.Itoa(*upgrade))
 			return nil
 		},
 	}
@@ -117,9 +119,8 @@ func play(ts *testscript.TestScript, negated bool, args []string) {
 	if len(words) < 2 || words[0] != "client" {
 		ts.Fatalf("%s does not begin with its client", args[0])
 	}
-	ts.Setenv(releasedVariable, *released)
-	ts.Setenv(upgradeVariable, strconv.Itoa(*upgrade))
 	runSelf(ts, ts.MkAbs(args[0]), words[1], words[2:]...)
+	ts.Setenv(releasedVariable, "")
 }
 
 // count uses a process of its own, which keeps the reports' JSON out of the test's log.
