@@ -12,7 +12,9 @@ ONCE := ^Test.*(Racing|Killed|Soak)
 # A real client's timing is not ours, so up to three of its tests get a second try, which is printed.
 IN_CLIENTS = "$$(scripts/tool gotestsum)" --format standard-quiet --rerun-fails=1 --rerun-fails-max-failures=3 --packages ./e2e -- -count=1 -timeout 30m
 # The packages of which tests without a client must cover 70%: each harness's adapter, and the hook runner.
-COVERED = $(shell go list $(addprefix ./,$(dir $(wildcard internal/harness/*/scripts_test.go))) ./internal/transport/hook | paste -sd, -)
+COVERED = $(shell go list $(dir $(wildcard ./internal/harness/*/drill)) ./internal/transport/hook | paste -sd, -)
+# A test of one thread and huge lines, which would take minutes under the race detector.
+HUGE := ^TestEventsUpTo64MiB
 
 export CGO_ENABLED := 0
 
@@ -52,7 +54,9 @@ test-harnesses:
 # The tests that need no client. The race detector needs a C compiler, and would sleep a second at each process's exit.
 cover:
 	mkdir -p bin
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -count=1 -race -coverpkg $(COVERED) -coverprofile bin/cover.out ./cmd/... ./internal/...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -count=1 -race -skip '$(HUGE)' \
+		-coverpkg $(COVERED) -coverprofile bin/cover.out ./cmd/... ./internal/...
+	go test -count=1 -run '$(HUGE)' ./internal/transport/bridge
 	scripts/cover bin/cover.out
 
 # Records the adapters' scripts again in the real clients. ONLY=codex or ONLY=codex/queue chooses some, and GUARD the

@@ -7,18 +7,19 @@ import (
 	"testing"
 
 	"agent-guard/internal/drill"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/harness/harnesstest"
 )
 
 func TestWhatTheReleasedBinaryInstalledWorksInEveryHarness(t *testing.T) {
 	t.Parallel()
-	for sample, stage := range map[string]drill.Stage{
-		"claude-code":       drill.ClaudeCode{},
-		"claude-code-hooks": drill.ClaudeCode{Hooks: true},
-		"codex":             drill.Codex{},
-		"gemini":            drill.Gemini{},
+	for sample, stage := range map[string]*drill.Stage{
+		"claude-code":       all.Stage("claude-code"),
+		"claude-code-hooks": all.Stage("claude-code").WithHooks(),
+		"codex":             all.Stage("codex"),
+		"gemini":            all.Stage("gemini"),
 		"copilot":           copilotStage(t),
-		"opencode":          drill.Opencode{},
+		"opencode":          all.Stage("opencode"),
 	} {
 		t.Run(sample, func(t *testing.T) {
 			t.Parallel()
@@ -37,7 +38,7 @@ func TestWhatTheReleasedBinaryInstalledWorksInEveryHarness(t *testing.T) {
 			contains(t, b.modelRead(), "agent-guard: refused")
 			lacks(t, b.doctor(), "let through")
 
-			upgrade := []string{"install", stage.Harness()}
+			upgrade := []string{"install", stage.Harness.Name}
 			if sample == "claude-code-hooks" {
 				upgrade = append(upgrade, "--hooks")
 			}
