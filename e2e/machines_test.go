@@ -159,7 +159,7 @@ func TestServerFrozenKilledAndRestartedBreaksNoSession(t *testing.T) {
 	done.Store(true)
 	must(t, client.Wait())
 	lacks(t, b.modelRead(), "shared store", "agent-guard:")
-	equal(t, "the store's fault", b.status().Alone, "")
+	equal(t, "the store's fault", b.status().Disconnected, "")
 }
 
 func TestDoctorNamesABadAddressPasswordOrCertificate(t *testing.T) {

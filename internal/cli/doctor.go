@@ -3,7 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -13,6 +16,7 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/all"
+	"agent-guard/internal/sys/filelock"
 	"agent-guard/internal/words"
 )
 
@@ -50,10 +54,11 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 		r.Problems = append(r.Problems, harness.Finding{Problem: problem, Fix: fix})
 	}
 	if err := e.Probe(); err != nil {
-		add("the state cannot be used, so sessions are unguarded: "+err.Error(), "make that path writable, or set XDG_STATE_HOME")
+		add("the state cannot be used, so sessions are unguarded: "+err.Error(), stateFix(err))
 	}
-	if err := e.Sync(engine.BackgroundTimeout); err != nil {
-		add("the shared store cannot be used, so only this machine's own limits hold: "+err.Error(), storeFix(err))
+	if err := e.Sync(engine.BackgroundTimeout); err != nil && !hasProblem(r.Problems, err) {
+		const problem = "the shared store cannot be used, so only this machine's own limits hold: "
+		add(problem+err.Error(), storeFix(err))
 	}
 	switch e.Config.Mode {
 	case guard.Off:
@@ -116,8 +121,28 @@ func writeFindings(p *page, findings []harness.Finding) {
 	}
 }
 
+// hasProblem reports whether an error has been named already.
+func hasProblem(problems []harness.Finding, err error) bool {
+	return slices.ContainsFunc(problems, func(f harness.Finding) bool { return strings.HasSuffix(f.Problem, err.Error()) })
+}
+
+func stateFix(err error) string {
+	held, isHeld := errors.AsType[*filelock.HeldError](err)
+	switch {
+	case isHeld && held.PID != 0:
+		return fmt.Sprintf("let it go on with `kill -CONT %d`, or end it with `kill -9 %[1]d`", held.PID)
+	case isHeld:
+		return "find it with `lsof " + held.Path + "`, here and in any container that shares the folder, and end it"
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		return "there is no space on that disk: free some, or set XDG_STATE_HOME to a folder on another"
+	}
+	return "make that path writable, or set XDG_STATE_HOME"
+}
+
 func storeFix(err error) string {
 	switch text := err.Error(); {
+	case engine.IsFrozen(err):
+		return stateFix(err)
 	case errors.Is(err, store.ErrAddress):
 		return "mend AGENT_GUARD_STORE; write characters such as @, / and # in a password as %40, %2F and %23"
 	case strings.Contains(text, "WRONGPASS") || strings.Contains(text, "AUTH") || strings.Contains(text, "NOPERM"):

@@ -182,8 +182,8 @@ func (r statusReport) writeMachines(p *page) {
 		})
 	}
 	p.table("  ", rows)
-	if r.Alone != "" {
-		p.styled(red, "  The shared store is out of reach, so only this machine's own limits hold: %s", r.Alone)
+	if r.Disconnected != "" {
+		p.styled(red, "  The shared store is out of reach, so only this machine's own limits hold: %s", r.Disconnected)
 	}
 }
 

@@ -31,7 +31,10 @@ func (e *Engine) ring() {
 
 // Sleep returns after a time, or sooner once the bell no longer has the stamp.
 func (e *Engine) Sleep(longest time.Duration, stamp int64) {
-	const firstLook, slowestLook = 10 * time.Millisecond, 100 * time.Millisecond
+	const (
+		firstLook   = 10 * time.Millisecond
+		slowestLook = 100 * time.Millisecond
+	)
 	end := time.Now().Add(longest)
 	for nap := firstLook; ; nap = min(2*nap, slowestLook) {
 		time.Sleep(min(nap, time.Until(end)))

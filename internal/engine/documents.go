@@ -15,6 +15,7 @@ import (
 const (
 	poolKey    = "pool"
 	sweptKey   = "swept"
+	peersKey   = "peers"
 	livePrefix = "live/"
 	pastPrefix = "past/"
 	// processPrefix maps a harness process to its latest session.

@@ -73,7 +73,7 @@ func (e *Engine) update(apply change) error {
 	err := e.store.Update(func(tx store.Tx) error {
 		docs := newDocuments(tx)
 		if e.Config.Store == "" {
-			docs.Pool().Part("")
+			docs.Pool().StandAlone()
 		}
 		err := apply(docs, e.Now().Round(time.Microsecond))
 		dropped = docs.dropped

@@ -24,7 +24,7 @@ type Cursor struct {
 
 // Memo returns a session's memo. Its values go when the session ends. Its cursors stay, for a resume.
 func (t *Tx) Memo(session string) *Memo {
-	return &Memo{t, t.memoValues(sessionMemoPrefix + session), session}
+	return &Memo{t, t.memoValues(sessionMemoPrefix + t.sessionID(session)), session}
 }
 
 // ProcessMemo returns the memo that the sessions of the caller's process share. It has no cursors.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,19 +10,24 @@ import (
 	"agent-guard/internal/guard"
 )
 
-// Status describes the pool and every session that still counts. The session named by keep counts even if it is silent.
+// Status describes the pool and every session that still counts. The one named by keep counts even if it is silent.
 func (e *Engine) Status(keep string) (status guard.Status, err error) {
 	policy := &e.Config.Policy
 	// A fault shows in the status itself.
 	_ = e.Sync(time.Second)
 	err = e.view(func(docs *documents, now time.Time) {
-		docs.Pool().Reap(policy, docs, now)
-		sessions := slices.DeleteFunc(docs.live(), func(s *guard.Session) bool { return s.ID != keep && !s.Active(policy, now) })
-		if status = guard.Survey(policy, docs.Pool(), sessions, now); e.Config.Store != "" {
-			for _, peer := range append([]guard.Peer{docs.Pool().Peer(e.machineName(), now)}, e.peers...) {
-				status.Machines = append(status.Machines, peer.Status(policy, now))
-			}
-			status.Machines[0].This = true
+		sessions := slices.DeleteFunc(docs.live(), func(s *guard.Session) bool {
+			return cmp.Or(s.Original, s.ID) != keep && !s.Active(policy, docs, now)
+		})
+		status = guard.Survey(policy, docs.Pool(), docs, sessions, now)
+		if e.Config.Store == "" {
+			return
+		}
+		this := docs.Pool().Peer(e.machineName(), now).Status(policy, now)
+		this.This = true
+		status.Machines = append(status.Machines, this)
+		for _, peer := range e.peers {
+			status.Machines = append(status.Machines, peer.Status(policy, now))
 		}
 	})
 	return status, err
@@ -40,39 +46,45 @@ func (e *Engine) LastCalled(harness string) (last time.Time, err error) {
 	return last, err
 }
 
-// Give carries out a person's order in the session whose id begins with the prefix, or in all if that is
-// empty. It returns the session's whole id.
-func (e *Engine) Give(order guard.Order, prefix string) (session string, err error) {
+// Give carries out a person's order in the session whose id begins with the prefix, and in its forks, or in all
+// sessions if the prefix is empty. It returns the session's whole id.
+func (e *Engine) Give(order guard.Order, prefix string) (id string, err error) {
 	err = e.update(func(docs *documents, now time.Time) (err error) {
 		if prefix == "" {
 			docs.Pool().Give(order, now)
 			return nil
 		}
-		s, err := docs.find(prefix)
-		if s != nil {
-			session = s.ID
-			guard.State{Session: s, Pool: docs.Pool()}.Give(&e.Config.Policy, order, now)
+		id, err = docs.completeID(prefix)
+		if err != nil {
+			return err
 		}
-		return err
+		for _, suffix := range append(docs.ids(livePrefix+id+forkSeparator), "") {
+			if s := docs.Session(forkID(id, suffix)); s != nil {
+				state := guard.State{Session: s, Original: docs.originalOf(s), Pool: docs.Pool()}
+				state.Give(&e.Config.Policy, order, now)
+			}
+		}
+		return nil
 	})
 	if err == nil {
-		e.record(order.Record(session, e.Now()))
+		e.record(order.Record(id, e.Now()))
 		e.ring()
 	}
-	return session, err
+	return id, err
 }
 
-func (d *documents) find(prefix string) (*guard.Session, error) {
-	if s := d.Session(prefix); s != nil {
-		return s, nil
+// completeID returns the id of the one session that a prefix names.
+func (d *documents) completeID(prefix string) (string, error) {
+	if d.Session(prefix) != nil {
+		return prefix, nil
 	}
-	switch keys := slices.Concat(d.tx.Keys(livePrefix+prefix), d.tx.Keys(pastPrefix+prefix)); len(keys) {
+	endings := slices.Concat(d.ids(livePrefix+prefix), d.ids(pastPrefix+prefix))
+	endings = slices.DeleteFunc(endings, func(ending string) bool { return strings.Contains(ending, forkSeparator) })
+	switch len(endings) {
 	case 0:
-		return nil, fmt.Errorf("no session's id begins with %.40q; `agent-guard status` lists the live ones", prefix)
+		return "", fmt.Errorf("no session's id begins with %.40q; `agent-guard status` lists the live ones", prefix)
 	case 1:
-		_, id, _ := strings.Cut(keys[0], "/")
-		return d.Session(id), nil
-	default:
-		return nil, fmt.Errorf("%d sessions' ids begin with %.40q; give more of the id", len(keys), prefix)
+		return prefix + endings[0], nil
 	}
+	return "", fmt.Errorf("%d sessions' ids begin with %.40q; give more of the id", len(endings), prefix)
 }

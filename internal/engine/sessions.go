@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"os"
 	"time"
 
@@ -9,30 +8,73 @@ import (
 	"agent-guard/internal/sys/proc"
 )
 
+// forkSeparator joins a conversation's id to the key of a second process that works on it.
+const forkSeparator = "#"
+
+func forkID(id, processKey string) string {
+	if processKey == "" {
+		return id
+	}
+	return id + forkSeparator + processKey
+}
+
+// sessionID returns the id of the session in which a process works on a conversation. That is the conversation's own
+// id, unless another process had it open first.
+func (t *Tx) sessionID(conversation string) string {
+	original := t.docs.Session(conversation)
+	if original == nil || original.Process.Is(t.caller.Process) {
+		return conversation
+	}
+	id := forkID(conversation, t.caller.Process.Key())
+	if fork := t.docs.Session(id); fork != nil && !fork.Ended || original.InUse(t.engine.policy(), t.docs, t.now) {
+		return id
+	}
+	return conversation
+}
+
+// session returns the caller's session for a conversation, which may be new.
+func (t *Tx) session(conversation string) (id string, s *guard.Session) {
+	docs := t.docs
+	id = t.sessionID(conversation)
+	switch {
+	case docs.Session(id) != nil:
+	case id == conversation:
+		docs.sessions[id] = &guard.Session{}
+	default:
+		docs.sessions[id] = docs.Session(conversation).Fork(id)
+	}
+	return id, docs.sessions[id]
+}
+
+func (d *documents) originalOf(s *guard.Session) *guard.Session {
+	if s.Original == "" {
+		return nil
+	}
+	return d.Session(s.Original)
+}
+
 // state loads all that an event's decision needs.
-func (d *documents) state(caller Caller, event *guard.Event, now time.Time) guard.State {
-	state := guard.State{Session: d.Session(event.Session), Pool: d.Pool()}
-	if state.Session == nil {
-		state.Session = &guard.Session{}
-		d.sessions[event.Session] = state.Session
-	}
+func (t *Tx) state(event *guard.Event) guard.State {
+	docs := t.docs
+	id, session := t.session(event.Session)
+	state := guard.State{Session: session, Original: docs.originalOf(session), Pool: docs.Pool(), Machine: docs}
 	if event.Previous != "" {
-		state.Previous = d.Session(event.Previous)
+		state.Previous = docs.Session(t.sessionID(event.Previous))
 	}
-	root := state.Session.Lineage.Root
-	if state.Session.Opens(event) {
-		d.put(processPrefix+caller.Process.Key(), event.Session)
-		state.Parent = d.enclosing(caller.Process, caller.ParentKey, now)
+	root := session.Lineage.Root
+	if session.Opens(event) {
+		docs.put(processPrefix+t.caller.Process.Key(), id)
+		state.Parent = docs.enclosing(t.caller.Process, t.caller.ParentKey, t.now)
 		root = ""
 		if state.Parent != nil {
-			root = cmp.Or(state.Parent.Lineage.Root, state.Parent.ID)
+			root = state.Parent.BudgetKeeper()
 		}
 	}
 	if run := event.Source.Run; run != "" {
-		root = d.runSession(run, now)
+		root = docs.runSession(run, t.now)
 	}
 	if root != "" {
-		state.Root = d.Session(root)
+		state.Root = docs.Session(root)
 	}
 	return state
 }
@@ -61,9 +103,6 @@ func (d *documents) Liveness(p guard.Process) guard.Liveness {
 	d.liveness[p] = liveness
 	return liveness
 }
-
-// Alive implements guard.Machine.
-func (d *documents) Alive(p guard.Process) bool { return d.Liveness(p) != guard.Gone }
 
 // sessionOf returns the latest session of a harness process, or nil.
 func (d *documents) sessionOf(p guard.Process) *guard.Session {

@@ -19,7 +19,7 @@ type Tx struct {
 	caller Caller
 	docs   *documents
 	now    time.Time
-	// mustExchange means that the other machines' usage is not fresh, so that an event which needs it ends the transaction.
+	// mustExchange means that the other machines' usage is not fresh. An event that needs it ends the transaction.
 	mustExchange bool
 	// rehearsal means that the state is an empty one in memory.
 	rehearsal bool
@@ -44,7 +44,6 @@ var errMustExchange = errors.New("the other machines must be asked first")
 
 // Handle decides events in one transaction, and returns a verdict for each. After an error, Unjudged has the verdicts.
 func (e *Engine) Handle(caller Caller, events ...*guard.Event) ([]guard.Verdict, error) {
-	verdicts := make([]guard.Verdict, len(events))
 	if e.Config.Mode == guard.Off {
 		return slices.Repeat([]guard.Verdict{{Action: guard.Allow}}, len(events)), nil
 	}
@@ -55,6 +54,7 @@ func (e *Engine) Handle(caller Caller, events ...*guard.Event) ([]guard.Verdict,
 	for _, event := range events {
 		e.prepare(caller, event)
 	}
+	verdicts := make([]guard.Verdict, len(events))
 	err := e.Transact(caller, func(tx *Tx) error {
 		for i, event := range events {
 			verdicts[i] = tx.Decide(event)
@@ -77,7 +77,7 @@ func (e *Engine) Transact(caller Caller, work func(*Tx) error) error {
 	exchanging := false
 	apply := func(docs *documents, now time.Time) error {
 		tx = &Tx{engine: e, caller: caller, docs: docs, now: now}
-		tx.mustExchange = e.Config.Store != "" && !exchanging && docs.Pool().Alone == ""
+		tx.mustExchange = e.Config.Store != "" && !exchanging && docs.Pool().Disconnected == ""
 		tx.syncDue = e.claimSync(docs.Pool(), now)
 		err := work(tx)
 		return cmp.Or(tx.err, err)
@@ -102,7 +102,7 @@ func (e *Engine) Rehearse(caller Caller, work func(*Tx) error) error {
 
 // Decide returns the verdict on an event that has passed Validate. It replaces the event's ids with fingerprints.
 func (t *Tx) Decide(event *guard.Event) guard.Verdict {
-	if t.mustExchange && sharesAtOnce(event) {
+	if t.mustExchange && needsExchange(event) {
 		t.err = cmp.Or(t.err, errMustExchange)
 	}
 	if t.err != nil {
@@ -111,12 +111,9 @@ func (t *Tx) Decide(event *guard.Event) guard.Verdict {
 	e := t.engine
 	e.prepare(t.caller, event)
 	policy := e.policy()
-	state := t.docs.state(t.caller, event, t.now)
+	state := t.state(event)
 	if event.Kind == guard.SessionStart && t.docs.sweep(policy, t.now) {
 		t.swept = true
-	}
-	if event.Kind == guard.AgentGate || event.Kind == guard.Tick {
-		state.Pool.Reap(policy, t.docs, t.now)
 	}
 	verdict := t.decide(policy, state, event)
 	t.records = append(t.records, verdict.Records...)

@@ -19,11 +19,12 @@ func (state State) Band(p *Policy, now time.Time) string {
 	}
 	var parts []string
 	if running > 0 {
-		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", words.Count(running, "agent", "agents"), state.Pool.Running(), p.AgentMax))
+		agents := words.Count(running, "agent", "agents")
+		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", agents, state.Pool.Running(), p.AgentMax))
 	}
 	parts = append(parts, s.holds(p, now)...)
 	if len(parts) == 0 {
 		return ""
 	}
-	return prefix + strings.Join(parts, " · ")
+	return words.Prefix + strings.Join(parts, " · ")
 }

@@ -5,30 +5,47 @@ import "time"
 // clockSlack is how far a clock may step back unnoticed. Time servers correct by less.
 const clockSlack = time.Minute
 
-// see notes the time of an event. If the clock was set back, the session's deadlines move with it, so that
-// a lift, an answer or a wait lasts no longer than it was meant to.
-func (s *Session) see(now time.Time) {
-	back := now.Sub(s.Seen)
-	if s.Seen = now; back > -clockSlack {
-		return
-	}
-	moved := func(t time.Time) time.Time {
-		if t.IsZero() {
-			return t
+// setClock notes the time of an event, and allows for a clock that has jumped since the last.
+func (s *Session) setClock(now time.Time) {
+	gap := now.Sub(s.Seen)
+	s.Seen = now
+	switch {
+	case gap <= -clockSlack:
+		s.shiftDeadlines(gap)
+	case gap > longestSleep:
+		// The machine may have slept, and its waiters with it. Their silence counts only while the session is awake.
+		for _, t := range s.Tickets {
+			shift(gap-longestSleep, &t.Seen)
 		}
-		return t.Add(back)
 	}
-	for scope, until := range s.Lifts {
-		s.Lifts[scope] = moved(until)
+}
+
+// shiftDeadlines follows a clock that was set back, so that no lift, answer or wait lasts longer than meant.
+func (s *Session) shiftDeadlines(by time.Duration) {
+	for group, until := range s.Lifts {
+		s.Lifts[group] = until.Add(by)
 	}
 	for condition, answer := range s.Answers {
-		answer.Cover.Until = moved(answer.Cover.Until)
+		shift(by, &answer.Cover.Until)
 		s.Answers[condition] = answer
 	}
 	for _, t := range s.Tickets {
-		t.Since, t.WaitingSince = moved(t.Since), moved(t.WaitingSince)
+		shift(by, &t.Since, &t.WaitingSince, &t.Seen)
 	}
-	if s.FusedAt = moved(s.FusedAt); s.Asking != nil {
-		s.Asking.At = moved(s.Asking.At)
+	for _, start := range s.Starting {
+		shift(by, &start.Seen)
+	}
+	shift(by, &s.FusedAt)
+	if s.Asking != nil {
+		shift(by, &s.Asking.At)
+	}
+}
+
+// shift moves the times that are set.
+func shift(by time.Duration, times ...*time.Time) {
+	for _, t := range times {
+		if !t.IsZero() {
+			*t = t.Add(by)
+		}
 	}
 }

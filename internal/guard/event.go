@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"agent-guard/internal/guard/scope"
@@ -37,7 +36,7 @@ const (
 	Command      Kind = "command"
 )
 
-// IsGate reports whether the event asks for leave.
+// IsGate reports whether the event comes before spend, and asks whether that may go ahead.
 func (k Kind) IsGate() bool {
 	return k == PromptGate || k == AgentGate || k == ToolGate || k == RequestGate || k == CompactGate
 }
@@ -65,7 +64,7 @@ type Event struct {
 	// Loop is the agent in which the event happens. It is empty in the main loop.
 	Loop     string `json:"loop,omitempty"`
 	Attended bool   `json:"attended,omitempty"`
-	// Ticket names one passage through a gate, however often it is asked about. A tool call's id is its ticket.
+	// Ticket names one event at a gate, however often it is sent. A tool call's id is its ticket.
 	Ticket string `json:"ticket,omitempty"`
 
 	Origin Origin `json:"origin,omitempty"`
@@ -86,7 +85,7 @@ type Event struct {
 
 	Tool  string          `json:"tool,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
-	// InferResponse means that the adapter cannot tell whether the call belongs to a new response, and reports no requests.
+	// InferResponse means that the adapter reports no requests, so the core must guess which calls share a response.
 	InferResponse bool `json:"unplaced,omitempty"`
 	// Label names the argument that only describes the call, if there is one.
 	Label string `json:"label,omitempty"`
@@ -180,13 +179,13 @@ const windowsLimit = 16
 
 // Validate names what makes an event unusable.
 func (e *Event) Validate() error {
-	ticketed := []Kind{PromptGate, AgentGate, ToolGate, RequestGate, CompactGate, ToolResult, Answered, Cancelled}
+	needsTicket := e.Kind.IsGate() || e.Kind == ToolResult || e.Kind == Answered || e.Kind == Cancelled
 	switch u := e.Usage; {
 	case handlers[e.Kind] == nil:
 		return fmt.Errorf("the kind %.40q is unknown", e.Kind)
 	case e.Session == "":
 		return errors.New(`"session" is missing`)
-	case e.Ticket == "" && slices.Contains(ticketed, e.Kind):
+	case e.Ticket == "" && needsTicket:
 		return fmt.Errorf(`"ticket" is missing, which the kind %q needs`, e.Kind)
 	case max(len(e.Session), len(e.Tool), len(e.Model)) > nameLimit:
 		return fmt.Errorf(`"session", "tool" or "model" is longer than %d bytes`, nameLimit)

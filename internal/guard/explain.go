@@ -11,7 +11,7 @@ type Explanation struct {
 
 // Explain words the rule under a policy, with the very functions that word its verdicts.
 func (r *Rule) Explain(p *Policy) Explanation {
-	reasons := []Reason{*tripped(r.Name, r.limit(p)...)}
+	reasons := []Reason{r.complete(*tripped(r.limit(p)...), mainLoop)}
 	fact := reasons[0].Fact
 	e := Explanation{Messages: map[Action]string{}}
 	if r.Attended == Ask {
@@ -36,6 +36,3 @@ func (r *Rule) Explain(p *Policy) Explanation {
 	}
 	return e
 }
-
-// RuleNamed returns nil for a name that no rule has.
-func RuleNamed(name string) *Rule { return ruleNamed[name] }

@@ -1,5 +1,7 @@
 package guard
 
+import "maps"
+
 // Lacks is what a harness cannot do. The rules fall back from there. The zero value lacks nothing.
 type Lacks struct {
 	// Dialog: a question cannot be shown, so the unattended verdict applies even if a person is there.
@@ -16,57 +18,86 @@ type Lacks struct {
 
 // Awaits reports whether an event of this kind holds the harness until its verdict.
 func (l Lacks) Awaits(kind Kind) bool {
-	return kind == PromptGate || kind == AgentGate || kind == ToolGate || kind == CompactGate || kind == RequestGate && !l.RequestGate
+	return kind.IsGate() && (kind != RequestGate || !l.RequestGate)
 }
 
-// sameResponse reports whether a call that an adapter could not place belongs to the response before it:
-// that one has made no call yet, or has one open which this does not repeat.
-func (d *decision) sameResponse() bool {
-	for _, t := range d.session.Tickets {
-		if t.Loop == d.Loop {
-			return true
-		}
-	}
-	for ticket, call := range d.loop.Calls {
-		if call.Fingerprint == d.Fingerprint || !within(call.At, d.now, d.PeerTTL) {
-			delete(d.loop.Calls, ticket)
-		}
-	}
-	return len(d.loop.Calls) > 0 || d.loop.Progress.Open && d.loop.Progress.Calls == 0
+// The rest of this file stands in for a request gate.
+
+// largestResponse is the most calls that are taken to come from one response.
+const largestResponse = 64
+
+// requestReported judges and counts a request that has been sent already. A stop that begins here falls on the call
+// that brought the news, which has a verdict of its own.
+func (d *decision) requestReported() {
+	d.mayRequest(&Ticket{})
+	d.countRequest()
+	d.verdict.Action = Allow
+	d.verdict.Text = ""
+	d.verdict.Reasons = nil
 }
 
-// stoppedLate enforces a stop at a call, in a harness that has no request gate. It reports whether it did.
-func (d *decision) stoppedLate() bool {
-	if !d.Source.Lacks.RequestGate {
+// enforceStopAtCall answers a call of a stopped loop with the stop, and reports whether it did.
+func (d *decision) enforceStopAtCall() bool {
+	isPoll := d.session.Tickets[d.event.Ticket] != nil
+	if d.event.InferResponse && !isPoll {
+		d.closeRepeatedCall()
+		if !d.sameResponse() {
+			d.asRequest(d.requestGate)
+		}
+	}
+	if d.loop.stopped() {
+		d.asRequest(func() { d.reviewStop(d.check(atRequest)) })
+	}
+	if !d.loop.stopped() {
 		return false
 	}
-	if d.InferResponse && d.session.Tickets[d.Ticket] == nil && !d.sameResponse() {
-		d.asRequest(d.requestGate)
-	}
-	if stop := d.loop.Stop; stop != nil && stop.Told {
-		d.asRequest(func() { d.reviewStop(d.check(requestRules...)) })
-	}
-	if stop := d.loop.Stop; stop == nil || !stop.Told {
-		return false
-	}
-	d.closeTicket(d.Ticket)
+	d.closeTicket(d.event.Ticket)
 	d.loop.Progress.Calls++
-	d.stopped()
+	d.enforceStop()
 	return true
 }
 
-// promptStopped reports whether a prompt would restart a stopped loop, in a harness that has no request gate.
-func (d *decision) promptStopped() (stopped bool) {
-	if d.Source.Lacks.RequestGate && d.loop.Stop != nil && d.Origin != FromNotification {
-		d.asRequest(func() { stopped = !d.mayRequest(&Ticket{}) })
+// closeRepeatedCall ends an open call that this one repeats: the model has had some result of it.
+func (d *decision) closeRepeatedCall() {
+	maps.DeleteFunc(d.loop.Calls, func(_ string, call *Call) bool { return call.Fingerprint == d.event.Fingerprint })
+}
+
+// sameResponse guesses whether a call comes from the same response as the one before it. It does if that response
+// has made no call yet, or has one that is still waiting or running. A result may never be reported, so a call from
+// before the latest response does not count.
+func (d *decision) sameResponse() bool {
+	loop := d.loop
+	if loop.Progress.Calls >= largestResponse {
+		return false
 	}
-	return stopped
+	if d.session.waits(d.event.Loop) || loop.Progress.Open && loop.Progress.Calls == 0 {
+		return true
+	}
+	for _, call := range loop.Calls {
+		isLatest := !call.At.Before(loop.CachedAt) && !call.At.Before(loop.RequestedAt)
+		if isLatest && within(call.At, d.now, d.policy.PeerTTL) {
+			return true
+		}
+	}
+	return false
+}
+
+// enforceStopAtPrompt drops a prompt that would restart a stopped loop, and reports whether it did.
+func (d *decision) enforceStopAtPrompt() (dropped bool) {
+	if d.loop.Stop == nil || d.event.Origin == FromNotification {
+		return false
+	}
+	d.asRequest(func() { dropped = !d.mayRequest(&Ticket{}) })
+	if dropped {
+		d.verdict.Action = Drop
+	}
+	return dropped
 }
 
 // asRequest judges the request that stands behind the present event.
 func (d *decision) asRequest(judge func()) {
-	event := d.Event
-	d.Event = &Event{Kind: RequestGate, Session: event.Session, Loop: event.Loop, Attended: event.Attended, Source: event.Source}
+	e := d.event
+	d.event = &Event{Kind: RequestGate, Session: e.Session, Loop: e.Loop, Attended: e.Attended, Source: e.Source}
 	judge()
-	d.Event = event
+	d.event = e
 }

@@ -5,8 +5,6 @@ import (
 	"time"
 )
 
-const ruleLineage = "lineage"
-
 // ParentGrace is how long after its last event a session that is not known to be alive can still have children.
 const ParentGrace = time.Minute
 
@@ -20,38 +18,34 @@ type Lineage struct {
 	Counted bool `json:"counted,omitempty"`
 }
 
-func lineageRule() *Rule {
-	return &Rule{
-		Name: ruleLineage, Trips: "A harness process that was started from inside a guarded session is nested deeper than `PROCESS_DEPTH_MAX`.",
-		Attended: Allow, Unattended: Drop, LiftGroup: AllLimits, passes: true,
-		check: func(d *decision) *Reason {
-			depth := d.session.Lineage.Depth
-			r := trippedIf(d.ProcessDepthMax > 0 && depth > d.ProcessDepthMax, ruleLineage, depth, d.ProcessDepthMax)
-			if r != nil && d.Kind != PromptGate {
-				r.Action = Stop
-			}
-			return r
-		},
-		fact:   "this session was started from inside others, at depth %d, and the limit is %d",
-		limit:  func(p *Policy) []any { return []any{p.ProcessDepthMax + 1, p.ProcessDepthMax} },
-		advice: "Do the work in the session that started this one.",
-	}
-}
+// BudgetKeeper returns the id of the session whose budget this one and its children spend.
+func (s *Session) BudgetKeeper() string { return cmp.Or(s.Lineage.Root, s.Original, s.ID) }
 
-// descend works out the lineage of a session that is opening. An attended session is always a root.
-func (d *decision) descend() Lineage {
+// findLineage places a session that is opening. An attended session is always a root.
+func (d *decision) findLineage() Lineage {
 	parent := d.parent
-	if parent == nil || d.Attended {
+	if parent == nil || d.event.Attended {
 		return Lineage{}
 	}
-	l := Lineage{Depth: parent.Lineage.Depth + 1, Root: cmp.Or(parent.Lineage.Root, parent.ID)}
+	l := Lineage{Depth: parent.Lineage.Depth + 1, Root: parent.BudgetKeeper()}
 	for _, id := range parent.agents() {
-		for _, call := range parent.Loops[id].Calls {
+		agent := parent.Loops[id]
+		for _, call := range agent.Calls {
 			if call.Shell {
-				l.Lenders = append(l.Lenders, SlotKey{parent.ID, parent.Loops[id].Slot})
+				l.Lenders = append(l.Lenders, SlotKey{parent.ID, agent.Slot})
 			}
 		}
 	}
 	l.Lenders = append(l.Lenders, parent.Lineage.Lenders...)
 	return l
+}
+
+func (l Lineage) isUncountedChild() bool { return l.Depth > 0 && !l.Counted }
+
+// countChildProcess counts a child process as a start, at its first prompt.
+func (d *decision) countChildProcess() {
+	if d.session.Lineage.isUncountedChild() {
+		d.session.Lineage.Counted = true
+		d.pool.Starts.addShared(d.now, d.spans())
+	}
 }

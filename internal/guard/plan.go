@@ -2,60 +2,50 @@ package guard
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"agent-guard/internal/words"
 )
 
-const (
-	rulePlan     = "plan"
-	rulePlanFull = "plan-full"
-	ruleBurn     = "burn"
-	ruleReserve  = "reserve"
+// Plan is what is known of the plan that one account's sessions share.
+type Plan struct {
+	Harness string `json:"harness"`
+	// Seen is when a window was last read.
+	Seen     time.Time  `json:"seen"`
+	Readings []*Reading `json:"readings,omitempty"`
+	// LockedUntil keeps one lock-out from being journalled by every loop that meets it.
+	LockedUntil time.Time   `json:"locked_until,omitzero"`
+	Attribution Attribution `json:"shares,omitzero"`
+}
 
+const (
+	// planMemory is how long after its last reading an account is still taken to have a plan.
+	planMemory = 7 * day
+	// plansKept bounds the accounts that are remembered. Throwaway configuration folders each count as one.
+	plansKept = 32
+
+	// windowFact is the fact of the rules about a window that is filling.
 	windowFact = "the %s window is %s%% full%s"
 )
 
-func planRules() []*Rule {
-	return []*Rule{
-		asksAboutAgents(Rule{
-			Name: rulePlan, Trips: "A new agent, and a plan window is `LIMIT_ASK_PERCENT` full.",
-			check: (*decision).planAsks,
-			fact:  windowFact, limit: func(p *Policy) []any { return []any{WindowName(FiveHour), words.Number(p.LimitAskPercent), ""} },
-		}),
-		{
-			Name: rulePlanFull, Trips: "A new agent, wake-up or schedule, and a plan window is `LIMIT_DENY_PERCENT` full.",
-			Attended: Refuse, Unattended: Refuse, LiftGroup: AgentLimits,
-			check: (*decision).planFull,
-			fact:  windowFact, limit: atDenyPercent,
-			advice: "What is left of the window is kept for the person. Finish what is in hand, and start nothing new.",
-		},
-		asksAboutAgents(Rule{
-			Name: ruleBurn,
-			Trips: "A new agent, and the 5-hour window rose `BURN_PERCENT` points in `WINDOW_SECONDS`; " +
-				"on a plan without one, the weekly window rose `WEEKLY_BURN_PERCENT`.",
-			check: (*decision).burn,
-			fact:  "the %s window rose %s points in the last %s",
-			limit: func(p *Policy) []any {
-				return []any{WindowName(FiveHour), words.Number(p.BurnPercent), words.Duration(p.Window)}
-			},
-		}),
+// plan returns the session's plan. Making a new one forgets those that no longer matter.
+func (d *decision) plan() *Plan {
+	account := d.session.Account
+	if plan := d.pool.Plans[account]; plan != nil {
+		return plan
 	}
+	maps.DeleteFunc(d.pool.Plans, func(_ string, plan *Plan) bool { return plan.isStale(d.now) })
+	for len(d.pool.Plans) >= plansKept {
+		deleteOldest(d.pool.Plans, func(plan *Plan) time.Time { return plan.Seen })
+	}
+	put(&d.pool.Plans, account, &Plan{Harness: d.session.Harness})
+	return d.pool.Plans[account]
 }
 
-func reserveRule() *Rule {
-	return &Rule{
-		Name: ruleReserve, Trips: "A plan window is `LIMIT_DENY_PERCENT` full. An attended main loop gets one note instead.",
-		Attended: WindDown, Unattended: WindDown, LiftGroup: AllLimits, passes: true,
-		check: (*decision).reserve,
-		fact:  windowFact, limit: atDenyPercent,
-		advice: "Bring the work to a safe point soon, and say what is done and what is left.",
-	}
-}
-
-func atDenyPercent(p *Policy) []any {
-	return []any{WindowName(FiveHour), words.Number(p.LimitDenyPercent), ""}
+func (p *Plan) isStale(now time.Time) bool {
+	return !within(p.Seen, now, planMemory) && now.After(p.LockedUntil) && len(current(p.Readings, now)) == 0
 }
 
 // readings returns the session's plan windows that have not reset, the fullest first.
@@ -63,89 +53,102 @@ func (d *decision) readings() []*Reading {
 	if d.session.Billing != OnPlan {
 		return nil
 	}
-	return current(d.known(), d.now)
+	return current(d.accountReadings(), d.now)
 }
 
-// known returns the readings of the session's account, however it is billed.
-func (d *decision) known() []*Reading { return d.pool.readings(d.session.Account, d.session.Harness) }
+// accountReadings returns the readings of the session's account, however the session is billed.
+func (d *decision) accountReadings() []*Reading {
+	return d.pool.readings(d.session.Account, d.session.Harness)
+}
 
+// current returns the readings of windows that have not reset, the fullest first.
 func current(readings []*Reading, now time.Time) []*Reading {
 	all := slices.DeleteFunc(slices.Clone(readings), func(r *Reading) bool { return !now.Before(r.ends()) })
-	slices.SortFunc(all, func(a, b *Reading) int { return cmp.Or(cmp.Compare(b.Percent, a.Percent), cmp.Compare(a.Kind, b.Kind)) })
+	slices.SortFunc(all, func(a, b *Reading) int {
+		return cmp.Or(cmp.Compare(b.Percent, a.Percent), cmp.Compare(a.Kind, b.Kind))
+	})
 	return all
 }
 
-func (d *decision) windowReason(rule string, r *Reading) *Reason {
+// windowTripped is a reason with the figures of windowFact. An answer to it lasts until that window resets.
+func (d *decision) windowTripped(rule string, r *Reading) *Reason {
 	resets := ""
 	if !r.ResetsAt.IsZero() {
 		resets = " and resets at " + words.Clock(r.ResetsAt, d.now)
 	}
-	reason := tripped(rule, WindowName(r.Kind), words.Number(r.Percent), resets)
-	reason.window, reason.cover = r.Window, cover{Condition: rule + ":" + r.Kind, Until: r.ends()}
+	reason := tripped(WindowName(r.Kind), words.Number(r.Percent), resets)
+	reason.window = r.Window
+	reason.cover = cover{Condition: rule + ":" + r.Kind, Until: r.ends()}
 	return reason
 }
 
-// planAsks trips on the fullest window that the person has not said yes to.
-func (d *decision) planAsks() *Reason {
-	for _, r := range d.readings() {
-		if reached(r.Percent, d.LimitAskPercent) && !reached(r.Percent, d.LimitDenyPercent) {
-			if reason := d.windowReason(rulePlan, r); d.standing(reason.cover.Condition) != Yes {
-				return reason
-			}
-		}
-	}
-	return nil
-}
-
+// nearlySpent trips on the fullest window that has reached LIMIT_DENY_PERCENT.
+// It runs at every step, so it copies nothing.
 func (d *decision) nearlySpent(rule string) *Reason {
+	if d.session.Billing != OnPlan {
+		return nil
+	}
 	var fullest *Reading
-	if d.session.Billing == OnPlan {
-		for _, r := range d.known() {
-			if reached(r.Percent, d.LimitDenyPercent) && d.now.Before(r.ends()) && (fullest == nil || r.Percent > fullest.Percent) {
-				fullest = r
-			}
+	for _, r := range d.accountReadings() {
+		counts := reached(r.Percent, d.policy.LimitDenyPercent) && d.now.Before(r.ends())
+		if counts && (fullest == nil || r.Percent > fullest.Percent) {
+			fullest = r
 		}
 	}
 	if fullest == nil {
 		return nil
 	}
-	return d.windowReason(rule, fullest)
+	return d.windowTripped(rule, fullest)
 }
 
-func (d *decision) planFull() *Reason {
-	if d.Kind == ToolGate && !d.Schedules {
-		return nil
-	}
-	r := d.nearlySpent(rulePlanFull)
-	if r != nil && d.Kind == PromptGate {
-		r.Action = Drop
-	}
-	return r
+func atDenyPercent(p *Policy) []any {
+	return []any{WindowName(FiveHour), words.Number(p.LimitDenyPercent), ""}
 }
 
-func (d *decision) reserve() *Reason {
-	r := d.nearlySpent(ruleReserve)
-	if r == nil {
-		d.loop.rearm(ruleReserve)
-	} else if d.Loop == mainLoop && d.session.watched() {
-		r.Action = Note
+// learnBilling learns from a successful response how the session is billed.
+func (d *decision) learnBilling() {
+	s := d.session
+	s.LockedOut = false
+	hasWindows := len(d.event.Windows) > 0
+	switch {
+	case s.Billing == "" && !hasWindows:
+		s.Billing = Metered
+	case s.Billing == Metered || !hasWindows:
+	case d.succeededWhenFull():
+		s.Billing = Overage
+	default:
+		s.Billing = OnPlan
 	}
-	return r
 }
 
-func (d *decision) burn() *Reason {
-	all := d.readings()
-	for _, w := range []Window{{Kind: FiveHour, Percent: d.BurnPercent}, {Kind: Weekly, Percent: d.WeeklyBurnPercent}} {
-		i := slices.IndexFunc(all, func(r *Reading) bool { return r.Kind == w.Kind })
-		if i < 0 {
-			continue
+// succeededWhenFull reports whether the request was served by a window that was already known to be full.
+func (d *decision) succeededWhenFull() bool {
+	for _, known := range current(d.accountReadings(), d.now) {
+		wasFull := known.Percent >= 100 && !d.loop.RequestedAt.Before(known.At)
+		isFull := func(w Window) bool { return w.Kind == known.Kind && w.Percent >= 100 }
+		if wasFull && slices.ContainsFunc(d.event.Windows, isFull) {
+			return true
 		}
-		rise, _ := all[i].rise(d.now, d.Window)
-		r := d.forWindow(trippedIf(reached(rise, w.Percent), ruleBurn, WindowName(w.Kind), words.Number(rise), words.Duration(d.Window)))
-		if r != nil {
-			r.window = all[i].Window
-		}
-		return r
 	}
-	return nil
+	return false
+}
+
+// lockOut journals a spent window once, and lets the next prompt through whatever its size.
+func (d *decision) lockOut() {
+	d.session.LockedOut = true
+	plan := d.plan()
+	if d.now.Before(plan.LockedUntil) {
+		return
+	}
+	locked := &Reading{At: d.now}
+	if known := current(d.accountReadings(), d.now); len(known) > 0 {
+		locked = known[0]
+	}
+	for _, w := range d.event.Windows {
+		if w.Percent >= locked.Percent {
+			locked = &Reading{Window: w, At: d.now}
+		}
+	}
+	plan.LockedUntil = locked.ends()
+	d.record(WhatLockOut, Reason{window: locked.Window})
 }

@@ -133,7 +133,7 @@ func TestForecast(t *testing.T) {
 	main.onPlan(40, 10).request()
 	w.pass(10*time.Minute - 2*time.Second)
 	main.onPlan(50, 10).request()
-	windows := Survey(w.policy, &w.pool, nil, w.now).Windows
+	windows := Survey(w.policy, &w.pool, w, nil, w.now).Windows
 	equal(t, "5-hour", words.Clock(windows[0].FullAt, w.now), "10:00")
 	equal(t, "weekly", windows[1].FullAt.IsZero(), true)
 }

@@ -10,21 +10,29 @@ import (
 type Pool struct {
 	Slots []Slot `json:"slots,omitempty"`
 	// Queue is in the order of admission.
-	Queue       []Slot  `json:"queue,omitempty"`
-	Starts      Moments `json:"starts,omitempty"`
+	Queue []Slot `json:"queue,omitempty"`
+
+	Starts Moments `json:"starts,omitempty"`
+	// Wakes is the unattended prompts to dormant conversations.
 	Wakes       Moments `json:"wakes,omitempty"`
 	AgentTokens Series  `json:"agent_tokens,omitempty"`
 	AgentUSD    Series  `json:"agent_usd,omitempty"`
 	// Daily is the metered spend of unattended sessions.
-	Daily  Series           `json:"daily,omitempty"`
+	Daily Series `json:"daily,omitempty"`
+	// LongestWindow is the longest WINDOW_SECONDS in use, if that is above the usual, and when it was last used.
+	LongestWindow     time.Duration `json:"longest_window,omitempty"`
+	LongestWindowUsed time.Time     `json:"longest_window_used,omitzero"`
+
+	// Plans is by account.
 	Plans  map[string]*Plan `json:"plans,omitempty"`
 	Orders []Order          `json:"orders,omitempty"`
 
-	// Elsewhere is the sum of the other machines' shares, as of SyncedAt. Alone is why they are out of reach, if they are.
-	Elsewhere Share     `json:"elsewhere,omitzero"`
-	SyncedAt  time.Time `json:"synced_at,omitzero"`
-	Alone     string    `json:"alone,omitempty"`
-	// PublishedAs is the id under which this machine's share was last published.
+	// Elsewhere is the sum of the other machines' usage, as of SyncedAt.
+	Elsewhere MachineUsage `json:"elsewhere,omitzero"`
+	SyncedAt  time.Time    `json:"synced_at,omitzero"`
+	// Disconnected is why the shared store is out of reach, if it is.
+	Disconnected string `json:"alone,omitempty"`
+	// PublishedAs is the id under which this machine's usage was last published.
 	PublishedAs string `json:"published_as,omitempty"`
 	// LastStop is the last stop ordered here; its verb is resume once that has been withdrawn.
 	LastStop Order `json:"last_stop,omitzero"`
@@ -41,25 +49,21 @@ type SlotKey struct {
 // Slot is a running agent's place in the pool, or a waiting one's place in the queue.
 type Slot struct {
 	SlotKey
-	Owner Process   `json:"owner"`
-	Seen  time.Time `json:"seen"`
+	Lease
 	// Lender is the slot of the agent from which this one descends.
 	Lender SlotKey `json:"lender,omitzero"`
 
-	// The rest matters only in the queue.
+	// The rest matters only in the queue. Limit is the waiter's own AGENT_MAX.
 	Since    time.Time `json:"since,omitzero"`
 	Attended bool      `json:"attended,omitempty"`
 	Limit    int64     `json:"limit,omitempty"`
 }
 
-// queueSilence is how long a place in the queue outlasts its last poll. A later poll gets the same place back.
-const queueSilence = 20 * time.Second
-
-func find(slots []Slot, key SlotKey) int {
+func indexOfSlot(slots []Slot, key SlotKey) int {
 	return slices.IndexFunc(slots, func(s Slot) bool { return s.SlotKey == key })
 }
 
-// runningHere counts the slots in use on this machine. An agent and the descendant to which it has lent its slot use one.
+// runningHere counts the slots in use on this machine. An agent and the descendant that borrows its slot use one.
 func (p *Pool) runningHere() int64 {
 	lenders := map[SlotKey]bool{}
 	for _, slot := range p.Slots {
@@ -75,92 +79,77 @@ func (p *Pool) runningHere() int64 {
 }
 
 func (p *Pool) canLend(key SlotKey) bool {
-	return find(p.Slots, key) >= 0 && !slices.ContainsFunc(p.Slots, func(s Slot) bool { return s.Lender == key })
+	lent := slices.ContainsFunc(p.Slots, func(s Slot) bool { return s.Lender == key })
+	return !lent && indexOfSlot(p.Slots, key) >= 0
 }
 
 // release frees the slots that match, and hands their borrowers on to their own lenders.
 func (p *Pool) release(matches func(Slot) bool) (freed bool) {
-	for i := slices.IndexFunc(p.Slots, matches); i >= 0; i = slices.IndexFunc(p.Slots, matches) {
+	for {
+		i := slices.IndexFunc(p.Slots, matches)
+		if i < 0 {
+			return freed
+		}
 		gone := p.Slots[i]
-		p.Slots, freed = slices.Delete(p.Slots, i, i+1), true
+		p.Slots = slices.Delete(p.Slots, i, i+1)
+		freed = true
 		for j := range p.Slots {
 			if p.Slots[j].Lender == gone.SlotKey {
 				p.Slots[j].Lender = gone.Lender
 			}
 		}
 	}
-	return freed
 }
 
-// place returns where a waiter stands in the queue, or would: attended sessions first, then by arrival.
-func (p *Pool) place(waiter Slot) int {
-	at := slices.IndexFunc(p.Queue, func(s Slot) bool {
-		if s.Attended != waiter.Attended {
-			return waiter.Attended
+// moveSlots hands one session's slots to another.
+func (p *Pool) moveSlots(from, to string) {
+	for i := range p.Slots {
+		for _, key := range []*SlotKey{&p.Slots[i].SlotKey, &p.Slots[i].Lender} {
+			if key.Session == from {
+				key.Session = to
+			}
 		}
-		return s.SlotKey == waiter.SlotKey || s.Since.After(waiter.Since)
-	})
+	}
+}
+
+// isBehind gives the order of the queue: attended sessions first, then by arrival.
+func (s Slot) isBehind(other Slot) bool {
+	if s.Attended != other.Attended {
+		return other.Attended
+	}
+	return s.Since.After(other.Since)
+}
+
+// position returns where a waiter stands in the queue, or would.
+func (p *Pool) position(waiter Slot) int {
+	at := slices.IndexFunc(p.Queue, func(s Slot) bool { return s.SlotKey == waiter.SlotKey || s.isBehind(waiter) })
 	if at < 0 {
 		return len(p.Queue)
 	}
 	return at
 }
 
-// taken counts the slots in use once those ahead of the waiter have had their turn.
-func (p *Pool) taken(waiter Slot) int64 {
+// takenBefore counts the slots in use once those ahead of the waiter have had their turn.
+func (p *Pool) takenBefore(waiter Slot) int64 {
 	n := p.Running()
-	behind := func(s Slot) bool {
-		return s.Attended == waiter.Attended && s.Since.After(waiter.Since) || waiter.Attended && !s.Attended
-	}
-	for _, ahead := range slices.Concat(p.Queue[:p.place(waiter)], slices.DeleteFunc(slices.Clone(p.Elsewhere.Queue), behind)) {
-		if n < ahead.Limit && ahead.SlotKey != waiter.SlotKey {
+	for _, other := range slices.Concat(p.Queue[:p.position(waiter)], p.Elsewhere.Queue) {
+		if n < other.Limit && !other.isBehind(waiter) {
 			n++
 		}
 	}
 	return n
 }
 
+// enqueue gives a waiter its place, or renews it.
 func (p *Pool) enqueue(waiter Slot) {
-	if i := find(p.Queue, waiter.SlotKey); i < 0 {
-		p.Queue = slices.Insert(p.Queue, p.place(waiter), waiter)
-	} else if !within(p.Queue[i].Seen, waiter.Seen, queueSilence/4) {
-		p.Queue[i].Seen = waiter.Seen
+	i := indexOfSlot(p.Queue, waiter.SlotKey)
+	if i < 0 {
+		p.Queue = slices.Insert(p.Queue, p.position(waiter), waiter)
+	} else if place := &p.Queue[i]; place.Owner != waiter.Owner || !within(place.Seen, waiter.Seen, queueTerm/4) {
+		place.Lease = waiter.Lease
 	}
 }
 
 func (p *Pool) dequeue(key SlotKey) {
 	p.Queue = slices.DeleteFunc(p.Queue, func(s Slot) bool { return s.SlotKey == key })
-}
-
-// Machine tells what only the machine knows about the owner of a slot.
-type Machine interface {
-	Alive(Process) bool
-	// Session returns nil for a session that it does not know.
-	Session(id string) *Session
-}
-
-// Reap frees the slots of dead processes and of silent agents. Call it before any decision that admits an agent.
-func (p *Pool) Reap(policy *Policy, machine Machine, now time.Time) {
-	p.release(func(slot Slot) bool {
-		if !machine.Alive(slot.Owner) {
-			return true
-		}
-		if within(slot.Seen, now, policy.PeerTTL) {
-			return false
-		}
-		session := machine.Session(slot.Session)
-		return session == nil || !session.uses(slot.ID, policy, now)
-	})
-	p.Queue = slices.DeleteFunc(p.Queue, func(s Slot) bool {
-		return !within(s.Seen, now, queueSilence) || !machine.Alive(s.Owner)
-	})
-}
-
-func (s *Session) uses(slot string, p *Policy, now time.Time) bool {
-	for id, loop := range s.Loops {
-		if loop.Slot == slot && !loop.Ended {
-			return s.busy(id) || within(loop.Seen, now, p.PeerTTL)
-		}
-	}
-	return false
 }

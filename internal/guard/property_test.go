@@ -180,7 +180,7 @@ func TestAnyEventsInAnyOrderGetAVerdictAndAnEndFreesAll(t *testing.T) {
 			equal(t, "a sleep comes with a wait or a question", o.RetryMS > 0, o.Action == Wait || o.Action == Ask)
 			equal(t, "observe mode holds something", w.policy.Mode == Observe && o.Action != Allow && e.Kind != Command, false)
 		}})
-		if _, err := json.Marshal(Survey(w.policy, &w.pool, []*Session{w.sessions[main.session]}, w.now)); err != nil {
+		if _, err := json.Marshal(Survey(w.policy, &w.pool, w, []*Session{w.sessions[main.session]}, w.now)); err != nil {
 			t.Fatal(err)
 		}
 		main.send(Event{Kind: SessionEnd})

@@ -1,9 +1,7 @@
 package guard
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -62,167 +60,78 @@ type Asked struct {
 
 func (a Asked) reason() Reason { return Reason{Rule: a.Rule, Fact: a.Fact, cover: a.Cover} }
 
-// Answer is a choice that still stands.
-type Answer struct {
-	Rule   string `json:"rule"`
-	Choice Choice `json:"choice"`
-	Cover  cover  `json:"cover"`
-}
+// gatherTime is how long a question about agents waits for more of them, so that it can say how many there are.
+const gatherTime = 300 * time.Millisecond
 
-// gathering is how long a question about agents waits for more of them, so that it can say how many there are.
-const gathering = 300 * time.Millisecond
-
-func (d *decision) standing(condition string) Choice {
-	answer := d.session.Answers[condition]
-	if until := answer.Cover.Until; !until.IsZero() && !d.now.Before(until) {
-		return ""
-	}
-	return answer.Choice
-}
-
-// unanswered reports whether nobody is there to answer after all.
-func (d *decision) unanswered() bool {
+// canAsk reports whether somebody is there to answer, as far as the last question has shown.
+func (d *decision) canAsk() bool {
 	q := d.session.Asking
-	if q != nil && !q.Overdue && !within(q.At, d.now, d.Ask) {
+	return d.session.attended() && (q == nil || !q.Overdue)
+}
+
+// markOverdue notes that the open question has waited ASK_SECONDS.
+func (d *decision) markOverdue() {
+	q := d.session.Asking
+	if q != nil && !q.Overdue && !within(q.At, d.now, d.policy.Ask) {
 		q.Overdue = true
 		d.record(WhatAnswer, q.About[0].reason()).Detail = string(Unanswered)
 	}
-	return !d.session.attended() || q != nil && q.Overdue
 }
 
 // ask holds the ticket, and opens a question unless one is open.
 func (d *decision) ask(t *Ticket, reasons []Reason) {
-	t.Rule, t.Asked = reasons[0].Rule, nil
+	t.Rule = reasons[0].Rule
+	t.Asked = nil
 	for _, r := range reasons {
 		t.Asked = append(t.Asked, Asked{r.Rule, r.Fact, r.cover})
 	}
 	if q := d.session.Asking; q != nil {
-		d.hold(t, q.At.Add(d.Ask).Sub(d.now))
+		d.hold(t, q.At.Add(d.policy.Ask).Sub(d.now))
 		return
 	}
-	if d.Kind == AgentGate && (within(t.Since, d.now, gathering) || d.loop.Requesting && within(t.Since, d.now, responseTimeout)) {
-		d.hold(t, gathering)
+	moreMayCome := d.event.Kind == AgentGate && (within(t.Since, d.now, gatherTime) || d.stillResponding(t))
+	if moreMayCome {
+		d.hold(t, gatherTime)
 		return
 	}
-	d.hold(t, d.Ask)
-	d.session.Asking = &Asking{ID: d.Ticket, At: d.now, About: t.Asked}
-	d.verdict.Action, d.verdict.Question = Ask, question(reasons, d.stakes())
-	if d.Loop != mainLoop {
-		d.verdict.Question.Text = fmt.Sprintf("In agent %d: %s", d.loop.Number, d.verdict.Question.Text)
-		d.verdict.Question.Options = slices.DeleteFunc(d.verdict.Question.Options, func(o Option) bool { return o.Choice == CompactLater })
+	d.hold(t, d.policy.Ask)
+	d.session.Asking = &Asking{ID: d.event.Ticket, At: d.now, About: t.Asked}
+	q := question(reasons, d.stakes())
+	if d.inAgent() {
+		q.Text = fmt.Sprintf("In agent %d: %s", d.loop.Number, q.Text)
+		q.Options = slices.DeleteFunc(q.Options, func(o Option) bool { return o.Choice == CompactLater })
 	}
+	d.verdict.Action = Ask
+	d.verdict.Question = q
 	d.record(string(Ask), reasons[0])
 }
 
 // question words the dialog. It offers the first reason's choices, since those suit all that follow it.
 func question(reasons []Reason, stakes string) *Question {
-	rule := ruleNamed[reasons[0].Rule]
+	rule := reasons[0].rule()
 	return &Question{Text: sentence(facts(reasons)) + " " + stakes + rule.question, Options: slices.Clone(rule.options)}
 }
 
 // stakes says how many agents wait on the answer, and what agents have been costing.
 func (d *decision) stakes() string {
-	if d.Kind != AgentGate {
+	if d.event.Kind != AgentGate {
 		return ""
 	}
 	waiting := 0
 	for _, t := range d.session.Tickets {
-		if t.Kind == AgentGate && !t.Queued || t.Kind == AgentGate && t.Asked != nil {
+		if t.Kind == AgentGate && (!t.Queued || t.Asked != nil) {
 			waiting++
 		}
 	}
 	cost := words.Tokens(d.agentTokens()) + " tokens"
-	if usd := d.pool.agentUSD(d.now, d.Window) + d.session.Batch.AgentUSD; d.session.Billing != OnPlan && usd > 0 {
+	usd := d.pool.agentUSD(d.now, d.policy.Window) + d.session.Batch.AgentUSD
+	if d.session.Billing != OnPlan && usd > 0 {
 		cost += " (" + words.Estimate(usd) + ")"
 	}
-	return agentStakes(waiting, cost, d.Window)
+	return agentStakes(waiting, cost, d.policy.Window)
 }
 
 func agentStakes(waiting int, cost string, window time.Duration) string {
-	return fmt.Sprintf("%s waiting to start. Agents have processed %s in the last %s. ", words.Count(waiting, "agent is", "agents are"), cost, words.Duration(window))
-}
-
-func (d *decision) answered() {
-	s := d.session
-	q := s.Asking
-	if q == nil || q.ID != d.Ticket {
-		return
-	}
-	s.Asking, d.verdict.Wake = nil, true
-	choice := d.Choice
-	if !slices.Contains([]Choice{Yes, No, Queue, CompactFirst, CompactLater, Typed, Dismissed, Unanswered}, choice) {
-		choice = Unavailable
-	}
-	d.record(WhatAnswer, q.About[0].reason()).Detail = string(choice)
-	if choice == Unavailable || choice == Unanswered {
-		s.CannotAsk = true
-		return
-	}
-	maps.DeleteFunc(s.Answers, func(condition string, _ Answer) bool { return d.standing(condition) == "" })
-	for _, asked := range q.About {
-		d.keepAnswer(asked, choice)
-	}
-	for _, t := range s.Tickets {
-		if slices.ContainsFunc(t.Asked, func(a Asked) bool { return a.Cover.Condition == q.About[0].Cover.Condition }) {
-			t.take(choice)
-		}
-	}
-}
-
-// keepAnswer makes a choice stand for as long as it should.
-func (d *decision) keepAnswer(asked Asked, choice Choice) {
-	rule, reach := ruleNamed[asked.Rule], asked.Cover
-	switch choice {
-	case CompactLater:
-		d.session.CompactAfterTurn = true
-		d.grant(asked.Rule, reach)
-	case Yes:
-		d.grant(asked.Rule, reach)
-	case Typed:
-		if rule.restart != nil {
-			d.grant(asked.Rule, reach)
-		}
-	case Queue:
-		reach.Until = d.now.Add(d.Window)
-		put(&d.session.Answers, reach.Condition, Answer{asked.Rule, Queue, reach})
-	case No, Dismissed:
-		// A person who cancels a prompt and sends another is asked again. A no that stops stands until they speak.
-		if rule.declined == Drop {
-			return
-		}
-		reach.Until = time.Time{}
-		if rule.declined == Refuse {
-			reach.Until = d.now.Add(d.Window)
-		}
-		put(&d.session.Answers, reach.Condition, Answer{asked.Rule, No, reach})
-	}
-}
-
-// grant carries out a yes.
-func (d *decision) grant(name string, reach cover) {
-	if restart := ruleNamed[name].restart; restart != nil {
-		restart(d, d.session.loop(reach.Loop))
-	} else {
-		put(&d.session.Answers, reach.Condition, Answer{name, Yes, reach})
-	}
-	for id, loop := range d.session.Loops {
-		if loop.Stop != nil && loop.Stop.Rule == name && id == cmp.Or(reach.Loop, id) {
-			loop.Stop = nil
-		}
-	}
-}
-
-// take gives a waiting ticket its answer.
-func (t *Ticket) take(choice Choice) {
-	switch choice {
-	case Yes, Queue, CompactLater:
-		t.Asked = nil
-	default:
-		t.Choice = choice
-	}
-}
-
-// forgetAnswers drops the standing answers that match.
-func (s *Session) forgetAnswers(matches func(Answer) bool) {
-	maps.DeleteFunc(s.Answers, func(_ string, a Answer) bool { return matches(a) })
+	const format = "%s waiting to start. Agents have processed %s in the last %s. "
+	return fmt.Sprintf(format, agentsAre(int64(waiting)), cost, words.Duration(window))
 }

@@ -6,17 +6,7 @@ import (
 	"time"
 )
 
-// Plan is what is known of the plan that one account's sessions share.
-type Plan struct {
-	Harness  string     `json:"harness"`
-	Seen     time.Time  `json:"seen"`
-	Readings []*Reading `json:"readings,omitempty"`
-	// LockedUntil keeps one lock-out from being journalled by every loop that meets it.
-	LockedUntil time.Time `json:"locked_until,omitzero"`
-	Shares      Shares    `json:"shares,omitzero"`
-}
-
-// Reading is the latest news of one window.
+// Reading is the latest news of one of a plan's windows.
 type Reading struct {
 	Window
 	At time.Time `json:"at"`
@@ -26,6 +16,9 @@ type Reading struct {
 
 // Sample is a percentage and a time in Unix seconds.
 type Sample [2]float64
+
+func (s Sample) percent() float64 { return s[0] }
+func (s Sample) time() time.Time  { return time.Unix(int64(s[1]), 0) }
 
 const (
 	// undatedLife is how long a reading that names no reset counts.
@@ -48,96 +41,80 @@ func (r *Reading) ends() time.Time {
 // rise is how far the window has risen since the earliest sample within the span, and how long ago that was.
 func (r *Reading) rise(now time.Time, span time.Duration) (points float64, over time.Duration) {
 	for _, sample := range r.Trail {
-		if at := time.Unix(int64(sample[1]), 0); within(at, now, span) {
-			return math.Round((r.Percent-sample[0])*10) / 10, now.Sub(at)
+		if within(sample.time(), now, span) {
+			return math.Round((r.Percent-sample.percent())*10) / 10, now.Sub(sample.time())
 		}
 	}
 	return 0, 0
 }
 
-// learnBilling learns from a successful response how the session is billed.
-func (d *decision) learnBilling() {
-	s := d.session
-	s.LockedOut = false
-	switch {
-	case s.Billing == "" && len(d.Windows) == 0:
-		s.Billing = Metered
-	case s.Billing == Metered || len(d.Windows) == 0:
-	case d.stillFull():
-		s.Billing = Overage
-	default:
-		s.Billing = OnPlan
+// fullAt forecasts when the window fills at its recent pace. It is zero if the reset comes first.
+func (r *Reading) fullAt(now time.Time) time.Time {
+	points, over := r.rise(now, forecastSpan)
+	if points <= 0 || over < time.Second {
+		return time.Time{}
 	}
-}
-
-// stillFull reports whether a request succeeded on a window that was already known to be full.
-func (d *decision) stillFull() bool {
-	return slices.ContainsFunc(current(d.known(), d.now), func(known *Reading) bool {
-		return known.Percent >= 100 && !d.loop.RequestedAt.Before(known.At) &&
-			slices.ContainsFunc(d.Windows, func(w Window) bool { return w.Kind == known.Kind && w.Percent >= 100 })
-	})
-}
-
-func (d *decision) plan() *Plan {
-	if d.pool.Plans[d.session.Account] == nil {
-		put(&d.pool.Plans, d.session.Account, &Plan{Harness: d.session.Harness})
+	seconds := max(0, 100-r.Percent) / points * over.Seconds()
+	if seconds >= r.ends().Sub(now).Seconds() {
+		return time.Time{}
 	}
-	return d.pool.Plans[d.session.Account]
+	return now.Add(time.Duration(seconds) * time.Second)
 }
 
+// readWindow takes in what a response says of one window.
 func (d *decision) readWindow(w Window) {
 	plan := d.plan()
-	i := slices.IndexFunc(plan.Readings, func(r *Reading) bool { return r.Kind == w.Kind })
-	if i < 0 {
-		i, plan.Readings = len(plan.Readings), append(plan.Readings, &Reading{})
-	}
-	r := plan.Readings[i]
-	if r.ResetsAt.Sub(w.ResetsAt).Abs() > sameReset {
-		*r = Reading{}
-	}
-	// A slow response brings the percentage of when it began, which a later request may have overtaken.
-	// Where requests are not seen, any recent reading may be the later one.
-	overtaken := w.Percent < r.Percent && (d.loop.RequestedAt.Before(r.At) || d.Source.Lacks.RequestGate && within(r.At, d.now, d.Window))
-	if overtaken || w.Percent == r.Percent && within(r.At, d.now, readingRefresh) {
+	r := plan.readingOf(w)
+	unchanged := w.Percent == r.Percent && within(r.At, d.now, readingRefresh)
+	if unchanged || d.overtaken(w, r) {
 		return
 	}
 	if w.Kind == Weekly && w.Percent != r.Percent {
-		d.divideRise(plan, r, w)
+		d.attributeRise(plan, r, w)
 	}
-	crossing := func(rule string, limit float64) {
+	recordCrossing := func(rule string, limit float64) {
 		if reached(w.Percent, limit) && !reached(r.Percent, limit) {
 			d.record(WhatCrossing, Reason{Rule: rule, window: w})
 		}
 	}
-	crossing(rulePlan, d.LimitAskPercent)
-	crossing(rulePlanFull, d.LimitDenyPercent)
-	r.Window, r.At, plan.Seen = w, d.now, d.now
-	r.Trail = slices.DeleteFunc(r.Trail, func(s Sample) bool {
-		return s[0] >= w.Percent || !within(time.Unix(int64(s[1]), 0), d.now, max(d.Window, forecastSpan))
-	})
-	// Samples less than a point apart add nothing but size.
-	if n := len(r.Trail); n > 1 && r.Trail[n-1][0]-r.Trail[n-2][0] < 1 {
-		r.Trail = r.Trail[:n-1]
-	}
-	r.Trail = append(r.Trail, Sample{w.Percent, float64(d.now.Unix())})
+	recordCrossing(rulePlan, d.policy.LimitAskPercent)
+	recordCrossing(rulePlanFull, d.policy.LimitDenyPercent)
+	plan.Seen = d.now
+	r.update(w, d.now, max(d.spans().kept, forecastSpan))
 }
 
-// lockOut journals a spent window once, and lets the next prompt through whatever its size.
-func (d *decision) lockOut() {
-	d.session.LockedOut = true
-	plan := d.plan()
-	if d.now.Before(plan.LockedUntil) {
-		return
-	}
-	locked := &Reading{At: d.now}
-	if known := current(d.known(), d.now); len(known) > 0 {
-		locked = known[0]
-	}
-	for _, w := range d.Windows {
-		if w.Percent >= locked.Percent {
-			locked = &Reading{Window: w, At: d.now}
+// readingOf returns the reading of that window, which is empty if the window is new or has been reset.
+func (p *Plan) readingOf(w Window) *Reading {
+	for _, r := range p.Readings {
+		if r.Kind != w.Kind {
+			continue
 		}
+		if r.ResetsAt.Sub(w.ResetsAt).Abs() > sameReset {
+			*r = Reading{}
+		}
+		return r
 	}
-	plan.LockedUntil = locked.ends()
-	d.record(WhatLockOut, Reason{window: locked.Window})
+	r := &Reading{}
+	p.Readings = append(p.Readings, r)
+	return r
+}
+
+// overtaken reports whether a lower percentage is old news: a slow response brings that of when it began. Where
+// requests are not seen, any recent reading may be the later one.
+func (d *decision) overtaken(w Window, r *Reading) bool {
+	mayBeLater := d.loop.RequestedAt.Before(r.At) || d.lacks().RequestGate && within(r.At, d.now, d.policy.Window)
+	return w.Percent < r.Percent && mayBeLater
+}
+
+func (r *Reading) update(w Window, now time.Time, trailSpan time.Duration) {
+	r.Window = w
+	r.At = now
+	r.Trail = slices.DeleteFunc(r.Trail, func(s Sample) bool {
+		return s.percent() >= w.Percent || !within(s.time(), now, trailSpan)
+	})
+	// Samples less than a point apart add nothing but size.
+	if n := len(r.Trail); n > 1 && r.Trail[n-1].percent()-r.Trail[n-2].percent() < 1 {
+		r.Trail = r.Trail[:n-1]
+	}
+	r.Trail = append(r.Trail, Sample{w.Percent, float64(now.Unix())})
 }

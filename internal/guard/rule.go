@@ -1,119 +1,204 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"time"
-
-	"agent-guard/internal/words"
 )
 
-// LiftGroup is the group of rules that one `allow` lifts.
-type LiftGroup string
-
-// The scopes. AllLimits lifts the next two as well.
-const (
-	AllLimits     LiftGroup = "all"
-	AgentLimits   LiftGroup = "agents"
-	ContextLimits LiftGroup = "context"
-	// NeverLifted is never lifted.
-	NeverLifted LiftGroup = "none"
-)
-
-// Rule is one limit: when it trips, what it does then, and its words.
+// Rule is one limit: where it is checked, when it trips, what it does then, and its words. Each has a file of its
+// own, which registers it. No gate names a rule: all that sets one apart is declared here.
 type Rule struct {
 	Name string
-	// Trips says when, with settings named in backquotes.
-	Trips                string
+	// Trips says when, for the manual, with settings named in backquotes.
+	Trips string
+	// Setting names the setting that moves the limit, if one does.
+	Setting string
+	// Attended and Unattended are its actions with and without a person to ask. A check may name another.
 	Attended, Unattended Action
 	LiftGroup            LiftGroup
 
-	// check returns nil if the rule does not trip.
+	// gates is where it is checked.
+	gates checkpoint
+	// rank orders the rules that trip together with the same action. The lowest words the verdict.
+	rank int
+	// check returns nil if the rule does not trip. It must change nothing.
 	check func(*decision) *Reason
-	// fact is the format of the figures, and limit gives those at which the rule just trips.
+
+	// fact is the format of a reason's figures, and limit gives the figures at which the rule just trips.
 	fact  string
 	limit func(*Policy) []any
 	// advice tells the model what it can do instead, or the person after a drop.
 	advice string
 
-	// question ends the dialog's text. The safe choice comes first, since Enter takes it.
+	// question ends the dialog's text. The safe option comes first, since Enter takes it.
 	question string
 	options  []Option
 	// declined is the action once the person has said no.
 	declined Action
 	// restart begins the rule's count again, where that is what a yes means.
 	restart func(*decision, *Loop)
-	// passes means that a stop ends by itself when the rule no longer trips.
-	passes bool
+	// perLoop means that an answer covers only the loop that was asked about.
+	perLoop bool
+
+	// stopEnds is what ends a stop by this rule.
+	stopEnds stopEnd
+	// stopRefusesCalls means that a loop which it winds down may only answer.
+	stopRefusesCalls bool
+	// ordered marks a person's own stop. It stands in for all other reasons, no lift ends it, and an agent gets
+	// only one request to hand back.
+	ordered bool
+
+	// queues means that its wait is a place in the pool's queue.
+	queues bool
+	// waitsWithoutLimit means that QUEUE_SECONDS does not end its wait.
+	waitsWithoutLimit bool
+	// escalatesPerCall means that its refusals grow sterner only for the very same call.
+	escalatesPerCall bool
 }
 
-// cover is how far one answer to a reason reaches.
-type cover struct {
-	// Condition is shared by the reasons that one answer settles.
-	Condition string `json:"condition"`
-	Loop      string `json:"loop,omitempty"`
-	// A yes lasts until Until, if that is set, and while the loop's context is at least Above.
-	Until time.Time `json:"until,omitzero"`
-	Above int64     `json:"above,omitempty"`
-}
+// checkpoint is a set of the places where rules are checked.
+type checkpoint int
 
-// Rules is every rule, in the order of the documentation. init fills it, as checks refer to their own rule.
+const (
+	atPrompt checkpoint = 1 << iota
+	atAgent
+	// inQueue is each poll of a queued agent, and leavingQueue the poll at which its turn has come.
+	inQueue
+	leavingQueue
+	atTool
+	// atRequest is a request, and an automatic compaction.
+	atRequest
+	// beforeRequest is a prompt, a call or a result, beside which a note still reaches the very next request.
+	beforeRequest
+)
+
+// stopEnd is a set of the things that end a stop. A lift of the rule's group ends any but an ordered one.
+type stopEnd int
+
+const (
+	// withCause: the rule no longer trips. Only such a stop is carried into a new process.
+	withCause stopEnd = 1 << iota
+	atPersonPrompt
+	atHeadlessPrompt
+	// atResume: the session is taken up in a new process, in which the rule does not trip again at once.
+	atResume
+)
+
+// LiftGroup is the rules that one `allow` lifts.
+type LiftGroup string
+
+// The groups. Lifting AllLimits lifts the next two as well.
+const (
+	AllLimits     LiftGroup = "all"
+	AgentLimits   LiftGroup = "agents"
+	ContextLimits LiftGroup = "context"
+	NeverLifted   LiftGroup = "none"
+)
+
+// Rules is every rule, by group and then by rank.
 var Rules []*Rule
 
-var ruleNamed = map[string]*Rule{}
+var (
+	rulesByRank []*Rule
+	rulesByName = map[string]*Rule{}
+)
 
-func init() {
-	Rules = slices.Concat(planRules(), agentRules(), contextRules(), []*Rule{retryRule()},
-		stallRules(), budgetRules(), []*Rule{reserveRule()}, churnRules(), []*Rule{lineageRule(), stopRule(), scopeRule()})
-	for _, rule := range Rules {
-		ruleNamed[rule.Name] = rule
+// register adds a rule. It panics on one that could never run.
+func register(rule Rule) {
+	if rule.gates == 0 || rule.check == nil {
+		panic("the rule " + rule.Name + " declares no gate or no check")
 	}
+	rulesByName[rule.Name] = &rule
+	rulesByRank = insertSorted(rulesByRank, &rule, byRank)
+	Rules = insertSorted(Rules, &rule, byGroup)
 }
 
-// tripped is a check's answer: the arguments of its rule's fact.
-func tripped(rule string, figures ...any) *Reason {
-	return &Reason{Rule: rule, Fact: fmt.Sprintf(ruleNamed[rule].fact, figures...), cover: cover{Condition: rule}}
+func insertSorted(rules []*Rule, rule *Rule, order func(a, b *Rule) int) []*Rule {
+	at, _ := slices.BinarySearchFunc(rules, rule, order)
+	return slices.Insert(rules, at, rule)
 }
 
-// counted is a figure with its noun. Like tokenCount, it is put into words only if its rule trips.
-type counted struct {
-	n    int64
-	noun string
+func byRank(a, b *Rule) int { return cmp.Compare(a.rank, b.rank) }
+
+func byGroup(a, b *Rule) int {
+	groups := []LiftGroup{AgentLimits, ContextLimits, AllLimits, NeverLifted}
+	return cmp.Or(slices.Index(groups, a.LiftGroup)-slices.Index(groups, b.LiftGroup), byRank(a, b))
 }
 
-func (c counted) String() string { return words.Count(c.n, c.noun, c.noun+"s") }
+// RuleNamed returns nil for a name that no rule has.
+func RuleNamed(name string) *Rule { return rulesByName[name] }
 
-type tokenCount int64
-
-func (t tokenCount) String() string { return words.Tokens(int64(t)) }
-
-// trippedIf is tripped for the rules that only compare a count with its limit.
-func trippedIf(trips bool, rule string, figures ...any) *Reason {
-	if !trips {
-		return nil
-	}
-	return tripped(rule, figures...)
-}
-
-// inLoop makes an answer to the reason cover that loop alone.
-func (r *Reason) inLoop(id string) *Reason {
-	if r != nil {
-		r.cover.Condition, r.cover.Loop = r.Rule+":"+id, id
-	}
-	return r
-}
-
-// check evaluates the named rules.
-func (d *decision) check(rules ...string) []Reason {
+// check returns the reasons of the rules that trip at a checkpoint, in order of rank.
+func (d *decision) check(at checkpoint) []Reason {
 	var reasons []Reason
-	for _, name := range rules {
-		if reason := ruleNamed[name].check(d); reason != nil {
-			reasons = append(reasons, *reason)
+	for _, rule := range rulesByRank {
+		if rule.gates&at == 0 {
+			continue
+		}
+		if reason := rule.check(d); reason != nil {
+			reasons = append(reasons, rule.complete(*reason, d.event.Loop))
 		}
 	}
 	return reasons
 }
 
-func hasRule(reasons []Reason, rule string) bool {
-	return slices.ContainsFunc(reasons, func(r Reason) bool { return r.Rule == rule })
+// complete adds to a check's reason what the rule declares.
+func (r *Rule) complete(reason Reason, loop string) Reason {
+	reason.Rule = r.Name
+	reason.Fact = fmt.Sprintf(r.fact, reason.figures...)
+	reason.cover.Condition = cmp.Or(reason.cover.Condition, r.Name)
+	if r.perLoop {
+		reason.cover.Condition += ":" + loop
+		reason.cover.Loop = loop
+	}
+	return reason
+}
+
+// The rest completes the rules of one family.
+
+const (
+	workAlone = "Do this work yourself, without a new agent, or end your turn and say what is left."
+	finishUp  = "Bring the work to a safe point now, and say what is done and what is left."
+)
+
+// asksAboutAgents is for a rule that asks before a new agent, and refuses it where nobody can answer.
+func asksAboutAgents(r Rule) Rule {
+	r = refusesAgents(r)
+	r.Attended = Ask
+	r.declined = Refuse
+	r.question = "Start more agents?"
+	r.options = []Option{{"Refuse", No}, {"Allow", Yes}}
+	return r
+}
+
+func refusesAgents(r Rule) Rule {
+	r.Attended = Refuse
+	r.Unattended = Refuse
+	r.LiftGroup = AgentLimits
+	r.advice = cmp.Or(r.advice, workAlone)
+	return r
+}
+
+// asksAboutPrompt is for a rule that asks before a costly prompt, and drops it where nobody can answer.
+func asksAboutPrompt(r Rule) Rule {
+	r.gates = atPrompt
+	r.Attended = Ask
+	r.Unattended = Drop
+	r.declined = Drop
+	r.LiftGroup = ContextLimits
+	r.advice = "Use /compact or /clear first."
+	r.question = "Send the prompt?"
+	r.options = []Option{{"Cancel", No}, {"Compact, then send", CompactFirst}, {"Send", Yes}}
+	return r
+}
+
+// asksToGoOn is for a rule that asks whether a running loop may go on.
+func asksToGoOn(r Rule) Rule {
+	r.Attended = Ask
+	r.declined = Stop
+	r.LiftGroup = AllLimits
+	r.question = "Go on?"
+	r.options = []Option{{"Stop", No}, {"Go on", Yes}}
+	return r
 }

@@ -7,174 +7,151 @@ import (
 	"time"
 )
 
-// State is all that one decision reads and changes.
-type State struct {
-	Session *Session
-	Pool    *Pool
-	// Parent is the session from inside which this one's process was started. It is read only while the session opens.
-	Parent *Session
-	// Previous is the session that a start replaces.
-	Previous *Session
-	// Root is the session whose budget this one spends, if that is another one.
-	Root *Session
+// Opens reports whether the event begins the session, or takes it up again.
+func (s *Session) Opens(e *Event) bool {
+	return s.ID == "" || !s.Process.Is(e.Source.Process) || s.Ended && e.Kind == SessionStart
 }
 
-// Billing is how a session's work is paid for.
-type Billing string
-
-// The kinds of billing. A session's is unknown until its first response.
-const (
-	OnPlan  Billing = "plan"
-	Metered Billing = "metered"
-	// Overage is metered work on a plan that is spent.
-	Overage Billing = "overage"
-)
-
-// Session is what the guard remembers of one conversation. The zero value is a new one.
-type Session struct {
-	ID      string    `json:"id"`
-	Harness string    `json:"harness"`
-	Account string    `json:"account"`
-	Process Process   `json:"process"`
-	Opened  time.Time `json:"opened"`
-	Seen    time.Time `json:"seen"`
-	// Alone means that it has been told that the shared store is out of reach.
-	Alone    bool `json:"alone,omitempty"`
-	Ended    bool `json:"ended,omitempty"`
-	Attended bool `json:"attended,omitempty"`
-	// CannotAsk means that the last question could not be shown.
-	CannotAsk bool    `json:"cannot_ask,omitempty"`
-	Lacks     Lacks   `json:"lacks,omitzero"`
-	Billing   Billing `json:"billing,omitempty"`
-	LockedOut bool    `json:"locked_out,omitempty"`
-	Lineage   Lineage `json:"lineage,omitzero"`
-
-	Loops map[string]*Loop `json:"loops"`
-	// Starting is the agents that were admitted and have no id yet, by ticket.
-	Starting map[string]Start   `json:"starting,omitempty"`
-	Tickets  map[string]*Ticket `json:"tickets,omitempty"`
-
-	Asking  *Asking           `json:"asking,omitempty"`
-	Answers map[string]Answer `json:"answers,omitempty"`
-	// CompactAfterTurn is a person's wish, carried out when the turn ends.
-	CompactAfterTurn bool `json:"compact_after_turn,omitempty"`
-
-	// Lifts is until when each scope's limits are lifted.
-	Lifts map[LiftGroup]time.Time `json:"lifts,omitempty"`
-	// Order is the serial number of the last of the pool's orders that this session has seen.
-	Order int64 `json:"order,omitempty"`
-
-	// Events counts the events of all the sessions whose root this is.
-	Events int64 `json:"events,omitempty"`
-
-	Starts        int64     `json:"starts,omitempty"`
-	AgentTokens   int64     `json:"agent_tokens,omitempty"`
-	RefusedStarts Moments   `json:"refused_starts,omitempty"`
-	FusedAt       time.Time `json:"fused_at,omitzero"`
-
-	// USD is what the session has cost, and HarnessUSD the harness's own total when it was last read.
-	USD        float64 `json:"usd,omitempty"`
-	HarnessUSD float64 `json:"harness_usd,omitempty"`
-	Budget     Budget  `json:"budget,omitzero"`
-	Batch      Batch   `json:"batch,omitzero"`
-}
-
-// Loop is a session's main conversation, or one agent in it.
-type Loop struct {
-	// Number counts the session's agents from 1. The main loop's is 0.
-	Number   int64  `json:"number,omitempty"`
-	Parent   string `json:"parent,omitempty"`
-	Depth    int64  `json:"depth,omitempty"`
-	Teammate bool   `json:"teammate,omitempty"`
-	Exempt   bool   `json:"exempt,omitempty"`
-	// Slot names the agent's place in the pool. It is empty until the agent has been counted.
-	Slot  string    `json:"slot,omitempty"`
-	Ended bool      `json:"ended,omitempty"`
-	Seen  time.Time `json:"seen"`
-
-	Model        string    `json:"model,omitempty"`
-	Context      int64     `json:"context,omitempty"`
-	CacheSeconds int64     `json:"cache_seconds,omitempty"`
-	Requesting   bool      `json:"requesting,omitempty"`
-	RequestedAt  time.Time `json:"requested_at,omitzero"`
-	// CachedAt is when the last request that succeeded was sent.
-	CachedAt time.Time `json:"cached_at,omitzero"`
-	// Sent counts requests, and Requests those that succeeded.
-	Sent     int64   `json:"sent,omitempty"`
-	Requests int64   `json:"requests,omitempty"`
-	Tokens   int64   `json:"tokens,omitempty"`
-	USD      float64 `json:"usd,omitempty"`
-	Pace     Pace    `json:"pace,omitzero"`
-
-	Calls map[string]*Call `json:"calls,omitempty"`
-	Notes []string         `json:"notes,omitempty"`
-	// Noted is the rules whose one note has been given.
-	Noted    []string           `json:"noted,omitempty"`
-	Refusals map[string]Refusal `json:"refusals,omitempty"`
-
-	Failure    Failure  `json:"failure,omitzero"`
-	HeavyCalls Moments  `json:"heavy_calls,omitempty"`
-	Progress   Progress `json:"progress,omitzero"`
-	Churn      Churn    `json:"churn,omitzero"`
-	// Halted means that a person ordered a stop while this loop was alive.
-	Halted bool      `json:"halted,omitempty"`
-	Stop   *Stopping `json:"stop,omitempty"`
-}
-
-// Call is a tool call that is running.
-type Call struct {
-	Fingerprint uint32    `json:"print"`
-	At          time.Time `json:"at"`
-	Shell       bool      `json:"shell,omitempty"`
-	Refused     bool      `json:"refused,omitempty"`
-}
-
-// mainLoop is the key of a session's main conversation.
-const mainLoop = ""
-
-func (s *Session) loop(id string) *Loop {
-	if s.Loops[id] == nil {
-		loop := &Loop{}
-		if id != mainLoop {
-			loop.Depth, loop.Halted = 1, s.loop(mainLoop).Halted
-		}
-		put(&s.Loops, id, loop)
-	}
-	return s.Loops[id]
-}
-
-// agents returns the ids of the session's agents in the order in which they started.
-func (s *Session) agents() []string {
-	ids := slices.DeleteFunc(slices.Collect(maps.Keys(s.Loops)), func(id string) bool { return id == mainLoop })
-	slices.SortFunc(ids, func(a, b string) int {
-		return cmp.Or(cmp.Compare(s.Loops[a].Number, s.Loops[b].Number), cmp.Compare(a, b))
-	})
-	return ids
-}
-
-// watched reports whether a person is there, and attended whether they can also be asked.
-func (s *Session) watched() bool  { return s.Attended && !s.CannotAsk }
-func (s *Session) attended() bool { return s.watched() && !s.Lacks.Dialog }
-
-// busy reports whether the loop has a request, a call, a wait or a question open.
-func (s *Session) busy(id string) bool {
-	for _, ticket := range s.Tickets {
-		if ticket.Loop == id {
-			return true
-		}
-	}
-	return !s.Lacks.EndReports && (s.Loops[id].Requesting || len(s.Loops[id].Calls) > 0)
-}
-
-// Active reports whether the session still counts, given that its process lives.
-func (s *Session) Active(p *Policy, now time.Time) bool {
-	if s.Ended {
+// InUse reports whether the session's process still has it open. Another process that takes it up then gets a Fork.
+func (s *Session) InUse(policy *Policy, machine Machine, now time.Time) bool {
+	if s.ID == "" || s.Ended {
 		return false
 	}
-	for id := range s.Loops {
-		if s.busy(id) {
-			return true
+	liveness := machine.Liveness(s.Process)
+	return liveness == Alive || liveness == Unknown && within(s.Seen, now, policy.PeerTTL)
+}
+
+// Fork returns the session of a second process that works on this conversation at the same time. It has its own
+// loops and leases, so that neither process ends the other's. The budget and the session's counts stay here.
+func (s *Session) Fork(id string) *Session {
+	main := s.loop(mainLoop)
+	copied := &Loop{Model: main.Model, Context: main.Context, CacheSeconds: main.CacheSeconds, CachedAt: main.CachedAt}
+	return &Session{
+		ID:       id,
+		Original: s.ID,
+		Loops:    map[string]*Loop{mainLoop: copied},
+		Lifts:    maps.Clone(s.Lifts),
+		Order:    s.Order,
+	}
+}
+
+// openSession begins a session, or takes it up again in a new process.
+func (d *decision) openSession() {
+	s := d.session
+	e := d.event
+	s.ID = cmp.Or(s.ID, e.Session)
+	d.releaseAll()
+	s.Harness = e.Source.Harness
+	s.Account = e.Source.Account
+	s.Process = e.Source.Process
+	s.Opened = d.now
+	s.Ended = false
+	s.CannotAsk = false
+	s.ToldOfDisconnect = false
+	s.Billing = ""
+	s.Lineage = d.findLineage()
+	s.HarnessUSD = unknownTotal
+	if e.Kind == SessionStart && e.TotalUSD != nil {
+		s.HarnessUSD = *e.TotalUSD
+	}
+	main := s.loop(mainLoop)
+	main.Halted = false
+	main.Churn.Warm = false
+	// The rule of any other stop is checked afresh.
+	if main.Stop != nil && !main.Stop.ends(withCause) {
+		main.Stop = nil
+	}
+}
+
+// takeOverSession ends the session that this one replaces, and takes over its agents, which go on running.
+func (d *decision) takeOverSession() {
+	s := d.session
+	old := d.previous
+	if old == nil || old == s || !old.Process.Is(s.Process) {
+		return
+	}
+	ending := State{Session: old, Pool: d.pool}.outside(d.policy, d.now)
+	ending.followOrders(false)
+	for _, id := range old.agents() {
+		if !old.Loops[id].Ended {
+			s.Loops[id] = old.Loops[id]
+			delete(old.Loops, id)
 		}
 	}
-	return within(s.Seen, now, p.PeerTTL)
+	s.Billing = old.Billing
+	s.Starting = old.Starting
+	old.Starting = nil
+	d.pool.moveSlots(old.ID, s.ID)
+	ending.endSession()
+}
+
+func (d *decision) endSession() {
+	d.flushSpend()
+	d.releaseAll()
+	d.session.Ended = true
+	d.session.loop(mainLoop).Progress.Memory = nil
+}
+
+// releaseAll ends every lease of the session.
+func (d *decision) releaseAll() {
+	s := d.session
+	for id := range s.Tickets {
+		d.closeTicket(id)
+	}
+	for _, id := range s.agents() {
+		d.endAgent(id)
+	}
+	d.releaseSlots(func(slot Slot) bool { return slot.Session == s.ID })
+	s.Starting = nil
+	s.Asking = nil
+	s.loop(mainLoop).becomeIdle()
+}
+
+func (d *decision) endTurn() {
+	d.closeResponse()
+	d.loop.Progress.Answered = false
+	d.loop.Progress.Reopened = false
+	d.flushSpend()
+	if d.event.LockedOut {
+		d.lockOut()
+	}
+	if d.inAgent() {
+		d.tellParentOfStop()
+		d.endAgent(d.event.Loop)
+		return
+	}
+	d.loop.becomeIdle()
+	if d.session.CompactAfterTurn && !d.event.NoReply {
+		d.session.CompactAfterTurn = false
+		d.verdict.Action = Compact
+	}
+}
+
+// tick takes the adapter's word for what is still open, and ends the rest, so that a lost event leaks nothing.
+func (d *decision) tick() {
+	s := d.session
+	lost := func(id string) bool { return !slices.Contains(d.event.Open, id) }
+	for id, ticket := range s.Tickets {
+		if lost(id) {
+			d.closeTicket(id)
+		} else {
+			ticket.Seen = d.now
+		}
+	}
+	for id := range s.Starting {
+		if lost(id) {
+			d.abandonStart(id)
+		}
+	}
+	for _, id := range s.agents() {
+		if lost(id) {
+			d.endAgent(id)
+		} else if s.Loops[id] != nil && s.busy(id) {
+			d.renewSlot(s.Loops[id])
+		}
+	}
+	if s.Asking != nil && lost(s.Asking.ID) {
+		s.Asking = nil
+	}
+	d.flushSpend()
 }

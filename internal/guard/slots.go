@@ -2,12 +2,14 @@ package guard
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 )
 
 // Start is an agent between its admission and the news of its id.
 type Start struct {
+	Lease
 	At       time.Time `json:"at"`
 	Parent   string    `json:"parent,omitempty"`
 	Teammate bool      `json:"teammate,omitempty"`
@@ -15,192 +17,236 @@ type Start struct {
 }
 
 const (
-	// endedAgentsKept bounds the memory of agents that may be resumed.
-	endedAgentsKept = 8
-	// heartbeat is how often a working agent's slot is marked as in use.
+	// endedAgentsKept and endedTeammatesKept bound the memory of agents that may be resumed.
+	endedAgentsKept    = 8
+	endedTeammatesKept = 64
+	// heartbeat is how often a working agent's slot is renewed.
 	heartbeat = 30 * time.Second
 )
 
-func (d *decision) slot(id string) Slot {
-	return Slot{SlotKey: SlotKey{d.session.ID, id}, Owner: d.session.Process, Seen: d.now}
+func (d *decision) slotKey(id string) SlotKey { return SlotKey{d.session.ID, id} }
+
+func (d *decision) newSlot(id string, term time.Duration) Slot {
+	return Slot{SlotKey: d.slotKey(id), Lease: Lease{Owner: d.session.Process, Seen: d.now, Term: term}}
 }
 
-func (d *decision) waiter() Slot {
-	slot := d.slot(d.Ticket)
-	slot.Since, slot.Attended, slot.Limit = d.ticket().Since, d.Attended, d.AgentMax
-	return slot
+// placeInQueue is the place that the event's agent has in the queue, or would have.
+func (d *decision) placeInQueue() Slot {
+	place := d.newSlot(d.event.Ticket, queueTerm)
+	place.Owner = cmp.Or(d.event.Waiter, place.Owner)
+	place.Since = d.ticket().Since
+	place.Attended = d.event.Attended
+	place.Limit = d.policy.AgentMax
+	return place
 }
 
 // lender is the slot from which an agent started in this loop descends: the loop's own or, in a child
 // process, that of the agent that ran it.
 func (d *decision) lender() SlotKey {
 	if d.loop.Slot != "" {
-		return SlotKey{d.Session, d.loop.Slot}
+		return d.slotKey(d.loop.Slot)
 	}
-	if i := slices.IndexFunc(d.session.Lineage.Lenders, d.pool.canLend); i >= 0 {
-		return d.session.Lineage.Lenders[i]
+	lenders := d.session.Lineage.Lenders
+	if i := slices.IndexFunc(lenders, d.pool.canLend); i >= 0 {
+		return lenders[i]
 	}
 	return SlotKey{}
 }
 
 func (d *decision) countStart(exempt bool) {
-	d.session.Starts++
+	d.original.Starts++
 	if !exempt {
-		d.pool.Starts.add(d.now, d.Window)
+		d.pool.Starts.addShared(d.now, d.spans())
 	}
 }
 
 // admit reserves the new agent's slot, in the same transaction as the check.
 func (d *decision) admit(t *Ticket) {
-	start := Start{At: d.now, Parent: d.Loop, Teammate: d.Teammate, Exempt: d.exempts(d.Model)}
+	e := d.event
+	start := &Start{At: d.now, Parent: e.Loop, Teammate: e.Teammate, Exempt: d.policy.exempts(e.Model)}
+	start.Lease = Lease{Seen: d.now, Term: d.policy.PeerTTL}
+	if d.lacks().EndReports {
+		start.Term = min(start.Term, unreportedStartTerm)
+	}
+	put(&d.session.Starting, e.Ticket, start)
 	if !t.Queued {
 		d.countStart(start.Exempt)
 	}
-	put(&d.session.Starting, d.Ticket, start)
 	if !start.Exempt {
-		slot := d.slot(d.Ticket)
+		slot := d.newSlot(e.Ticket, start.Term)
 		slot.Lender = d.lender()
 		d.pool.Slots = append(d.pool.Slots, slot)
 	}
-	if resumed := d.session.Loops[d.Agent]; d.Agent != "" && resumed != nil {
+	if resumed := d.resumedAgent(); resumed != nil {
 		resumed.Ended = false
 	}
 }
 
-// oldestStart returns the ticket of the earliest admission, after dropping those that came to nothing.
-func (d *decision) oldestStart() (oldest string) {
-	for ticket, start := range d.session.Starting {
-		if !within(start.At, d.now, d.PeerTTL) {
-			d.abandonStart(ticket)
-		} else if before := d.session.Starting[oldest].At; oldest == "" || start.At.Before(before) || start.At.Equal(before) && ticket < oldest {
-			oldest = ticket
-		}
+// oldestStart returns the ticket of the earliest admission, or "".
+func (s *Session) oldestStart() string {
+	if len(s.Starting) == 0 {
+		return ""
 	}
-	return oldest
+	tickets := slices.Sorted(maps.Keys(s.Starting))
+	return slices.MinFunc(tickets, func(a, b string) int { return s.Starting[a].At.Compare(s.Starting[b].At) })
 }
 
 // agentStarted gives an admitted agent its id. The agent may have run, and even ended, before this arrives.
 // Without a ticket it is the one that was admitted first, or else one that no gate saw.
 func (d *decision) agentStarted() {
 	s := d.session
-	ticket := cmp.Or(d.Ticket, d.oldestStart())
-	start, admitted := s.Starting[ticket]
-	if !admitted {
-		if d.Ticket == "" && d.Agent != "" {
-			ungated := s.loop(d.Agent)
-			ungated.Ended, ungated.Seen, ungated.RequestedAt = false, d.now, d.now
-			d.countUngated()
-		}
-		return
-	}
-	if d.Agent == "" {
+	e := d.event
+	ticket := cmp.Or(e.Ticket, s.oldestStart())
+	start := s.Starting[ticket]
+	switch {
+	case start != nil && e.Agent == "":
 		d.abandonStart(ticket)
-		return
+	case start != nil:
+		delete(s.Starting, ticket)
+		d.giveSlot(ticket, start)
+		d.countUngatedAgents()
+	case e.Ticket == "" && e.Agent != "":
+		ungated := s.loop(e.Agent)
+		ungated.Ended = false
+		ungated.Seen = d.now
+		ungated.RequestedAt = d.now
+		d.countUngatedAgents()
 	}
-	delete(s.Starting, ticket)
-	loop := s.loop(d.Agent)
-	d.releaseSlot(loop.Slot)
-	loop.Slot, loop.Seen, loop.Teammate, loop.Exempt = ticket, d.now, start.Teammate, start.Exempt
-	if start.Parent != d.Agent {
-		loop.Parent, loop.Depth = start.Parent, s.loop(start.Parent).Depth+1
+}
+
+// giveSlot hands the slot that a start reserved to the event's agent.
+func (d *decision) giveSlot(ticket string, start *Start) {
+	id := d.event.Agent
+	agent := d.session.loop(id)
+	if agent.Slot != ticket {
+		d.releaseSlot(agent.Slot)
 	}
-	d.number(loop)
-	if loop.Ended {
-		d.endAgent(d.Agent)
+	agent.Slot = ticket
+	agent.Seen = d.now
+	agent.Teammate = start.Teammate
+	agent.Exempt = start.Exempt
+	if start.Parent != id {
+		agent.Parent = start.Parent
+		agent.Depth = d.session.loop(start.Parent).Depth + 1
 	}
-	d.countUngated()
+	d.session.number(agent)
+	if agent.Ended {
+		d.endAgent(id)
+	} else {
+		d.renewSlot(agent)
+	}
 }
 
 func (d *decision) abandonStart(ticket string) {
 	delete(d.session.Starting, ticket)
 	d.releaseSlot(ticket)
-	d.countUngated()
+	d.countUngatedAgents()
 }
 
-func (d *decision) number(loop *Loop) {
-	if loop.Number > 0 {
+// number gives an agent the next number, unless it has one.
+func (s *Session) number(agent *Loop) {
+	if agent.Number > 0 {
 		return
 	}
-	for _, other := range d.session.Loops {
-		loop.Number = max(loop.Number, other.Number)
+	for _, other := range s.Loops {
+		agent.Number = max(agent.Number, other.Number)
 	}
-	loop.Number++
+	agent.Number++
 }
 
-// countUngated counts the agents that make requests though no gate admitted them. While an admitted agent
+// countUngatedAgents counts the agents that make requests though no gate admitted them. While an admitted agent
 // has no id it may be any of them, so they are counted only after that.
-func (d *decision) countUngated() {
+func (d *decision) countUngatedAgents() {
 	if len(d.session.Starting) > 0 {
 		return
 	}
 	for _, id := range d.session.agents() {
-		loop := d.session.Loops[id]
-		if loop.Slot != "" || loop.Ended || loop.RequestedAt.IsZero() {
+		agent := d.session.Loops[id]
+		if agent.Slot != "" || agent.Ended || agent.RequestedAt.IsZero() {
 			continue
 		}
-		loop.Slot, loop.Exempt = id, d.exempts(loop.Model)
-		d.number(loop)
-		d.keepSlot(loop)
+		agent.Slot = id
+		agent.Exempt = d.policy.exempts(agent.Model)
+		d.session.number(agent)
+		d.renewSlot(agent)
 		// A teammate that wakes takes a slot again, but has not been started again.
-		if !loop.Teammate {
-			d.countStart(loop.Exempt)
+		if !agent.Teammate {
+			d.countStart(agent.Exempt)
 		}
 	}
 }
 
-// keepSlot marks a working agent's slot as in use, and gives it back if silence had freed it.
-func (d *decision) keepSlot(loop *Loop) {
-	if loop.Slot == "" || loop.Exempt {
+// renewSlot renews a working agent's lease on its slot, and gives the slot back if silence had freed it.
+func (d *decision) renewSlot(agent *Loop) {
+	if agent.Slot == "" || agent.Exempt {
 		return
 	}
-	slot := d.slot(loop.Slot)
-	if i := find(d.pool.Slots, slot.SlotKey); i < 0 {
-		d.pool.Slots = append(d.pool.Slots, slot)
-	} else if !within(d.pool.Slots[i].Seen, d.now, heartbeat) {
-		d.pool.Slots[i].Seen = d.now
+	renewed := d.newSlot(agent.Slot, d.policy.PeerTTL)
+	i := indexOfSlot(d.pool.Slots, renewed.SlotKey)
+	if i < 0 {
+		d.pool.Slots = append(d.pool.Slots, renewed)
+		return
+	}
+	// Renewing at every step would make every step write the pool.
+	if slot := &d.pool.Slots[i]; slot.Term != renewed.Term || !within(slot.Seen, d.now, heartbeat) {
+		slot.Lease = renewed.Lease
 	}
 }
 
-func (d *decision) release(matches func(Slot) bool) {
+func (d *decision) releaseSlots(matches func(Slot) bool) {
 	if d.pool.release(matches) && len(d.pool.Queue) > 0 {
 		d.verdict.Wake = true
 	}
 }
 
 func (d *decision) releaseSlot(id string) {
-	d.release(func(slot Slot) bool { return slot.SlotKey == SlotKey{d.session.ID, id} })
+	key := d.slotKey(id)
+	d.releaseSlots(func(slot Slot) bool { return slot.SlotKey == key })
 }
 
-// endAgent frees the agent's slot and keeps only what a resume needs.
+// endAgent ends the agent's leases, and keeps only what a resume needs.
 func (d *decision) endAgent(id string) {
 	s := d.session
-	loop := s.Loops[id]
-	if loop == nil {
+	agent := s.Loops[id]
+	if agent == nil {
 		return
 	}
-	d.releaseSlot(loop.Slot)
-	*loop = Loop{
-		Number: loop.Number, Parent: loop.Parent, Depth: loop.Depth, Teammate: loop.Teammate, Ended: true, Seen: loop.Seen,
-		Stop: loop.Stop, Halted: loop.Halted,
+	d.releaseSlot(agent.Slot)
+	*agent = Loop{
+		Number:   agent.Number,
+		Parent:   agent.Parent,
+		Depth:    agent.Depth,
+		Teammate: agent.Teammate,
+		Ended:    true,
+		Seen:     agent.Seen,
+		Stop:     agent.Stop,
+		Halted:   agent.Halted,
 	}
-	if loop.Stop != nil {
-		loop.Stop.Left = 0
+	if agent.Stop != nil {
+		agent.Stop.Left = 0
 	}
 	for ticket, t := range s.Tickets {
 		if t.Loop == id {
 			d.closeTicket(ticket)
 		}
 	}
-	// An agent whose id has not been matched with its admission yet must be remembered until it has.
-	if len(s.Starting) > 0 && loop.Number == 0 {
+	s.forgetEndedAgents(false, endedAgentsKept)
+	s.forgetEndedAgents(true, endedTeammatesKept)
+}
+
+// forgetEndedAgents keeps only the latest of the ended teammates, or of the other ended agents.
+func (s *Session) forgetEndedAgents(teammates bool, kept int) {
+	if len(s.Loops) <= kept {
 		return
 	}
 	ended := slices.DeleteFunc(s.agents(), func(id string) bool {
-		other := s.Loops[id]
-		return !other.Ended || other.Teammate || len(s.Starting) > 0 && other.Number == 0
+		agent := s.Loops[id]
+		// An agent that has not been matched with its admission yet must be remembered until it has.
+		unmatched := len(s.Starting) > 0 && agent.Number == 0
+		return !agent.Ended || agent.Teammate != teammates || unmatched
 	})
-	slices.SortStableFunc(ended, func(a, b string) int { return cmp.Compare(s.Loops[a].Seen.UnixMicro(), s.Loops[b].Seen.UnixMicro()) })
-	for _, old := range ended[:max(0, len(ended)-endedAgentsKept)] {
-		delete(s.Loops, old)
+	slices.SortStableFunc(ended, func(a, b string) int { return s.Loops[a].Seen.Compare(s.Loops[b].Seen) })
+	for _, id := range ended[:max(0, len(ended)-kept)] {
+		delete(s.Loops, id)
 	}
 }

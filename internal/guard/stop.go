@@ -2,17 +2,13 @@ package guard
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"agent-guard/internal/words"
 )
 
-const (
-	ruleStop = "stop"
-
-	// handBackRequests is how many requests a loop gets once it has read that it must hand back.
-	handBackRequests = 3
-)
+// handBackRequests is how many requests a loop gets once it has read that it must hand back.
+const handBackRequests = 3
 
 // Stopping is a loop's stop, or the wind-down that leads to it.
 type Stopping struct {
@@ -20,152 +16,155 @@ type Stopping struct {
 	Fact string `json:"fact"`
 	// Left is how many requests the loop may still send.
 	Left int64 `json:"left,omitempty"`
-	// Told means that the person has been told of the stop.
+	// Told means that the stop has been enforced, and the person told of it.
 	Told bool `json:"told,omitempty"`
 }
 
-func stopRule() *Rule {
-	return &Rule{
-		Name: ruleStop, Trips: "A person ran `agent-guard stop` while the loop was alive. An agent gets one request to hand back; a second `stop` takes that away.",
-		Attended: Stop, Unattended: Stop, LiftGroup: AllLimits,
-		check: func(d *decision) *Reason {
-			r := trippedIf(d.loop.Halted, ruleStop).inLoop(d.Loop)
-			if r != nil && d.Kind == AgentGate {
-				r.Action = Refuse
-			}
-			return r
-		},
-		advice: "End your turn.",
-		fact:   "a person ordered a stop", limit: func(*Policy) []any { return nil },
-	}
-}
+func (s *Stopping) rule() *Rule          { return rulesByName[s.Rule] }
+func (s *Stopping) reason() Reason       { return Reason{Rule: s.Rule, Action: Stop, Fact: s.Fact} }
+func (s *Stopping) ends(by stopEnd) bool { return s.rule().stopEnds&by != 0 }
 
-// beginStop stops the loop, after a wind-down if it is owed one.
+// stopped reports whether the loop's wind-down, if it had one, is over.
+func (l *Loop) stopped() bool { return l.Stop != nil && l.Stop.Told }
+
+// beginStop stops the loop, after a wind-down if it is owed one. An agent always is, unless it has done nothing.
 func (d *decision) beginStop(r Reason) {
-	loop, agent := d.loop, d.Loop != mainLoop
-	if loop.Stop != nil {
-		if !agent && r.Action == Stop && loop.Stop.Left > 0 {
-			loop.Stop = &Stopping{Rule: r.Rule, Fact: r.Fact}
-		}
+	loop := d.loop
+	atOnce := !d.inAgent() && r.Action == Stop
+	cutsWindDownShort := loop.Stop != nil && loop.Stop.Left > 0 && atOnce
+	if loop.Stop != nil && !cutsWindDownShort {
 		return
 	}
 	loop.Stop = &Stopping{Rule: r.Rule, Fact: r.Fact}
-	// An agent that has sent nothing has nothing to hand back.
-	if agent && loop.Sent == 0 && !d.Source.Lacks.RequestGate || !agent && r.Action == Stop {
+	nothingToHandBack := d.inAgent() && loop.Sent == 0 && !d.lacks().RequestGate
+	if atOnce || nothingToHandBack {
 		return
 	}
 	loop.Stop.Left = handBackRequests
-	if r.Rule == ruleStop {
+	if r.rule().ordered {
 		loop.Stop.Left = 1
 	}
 	loop.Notes = append(loop.Notes, windDownText(r.Fact, loop.Stop.Left))
 	// A note that is given at the request gate is read only in the request after that one.
-	if d.Kind == RequestGate {
+	if d.event.Kind == RequestGate {
 		loop.Stop.Left++
 	}
 	d.record(string(WindDown), r)
 }
 
 func windDownText(fact string, requests int64) string {
-	return fmt.Sprintf("%swind down now: %s. You have %s left. Start nothing new, and hand back what is done and what is left.",
-		prefix, fact, words.Count(requests, "response", "responses"))
+	const format = "wind down now: %s. You have %s left. Start nothing new, and hand back what is done and what is left."
+	return words.Prefix + fmt.Sprintf(format, fact, words.Count(requests, "response", "responses"))
 }
 
-// reviewStop ends a stop whose condition has passed.
+// reviewStop ends a stop that has been lifted, or whose cause has gone if it ends with that.
 func (d *decision) reviewStop(reasons []Reason) {
 	stop := d.loop.Stop
 	if stop == nil {
 		return
 	}
-	rule := ruleNamed[stop.Rule]
-	holds := !rule.passes
-	for _, r := range reasons {
-		holds = holds || r.Rule == stop.Rule && r.Action != Note
-	}
-	if !holds || d.Mode == Observe || stop.Rule != ruleStop && d.session.lifted(rule.LiftGroup, d.now) {
-		d.loop.Stop, d.loop.Notes = nil, nil
+	stillTrips := slices.ContainsFunc(reasons, func(r Reason) bool { return r.Rule == stop.Rule && r.Action != Note })
+	lifted := !stop.rule().ordered && d.session.lifted(stop.rule().LiftGroup, d.now)
+	if lifted || stop.ends(withCause) && !stillTrips || d.policy.Mode == Observe {
+		d.loop.Stop = nil
+		d.loop.Notes = nil
 	}
 }
 
-// stopped answers a request locally.
-func (d *decision) stopped() {
-	stop, agent := d.loop.Stop, d.Loop != mainLoop
-	reason := Reason{Rule: stop.Rule, Action: Stop, Fact: stop.Fact}
-	d.verdict.Action, d.verdict.Text, d.verdict.Reasons = Stop, stopText(stop.Fact, agent), []Reason{reason}
+// enforceStop gives the verdict stop, and the first time tells the person.
+func (d *decision) enforceStop() {
+	stop := d.loop.Stop
+	d.verdict.Action = Stop
+	d.verdict.Text = stopText(stop.Fact, d.inAgent())
+	d.verdict.Reasons = []Reason{stop.reason()}
 	if stop.Told {
 		return
 	}
 	stop.Told = true
-	d.record(string(Stop), reason)
-	who := "this session"
-	if agent {
-		who = strings.TrimSuffix(fmt.Sprintf("agent %d", d.loop.Number), " 0")
-	}
-	d.notify(fmt.Sprintf("stopped %s: %s. It has used %s.%s", who, stop.Fact, d.spent(), d.howToGoOn()))
+	d.record(string(Stop), stop.reason())
+	d.notify(fmt.Sprintf("stopped %s: %s. It has used %s.%s", d.loopName(), stop.Fact, d.spentText(), d.howToGoOn()))
 }
 
 func stopText(fact string, agent bool) string {
 	if agent {
-		return prefix + "stopped this agent: " + fact + ". Its result is partial."
+		return words.Prefix + "stopped this agent: " + fact + ". Its result is partial."
 	}
-	return prefix + "stopped: " + fact + "."
+	return words.Prefix + "stopped: " + fact + "."
 }
 
-// spent says what the loop has cost: in points on a plan, else in dollars where there is a price.
-func (d *decision) spent() string {
-	usd, tokens := d.loop.USD, words.Tokens(d.loop.Tokens)+" tokens in "+words.Count(d.loop.Requests, "request", "requests")
-	if d.Loop == mainLoop {
+func (d *decision) loopName() string {
+	switch {
+	case !d.inAgent():
+		return "this session"
+	case d.loop.Number == 0:
+		return "agent"
+	}
+	return fmt.Sprint("agent ", d.loop.Number)
+}
+
+// spentText says what the loop has cost: in points on a plan, else in dollars where there is a price.
+func (d *decision) spentText() string {
+	usd := d.loop.USD
+	text := words.Tokens(d.loop.Tokens) + " tokens in " + words.Count(d.loop.Requests, "request", "requests")
+	if !d.inAgent() {
 		usd = d.session.USD
-		if agents := d.session.AgentTokens; agents > 0 {
-			tokens += ", and " + words.Tokens(agents) + " more in agents"
+		if agents := d.original.AgentTokens; agents > 0 {
+			text += ", and " + words.Tokens(agents) + " more in agents"
 		}
 	}
 	switch {
 	case d.session.Billing == OnPlan:
-		return tokens + "; since a person last spoke, the session has taken " + words.Number(d.root.Budget.Points) + " points of the weekly window"
+		points := words.Number(d.root.Budget.Points)
+		return text + "; since a person last spoke, the session has taken " + points + " points of the weekly window"
 	case usd > 0:
-		return tokens + ", " + words.Estimate(usd)
+		return text + ", " + words.Estimate(usd)
 	}
-	return tokens
+	return text
 }
 
+// howToGoOn is a sentence for the person, about the easiest thing that ends the stop.
 func (d *decision) howToGoOn() string {
-	rule := d.loop.Stop.Rule
+	stop := d.loop.Stop
 	switch {
-	case d.session.Lineage.Depth > 0 || d.Loop != mainLoop:
+	case d.session.Lineage.Depth > 0 || d.inAgent():
 		return ""
-	case d.Attended && rule != ruleReserve && rule != ruleDaily:
+	case d.event.Attended && stop.ends(atPersonPrompt):
 		return " Your next prompt carries on from here."
-	case ruleNamed[rule].passes || rule == ruleRewrites || rule == ruleCompactions:
-		return d.howToLift(rule) + " The session can then be resumed."
+	case stop.ends(atResume):
+		return " Resume the session to carry on."
 	}
-	return " Resume the session to carry on."
+	return d.howToLift(stop.rule()) + " The session can then be resumed."
 }
 
-// handBack tells the parent of an agent that was made to end that its result is partial.
-func (d *decision) handBack() {
-	stop, parent := d.loop.Stop, d.session.Loops[d.loop.Parent]
-	if stop != nil && parent != nil && !parent.Ended && !d.loop.Ended {
-		note := prefix + "an agent was made to end early, so its result is partial: " + stop.Fact + "."
-		if n := len(parent.Notes); n == 0 || parent.Notes[n-1] != note {
-			parent.Notes = append(parent.Notes, note)
-		}
+// tellParentOfStop tells the parent of an agent that was made to end that its result is partial.
+func (d *decision) tellParentOfStop() {
+	agent := d.loop
+	parent := d.session.Loops[agent.Parent]
+	if agent.Stop == nil || agent.Ended || parent == nil || parent.Ended {
+		return
+	}
+	note := words.Prefix + "an agent was made to end early, so its result is partial: " + agent.Stop.Fact + "."
+	if n := len(parent.Notes); n == 0 || parent.Notes[n-1] != note {
+		parent.Notes = append(parent.Notes, note)
 	}
 }
 
-// personSpoke ends every stop and begins every count again. An agent that was ordered to stop still stops.
+// personSpoke clears every stop and begins every count again; a rule whose cause remains trips anew. An agent that
+// was ordered to stop still stops.
 func (d *decision) personSpoke() {
-	d.refill()
-	d.session.forgetAnswers(func(a Answer) bool { return a.Choice == No && ruleNamed[a.Rule].declined == Stop })
+	d.refillBudget()
+	d.session.forgetAnswers(func(a Answer) bool { return a.Choice == No && rulesByName[a.Rule].declined == Stop })
 	for id, loop := range d.session.Loops {
 		if id != mainLoop && loop.Halted && !loop.Ended {
 			continue
 		}
 		if loop.Stop != nil {
-			loop.Notes, loop.Churn = nil, Churn{}
+			loop.Notes = nil
+			loop.Churn = Churn{}
 		}
-		loop.Stop, loop.Halted = nil, false
-		d.restartLoop(loop)
+		loop.Stop = nil
+		loop.Halted = false
+		loop.restartCounts()
 	}
 	d.session.loop(mainLoop).Churn.Warm = false
 }

@@ -57,20 +57,6 @@ type Spent struct {
 	USD    float64
 }
 
-// Reason is one rule that tripped.
-type Reason struct {
-	Rule   string `json:"rule"`
-	Action Action `json:"action"`
-	// Fact gives the figures, as a clause.
-	Fact string `json:"fact"`
-
-	cover  cover
-	window Window
-	path   string
-	// wait is how long until a Wait is worth asking about again.
-	wait time.Duration
-}
-
 // Record is a row of the journal. It holds nothing that a person or a model wrote.
 type Record struct {
 	Time    time.Time `json:"time,omitzero"`

@@ -44,7 +44,16 @@ func newWorld(t failer, settings ...string) *world {
 	return &world{t: t, policy: &c.Policy, now: start, sessions: map[string]*guard.Session{}, dead: map[int]bool{}}
 }
 
-func (w *world) Alive(p guard.Process) bool       { return !w.dead[p.PID] }
+func (w *world) Liveness(p guard.Process) guard.Liveness {
+	switch {
+	case p.Namespace != 0:
+		return guard.Unknown
+	case w.dead[p.PID]:
+		return guard.Gone
+	}
+	return guard.Alive
+}
+
 func (w *world) Session(id string) *guard.Session { return w.sessions[id] }
 func (w *world) pass(d time.Duration)             { w.now = w.now.Add(d) }
 
@@ -83,7 +92,11 @@ type client struct {
 	session string
 	pid     int
 	present bool
-	parent  *client
+	// A namespace other than 0 is one whose processes cannot be seen.
+	namespace uint64
+	lacks     guard.Lacks
+	account   string
+	parent    *client
 	// windows are reported with each response, which costs usd.
 	windows []guard.Window
 	usd     float64
@@ -127,17 +140,15 @@ func (l *loop) send(e guard.Event) outcome {
 	l.t.Helper()
 	sent := e
 	e.Session, e.Loop, e.Attended, e.Open = l.session, l.id, l.present, slices.Clone(e.Open)
-	e.Source = guard.Source{Harness: "test", Account: "account", Process: guard.Process{PID: l.pid}}
+	e.Source = guard.Source{Harness: "test", Account: "account", Process: guard.Process{PID: l.pid, Namespace: l.namespace}, Lacks: l.lacks}
+	e.Source.Account += l.account
 	if err := e.Validate(); err != nil {
 		l.t.Fatalf("%v", err)
 	}
 	e.Digest(fingerprint.New(nil), l.now)
-	state := guard.State{Session: l.sessions[l.session], Pool: &l.pool}
+	state := guard.State{Session: l.sessions[l.session], Pool: &l.pool, Machine: l.world}
 	for above := l.parent; above != nil; above = above.parent {
 		state.Parent, state.Root = l.sessions[l.parent.session], l.sessions[above.session]
-	}
-	if e.Kind == guard.AgentGate {
-		l.pool.Reap(l.policy, l.world, l.now)
 	}
 	verdict := guard.Decide(l.policy, state, &e, l.now)
 	verdict.Band = state.Band(l.policy, l.now)

@@ -54,7 +54,8 @@ func cosmeticAt(text []byte, i int, now time.Time) int {
 	}
 	n := digits(rest)
 	// A system log names a process as name[123]: and a progress bar its time as [00:40<.
-	bracketed := i > 0 && text[i-1] == '[' && (i > 1 && isLetter(text[i-2]) && shaped(rest[n:], "]: ") || shaped(rest, "99:99<"))
+	afterName := i > 1 && isLetter(text[i-2])
+	bracketed := i > 0 && text[i-1] == '[' && (afterName && shaped(rest[n:], "]: ") || shaped(rest, "99:99<"))
 	if !bracketed && !isUnixTime(rest[:n], now) && !labelled(text[:i]) {
 		return 0
 	}

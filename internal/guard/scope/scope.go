@@ -9,7 +9,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// WriteScope is where a job's run may write. Its paths have slashes, and its patterns are relative to Root unless absolute.
+// WriteScope is where a job's run may write.
+// Its paths have slashes, and its patterns are relative to Root unless absolute.
 type WriteScope struct {
 	Root string `json:"root"`
 	// Allowed is the job's scope. If it is empty, all that is not protected is allowed.
@@ -61,7 +62,8 @@ func (s *WriteScope) JudgeTarget(t Target) Trespass {
 	holdsProtected := func(pattern string) bool {
 		return name == "." || under(strings.ToLower(name), strings.ToLower(pattern))
 	}
-	if Matches(s.Protected, s.Name(t.Typed), true) || t.Tree && (under(t.Real, s.Root) || slices.ContainsFunc(s.Protected, holdsProtected)) {
+	removesProtected := t.Tree && (under(t.Real, s.Root) || slices.ContainsFunc(s.Protected, holdsProtected))
+	if removesProtected || Matches(s.Protected, s.Name(t.Typed), true) {
 		return Protected
 	}
 	trespass := s.Judge(name)
@@ -75,7 +77,8 @@ func (s *WriteScope) JudgeTarget(t Target) Trespass {
 func (s *WriteScope) isScratch(path string) bool {
 	below, inside := strings.CutPrefix(s.Root, s.Scratch+"/")
 	top, _, _ := strings.Cut(below, "/")
-	return s.Scratch != "" && under(s.Scratch, path) && !under(s.Root, path) && (!inside || !under(s.Scratch+"/"+top, path))
+	nearWorkTree := under(s.Root, path) || inside && under(s.Scratch+"/"+top, path)
+	return s.Scratch != "" && under(s.Scratch, path) && !nearWorkTree
 }
 
 func under(folder, path string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
@@ -100,12 +103,14 @@ func Matches(patterns []string, name string, foldCase bool) bool {
 	})
 }
 
-// Glob escapes the brackets of a pattern that are part of a name, as in app/[id]. Only those of ranges, as in [a-z0-9], stay special.
+// Glob escapes the brackets of a pattern that are part of a name, as in app/[id].
+// Only those of ranges, as in [a-z0-9], stay special.
 func Glob(pattern string) string {
 	var glob strings.Builder
 	for {
 		before, after, found := strings.Cut(pattern, "[")
-		if glob.WriteString(before); !found {
+		glob.WriteString(before)
+		if !found {
 			return glob.String()
 		}
 		class, _, closed := strings.Cut(after, "]")

@@ -73,8 +73,9 @@ func (l *Lock) wait(file *flock.Flock) error {
 	}
 	l.abandoned.Add(1)
 	go func() {
-		<-result
-		_ = file.Unlock()
+		if <-result == nil {
+			_ = file.Unlock()
+		}
 		l.abandoned.Add(-1)
 	}()
 	return l.held()

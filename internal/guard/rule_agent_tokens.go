@@ -1,0 +1,26 @@
+package guard
+
+import "agent-guard/internal/words"
+
+const ruleAgentTokens = "agent-tokens"
+
+func init() {
+	register(asksAboutAgents(Rule{
+		Name: ruleAgentTokens, Setting: "AGENT_TOKENS_MAX",
+		Trips: "A new agent, and agents processed `AGENT_TOKENS_MAX` tokens in `WINDOW_SECONDS`.",
+		gates: atAgent, rank: 200, check: checkAgentTokens,
+		fact: "agents processed %s tokens in the last %s, and the limit is %s",
+		limit: func(p *Policy) []any {
+			return []any{words.Tokens(p.AgentTokensMax), words.Duration(p.Window), words.Tokens(p.AgentTokensMax)}
+		},
+	}))
+}
+
+func checkAgentTokens(d *decision) *Reason {
+	used := d.agentTokens()
+	limit := d.policy.AgentTokensMax
+	if !reached(used, limit) {
+		return nil
+	}
+	return d.trippedForWindow(words.Tokens(used), words.Duration(d.policy.Window), words.Tokens(limit))
+}

@@ -1,0 +1,32 @@
+package guard
+
+import "agent-guard/internal/words"
+
+const ruleBudget = "budget"
+
+func init() {
+	register(asksToGoOn(Rule{
+		Name: ruleBudget, Setting: "BUDGET_USD",
+		Trips: "Since a person last spoke, a session with its agents and child processes spent `BUDGET_USD` dollars of " +
+			"metered work, `BUDGET_PERCENT` points of the weekly window on a plan, or `BUDGET_TOKENS` tokens that have " +
+			"no price. Unattended, the model gets a note at 85%.",
+		Unattended: Stop,
+		gates:      atRequest | beforeRequest, rank: 130, check: checkBudget,
+		stopEnds: withCause | atPersonPrompt,
+		restart:  func(d *decision, _ *Loop) { d.refillBudget() },
+		fact:     "this work has used %s since a person last spoke, and the budget is %s",
+		limit:    func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD)} },
+		advice:   finishUp,
+	}))
+}
+
+func checkBudget(d *decision) *Reason {
+	budget := &d.root.Budget
+	action, trips := d.judgeSpend(budget.fractionUsed(d.policy))
+	if !trips {
+		return nil
+	}
+	r := tripped(budget.describe(d.policy))
+	r.Action = action
+	return r
+}

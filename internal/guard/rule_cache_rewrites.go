@@ -1,0 +1,26 @@
+package guard
+
+import "agent-guard/internal/words"
+
+func init() {
+	register(asksToGoOn(Rule{
+		Name: "cache-rewrites", Setting: "REWRITES_MAX",
+		Trips: "`REWRITES_MAX` requests of one loop in 30 minutes each wrote over 100k tokens and over half their " +
+			"context. Not counted: a loop's first request, and the first after a compaction, a change of model, " +
+			"a person's prompt or the cache's expiry.",
+		Unattended: WindDown,
+		gates:      atRequest | beforeRequest, rank: 230, check: checkCacheRewrites,
+		stopEnds: atPersonPrompt, perLoop: true,
+		restart: func(_ *decision, loop *Loop) { loop.Churn.Rewrites = nil },
+		fact:    "%s in 30 min wrote most of the conversation to the cache again, at full price",
+		limit:   func(p *Policy) []any { return []any{words.Count(p.RewritesMax, "request", "requests")} },
+	}))
+}
+
+func checkCacheRewrites(d *decision) *Reason {
+	rewrites := d.loop.Churn.Rewrites.count(d.now, churnSpan)
+	if !reached(rewrites, d.policy.RewritesMax) {
+		return nil
+	}
+	return tripped(words.Count(rewrites, "request", "requests"))
+}

@@ -1,0 +1,25 @@
+package guard
+
+import "agent-guard/internal/words"
+
+const ruleContext = "context"
+
+func init() {
+	register(asksAboutPrompt(Rule{
+		Name: ruleContext, Setting: "CONTEXT_HARD",
+		Trips: "A prompt would re-read `CONTEXT_HARD` tokens.",
+		rank:  50, check: checkContext,
+		fact:  "each request would re-read %s tokens, and the limit is %s",
+		limit: func(p *Policy) []any { return []any{words.Tokens(p.ContextHard), words.Tokens(p.ContextHard)} },
+	}))
+}
+
+func checkContext(d *decision) *Reason {
+	limit := d.policy.ContextHard
+	if !reached(d.loop.Context, limit) {
+		return nil
+	}
+	r := tripped(words.Tokens(d.loop.Context), words.Tokens(limit))
+	r.cover.Above = limit
+	return r
+}

@@ -1,0 +1,41 @@
+package guard
+
+import (
+	"time"
+
+	"agent-guard/internal/words"
+)
+
+func init() {
+	register(refusesAgents(Rule{
+		Name: "fuse", Setting: "FUSE_MAX",
+		Trips: "`FUSE_MAX` agents were refused in `FUSE_SECONDS`. The session then starts none for that long.",
+		gates: atAgent, rank: 80, check: checkFuse,
+		fact:  "after %d refused agents, this session starts none for %s",
+		limit: func(p *Policy) []any { return []any{p.FuseMax, words.Duration(p.Fuse)} },
+	}))
+}
+
+func checkFuse(d *decision) *Reason {
+	if !d.session.fuseIsBlown(d.policy, d.now) {
+		return nil
+	}
+	left := d.session.FusedAt.Add(d.policy.Fuse).Sub(d.now)
+	return tripped(d.policy.FuseMax, words.Duration(left))
+}
+
+func (s *Session) fuseIsBlown(p *Policy, now time.Time) bool {
+	return p.FuseMax > 0 && within(s.FusedAt, now, p.Fuse)
+}
+
+// countTowardsFuse takes in a refused agent. Those that a blown fuse refuses do not prolong it.
+func (s *Session) countTowardsFuse(p *Policy, now time.Time) {
+	if s.fuseIsBlown(p, now) {
+		return
+	}
+	s.RefusedStarts.add(now, p.Fuse)
+	if reached(int64(len(s.RefusedStarts)), p.FuseMax) {
+		s.FusedAt = now
+		s.RefusedStarts = nil
+	}
+}

@@ -1,0 +1,24 @@
+package guard
+
+import "agent-guard/internal/words"
+
+func init() {
+	register(refusesAgents(Rule{
+		Name: "session-starts", Setting: "SESSION_AGENTS_MAX",
+		Trips: "A new agent, and this session has started `SESSION_AGENTS_MAX` agents.",
+		gates: atAgent, rank: 160, check: checkSessionStarts,
+		fact: "this session has started %s, and the limit is %d",
+		limit: func(p *Policy) []any {
+			return []any{words.Count(p.SessionAgentsMax, "agent", "agents"), p.SessionAgentsMax}
+		},
+	}))
+}
+
+func checkSessionStarts(d *decision) *Reason {
+	starts := d.original.Starts
+	limit := d.policy.SessionAgentsMax
+	if !reached(starts, limit) {
+		return nil
+	}
+	return tripped(words.Count(starts, "agent", "agents"), limit)
+}

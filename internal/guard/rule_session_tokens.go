@@ -1,0 +1,31 @@
+package guard
+
+import "agent-guard/internal/words"
+
+func init() {
+	register(refusesAgents(Rule{
+		Name: "session-tokens", Setting: "SESSION_TOKENS_MAX",
+		Trips: "A new agent, and this session's agents have processed `SESSION_TOKENS_MAX` tokens. " +
+			"Running agents then wind down.",
+		gates: atAgent | atRequest | beforeRequest, rank: 170, check: checkSessionTokens,
+		stopEnds: withCause,
+		fact:     "this session's agents have processed %s tokens, and the limit is %s",
+		limit: func(p *Policy) []any {
+			return []any{words.Tokens(p.SessionTokensMax), words.Tokens(p.SessionTokensMax)}
+		},
+	}))
+}
+
+func checkSessionTokens(d *decision) *Reason {
+	used := d.original.AgentTokens
+	limit := d.policy.SessionTokensMax
+	isNewAgent := d.event.Kind == AgentGate
+	if !reached(used, limit) || !isNewAgent && !d.inAgent() {
+		return nil
+	}
+	r := tripped(words.Tokens(used), words.Tokens(limit))
+	if !isNewAgent {
+		r.Action = WindDown
+	}
+	return r
+}

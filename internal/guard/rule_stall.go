@@ -1,0 +1,66 @@
+package guard
+
+import "time"
+
+func init() {
+	register(asksToGoOn(Rule{
+		Name: "stall", Setting: "STALL_MAX",
+		Trips: "`STALL_MAX` responses in a row made no progress. The model gets a note at 4. From 5, repeated calls " +
+			"are kept `PACE_SECONDS` apart, doubling up to 16 times that.",
+		Unattended: Stop,
+		gates:      atTool | atRequest, rank: 120, check: checkStall,
+		stopEnds: atPersonPrompt | atHeadlessPrompt | atResume, perLoop: true, waitsWithoutLimit: true,
+		restart: func(_ *decision, loop *Loop) { loop.restartCounts() },
+		fact:    "%d responses in a row brought nothing new",
+		limit:   func(p *Policy) []any { return []any{p.StallMax} },
+		advice: "Try something different, wait inside one long call instead of polling, " +
+			"or end your turn and say what is blocking you.",
+	}))
+}
+
+const (
+	stallNoteAt = 4
+	stallPaceAt = 5
+	// paceDoublings is how often the gap between repeats doubles.
+	paceDoublings = 4
+	// scheduleAllowance is what a schedule's unchanged fires may cost, in dollars, before they count as a stall.
+	scheduleAllowance = 2.0
+)
+
+func checkStall(d *decision) *Reason {
+	p := &d.loop.Progress
+	limit := d.policy.StallMax
+	stalled := p.Stalled
+	if p.Scheduled && p.StalledUSD < scheduleAllowance {
+		stalled = p.InTurn
+	}
+	if limit == 0 || stalled < min(stallNoteAt, limit) {
+		return nil
+	}
+	r := tripped(stalled)
+	switch {
+	case d.event.Kind == ToolGate:
+		r.Action = Wait
+		r.wait = d.paceLeft()
+		if r.wait <= 0 {
+			return nil
+		}
+	case stalled < limit:
+		r.Action = Note
+	}
+	return r
+}
+
+// paceLeft is how long a call must still wait if it repeats an earlier one. A schedule sets its own pace.
+func (d *decision) paceLeft() time.Duration {
+	p := &d.loop.Progress
+	stalled := p.Stalled
+	if p.Scheduled {
+		stalled = p.InTurn
+	}
+	if stalled < stallPaceAt || p.Paced || p.New || !p.knows(d.event.Fingerprint) || d.loop.Stop != nil {
+		return 0
+	}
+	gap := d.policy.Pace << min(stalled-stallPaceAt, paceDoublings)
+	return gap - d.now.Sub(p.RepeatedAt).Abs()
+}

@@ -1,0 +1,26 @@
+package guard
+
+func init() {
+	register(Rule{
+		Name: "stop",
+		Trips: "A person ran `agent-guard stop` while the loop was alive. " +
+			"An agent gets one request to hand back; a second `stop` takes that away.",
+		Attended: Stop, Unattended: Stop, LiftGroup: AllLimits,
+		gates: atAgent | inQueue | atRequest | beforeRequest, rank: 10, check: checkStop,
+		stopEnds: atPersonPrompt | atResume, ordered: true, perLoop: true,
+		fact:   "a person ordered a stop",
+		limit:  func(*Policy) []any { return nil },
+		advice: "End your turn.",
+	})
+}
+
+func checkStop(d *decision) *Reason {
+	if !d.loop.Halted {
+		return nil
+	}
+	r := tripped()
+	if d.event.Kind == AgentGate {
+		r.Action = Refuse
+	}
+	return r
+}

@@ -1,0 +1,194 @@
+package guard
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// State is all that one decision reads and changes.
+type State struct {
+	Session *Session
+	Pool    *Pool
+	// Machine is nil in a replay, where no process can die. Nothing is reaped then.
+	Machine Machine
+	// Original is the session of which this one is a Fork, if it is one.
+	Original *Session
+	// Parent is the session from inside which this one's process was started. It is read only while the session opens.
+	Parent *Session
+	// Previous is the session that a start replaces.
+	Previous *Session
+	// Root is the session whose budget this one spends, if that is another one.
+	Root *Session
+}
+
+// Billing is how a session's work is paid for.
+type Billing string
+
+// The kinds of billing. A session's is unknown until its first response.
+const (
+	OnPlan  Billing = "plan"
+	Metered Billing = "metered"
+	// Overage is metered work on a plan that is spent.
+	Overage Billing = "overage"
+)
+
+// Session is what the guard remembers of one conversation in one process. The zero value is a new one.
+type Session struct {
+	ID      string    `json:"id"`
+	Harness string    `json:"harness"`
+	Account string    `json:"account"`
+	Process Process   `json:"process"`
+	Opened  time.Time `json:"opened"`
+	Seen    time.Time `json:"seen"`
+	// Original is the id of the session of which this one is a Fork.
+	Original string `json:"original,omitempty"`
+	// ToldOfDisconnect means that it has been told that the shared store is out of reach.
+	ToldOfDisconnect bool `json:"alone,omitempty"`
+	Ended            bool `json:"ended,omitempty"`
+	Attended         bool `json:"attended,omitempty"`
+	// CannotAsk means that the last question could not be shown.
+	CannotAsk bool    `json:"cannot_ask,omitempty"`
+	Lacks     Lacks   `json:"lacks,omitzero"`
+	Billing   Billing `json:"billing,omitempty"`
+	LockedOut bool    `json:"locked_out,omitempty"`
+	Lineage   Lineage `json:"lineage,omitzero"`
+
+	Loops map[string]*Loop `json:"loops"`
+	// Starting is the agents that were admitted and have no id yet, by ticket.
+	Starting map[string]*Start  `json:"starting,omitempty"`
+	Tickets  map[string]*Ticket `json:"tickets,omitempty"`
+
+	Asking  *Asking           `json:"asking,omitempty"`
+	Answers map[string]Answer `json:"answers,omitempty"`
+	// CompactAfterTurn is a person's wish, carried out when the turn ends.
+	CompactAfterTurn bool `json:"compact_after_turn,omitempty"`
+
+	// Lifts is until when each group's limits are lifted.
+	Lifts map[LiftGroup]time.Time `json:"lifts,omitempty"`
+	// Order is the serial number of the last of the pool's orders that this session has seen.
+	Order int64 `json:"order,omitempty"`
+
+	// Events counts the events of all the sessions whose root this is.
+	Events int64 `json:"events,omitempty"`
+
+	Starts        int64     `json:"starts,omitempty"`
+	AgentTokens   int64     `json:"agent_tokens,omitempty"`
+	RefusedStarts Moments   `json:"refused_starts,omitempty"`
+	FusedAt       time.Time `json:"fused_at,omitzero"`
+
+	// USD is what the session has cost, and HarnessUSD the harness's own total when it was last read.
+	USD        float64 `json:"usd,omitempty"`
+	HarnessUSD float64 `json:"harness_usd,omitempty"`
+	Budget     Budget  `json:"budget,omitzero"`
+	Batch      Batch   `json:"batch,omitzero"`
+}
+
+// Loop is a session's main conversation, or one agent in it.
+type Loop struct {
+	// Number counts the session's agents from 1. The main loop's is 0.
+	Number   int64  `json:"number,omitempty"`
+	Parent   string `json:"parent,omitempty"`
+	Depth    int64  `json:"depth,omitempty"`
+	Teammate bool   `json:"teammate,omitempty"`
+	Exempt   bool   `json:"exempt,omitempty"`
+	// Slot names the agent's place in the pool. It is empty until the agent has been counted.
+	Slot  string    `json:"slot,omitempty"`
+	Ended bool      `json:"ended,omitempty"`
+	Seen  time.Time `json:"seen"`
+
+	Model        string    `json:"model,omitempty"`
+	Context      int64     `json:"context,omitempty"`
+	CacheSeconds int64     `json:"cache_seconds,omitempty"`
+	Requesting   bool      `json:"requesting,omitempty"`
+	RequestedAt  time.Time `json:"requested_at,omitzero"`
+	// CachedAt is when the last request that succeeded was sent.
+	CachedAt time.Time `json:"cached_at,omitzero"`
+	// Sent counts requests, and Requests those that succeeded.
+	Sent     int64   `json:"sent,omitempty"`
+	Requests int64   `json:"requests,omitempty"`
+	Tokens   int64   `json:"tokens,omitempty"`
+	USD      float64 `json:"usd,omitempty"`
+	Pace     Pace    `json:"pace,omitzero"`
+
+	// Calls is the open calls, by ticket.
+	Calls map[string]*Call `json:"calls,omitempty"`
+	// Notes wait for a verdict that can carry them to the model.
+	Notes []string `json:"notes,omitempty"`
+	// Noted is the rules whose one note has been given.
+	Noted    []string           `json:"noted,omitempty"`
+	Refusals map[string]Refusal `json:"refusals,omitempty"`
+
+	Failure    Failure  `json:"failure,omitzero"`
+	HeavyCalls Moments  `json:"heavy_calls,omitempty"`
+	Progress   Progress `json:"progress,omitzero"`
+	Churn      Churn    `json:"churn,omitzero"`
+	// Halted means that a person ordered a stop while this loop was alive.
+	Halted bool      `json:"halted,omitempty"`
+	Stop   *Stopping `json:"stop,omitempty"`
+}
+
+// mainLoop is the key of a session's main conversation.
+const mainLoop = ""
+
+func (s *Session) loop(id string) *Loop {
+	if s.Loops[id] == nil {
+		loop := &Loop{}
+		if id != mainLoop {
+			loop.Depth = 1
+			loop.Halted = s.loop(mainLoop).Halted
+		}
+		put(&s.Loops, id, loop)
+	}
+	return s.Loops[id]
+}
+
+// agents returns the ids of the session's agents in the order in which they started.
+func (s *Session) agents() []string {
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(s.Loops)), func(id string) bool { return id == mainLoop })
+	slices.SortFunc(ids, func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.Loops[a].Number, s.Loops[b].Number), cmp.Compare(a, b))
+	})
+	return ids
+}
+
+// watched reports whether a person is there, and attended whether they can also be asked.
+func (s *Session) watched() bool  { return s.Attended && !s.CannotAsk }
+func (s *Session) attended() bool { return s.watched() && !s.Lacks.Dialog }
+
+// busy reports whether the loop has a request, a call, a wait or a question open.
+func (s *Session) busy(id string) bool { return s.waits(id) || s.working(id) }
+
+// waits reports whether a gate holds one of the loop's events.
+func (s *Session) waits(id string) bool {
+	for _, ticket := range s.Tickets {
+		if ticket.Loop == id {
+			return true
+		}
+	}
+	return false
+}
+
+// working reports whether the loop is known to have a request or a call open.
+func (s *Session) working(id string) bool {
+	return !s.Lacks.EndReports && (s.Loops[id].Requesting || len(s.Loops[id].Calls) > 0)
+}
+
+func (l *Loop) becomeIdle() {
+	l.Requesting = false
+	l.Calls = nil
+}
+
+// Active reports whether the session is worth showing: it has had an event lately, or is known to be busy.
+func (s *Session) Active(p *Policy, machine Machine, now time.Time) bool {
+	if !s.InUse(p, machine, now) {
+		return false
+	}
+	for id := range s.Loops {
+		if s.busyWithoutOrphans(id, machine) {
+			return true
+		}
+	}
+	return within(s.Seen, now, p.PeerTTL)
+}

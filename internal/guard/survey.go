@@ -1,0 +1,188 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-guard/internal/words"
+)
+
+// Survey describes the pool and its live sessions. It brings them up to date first, so give it copies.
+func Survey(p *Policy, pool *Pool, machine Machine, sessions []*Session, now time.Time) Status {
+	status := Status{Mode: p.Mode, Disconnected: pool.Disconnected, Sessions: []SessionStatus{}}
+	slices.SortFunc(sessions, func(a, b *Session) int { return cmp.Or(b.Seen.Compare(a.Seen), cmp.Compare(a.ID, b.ID)) })
+	for _, s := range sessions {
+		state := State{Session: s, Pool: pool, Machine: machine}
+		if s.Original != "" {
+			state.Original = machine.Session(s.Original)
+		}
+		d := state.outside(p, now)
+		d.reap()
+		d.followOrders(false)
+		d.settleBudget()
+		d.flushSpend()
+		status.Sessions = append(status.Sessions, d.sessionStatus())
+	}
+	pool.Reap(p, machine, now)
+	status.Windows = pool.windows(now)
+	status.Limits = pool.uses(p, now)
+	// The orders in force for every session are those that a new one would follow.
+	newcomer := State{Session: &Session{}, Pool: pool}.outside(p, now)
+	newcomer.followOrders(true)
+	status.Holds = newcomer.session.holds(p, now)
+	return status
+}
+
+// allPlans returns this machine's plans, and those of the harnesses that only other machines use.
+func (p *Pool) allPlans() map[string]*Plan {
+	plans := maps.Clone(p.Elsewhere.Plans)
+	for account, plan := range p.Plans {
+		delete(plans, plan.Harness)
+		put(&plans, account, plan)
+	}
+	return plans
+}
+
+func (p *Pool) windows(now time.Time) []WindowStatus {
+	windows := []WindowStatus{}
+	plans := p.allPlans()
+	for _, account := range slices.Sorted(maps.Keys(plans)) {
+		harness := plans[account].Harness
+		readings := current(p.readings(account, harness), now)
+		slices.SortFunc(readings, func(a, b *Reading) int { return cmp.Compare(a.Kind, b.Kind) })
+		for _, r := range readings {
+			windows = append(windows, WindowStatus{harness, r.Window, r.fullAt(now)})
+		}
+	}
+	return windows
+}
+
+// uses says how much of each shared limit is used.
+func (p *Pool) uses(policy *Policy, now time.Time) []Use {
+	use := func(rule string, used, limit float64, usedText, limitText string) Use {
+		if limit == 0 {
+			return Use{rule, used, limit, usedText + " (no limit)"}
+		}
+		return Use{rule, used, limit, usedText + " (limit " + limitText + ")"}
+	}
+	running := p.Running()
+	queued := len(p.Queue) + len(p.Elsewhere.Queue)
+	slotsText := fmt.Sprintf("%d of %d agents running, %d queued", running, policy.AgentMax, queued)
+
+	lately := " in " + words.Duration(policy.Window)
+	starts := p.starts(now, policy.Window)
+	startsText := words.Count(starts, "start", "starts") + lately
+	tokens := p.agentTokens(now, policy.Window)
+	tokensText := words.Tokens(int64(tokens)) + " tokens" + lately
+
+	daily := p.daily(now)
+	dailyLimit := policy.DailyUSD
+	for _, plan := range p.allPlans() {
+		dailyLimit = min(dailyLimit, p.dailyLimit(policy, plan.Harness, now))
+	}
+	return []Use{
+		{ruleConcurrency, float64(running), float64(policy.AgentMax), slotsText},
+		use(ruleStarts, float64(starts), float64(policy.RollingMax), startsText, fmt.Sprint(policy.RollingMax)),
+		use(ruleAgentTokens, tokens, float64(policy.AgentTokensMax), tokensText, words.Tokens(policy.AgentTokensMax)),
+		use(ruleDaily, daily, dailyLimit, words.Estimate(daily)+" of unattended work in 24 h", words.Dollars(dailyLimit)),
+	}
+}
+
+func (d *decision) sessionStatus() SessionStatus {
+	s := d.session
+	status := SessionStatus{
+		ID: s.ID, Harness: s.Harness, Attended: s.attended(), Billing: s.Billing, Root: s.Lineage.Root, USD: s.USD,
+		Holds:  s.holds(d.policy, d.now),
+		Budget: Use{Rule: ruleBudget, Used: d.root.Budget.fractionUsed(d.policy), Limit: 1},
+		Loops:  s.loopTree(d.now),
+	}
+	if status.Budget.Used > 0 {
+		used, limit := d.root.Budget.describe(d.policy)
+		status.Budget.Text = used + " of " + limit
+	}
+	return status
+}
+
+// loopTree lists the live loops, each followed by its agents.
+func (s *Session) loopTree(now time.Time) (tree []LoopStatus) {
+	live := slices.DeleteFunc(s.agents(), func(id string) bool { return s.Loops[id].Ended || s.Loops[id].Number == 0 })
+	var visit func(id string, depth int64)
+	visit = func(id string, depth int64) {
+		tree = append(tree, s.loopStatus(id, depth, now))
+		for _, child := range live {
+			parent := s.Loops[child].Parent
+			if parent == id || id == mainLoop && !slices.Contains(live, parent) {
+				visit(child, depth+1)
+			}
+		}
+	}
+	visit(mainLoop, 0)
+	return tree
+}
+
+func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
+	loop := s.Loops[id]
+	pace := loop.Pace.at(now)
+	status := LoopStatus{
+		Name: "main", Depth: depth, State: "idle", Model: loop.Model, Context: loop.Context,
+		Requests: loop.Requests, Tokens: loop.Tokens, USD: loop.USD,
+		RequestsPerMinute: pace.Requests, TokensPerMinute: pace.Tokens, USDPerMinute: pace.USD,
+	}
+	if id != mainLoop {
+		status.Name = fmt.Sprintf("agent %d", loop.Number)
+	}
+	switch {
+	case loop.stopped():
+		status.State = "stopped"
+	case loop.Stop != nil || loop.Halted:
+		status.State = "stopping"
+	case s.waits(id):
+		status.State = "held"
+	case s.working(id) || loop.Progress.Open:
+		status.State = "working"
+	}
+	return status
+}
+
+// holds lists what the guard is holding back in the session, and what a person has lifted.
+func (s *Session) holds(p *Policy, now time.Time) []string {
+	all := []string{}
+	held := map[string]int{}
+	for _, t := range s.Tickets {
+		switch {
+		case t.Asked != nil:
+			held["%d awaiting your answer"]++
+		case t.Queued:
+			held["%d queued"]++
+		case t.Rule != "":
+			held["%d slowed by "+t.Rule]++
+		}
+	}
+	for id, loop := range s.Loops {
+		switch {
+		case loop.Stop == nil || loop.Ended:
+		case id == mainLoop && loop.stopped() && loop.Stop.rule().ordered:
+			all = append(all, "stopped by a person")
+		case id == mainLoop && loop.stopped():
+			all = append(all, "stopped by "+loop.Stop.Rule)
+		default:
+			held["%d winding down"]++
+		}
+	}
+	for _, format := range slices.Sorted(maps.Keys(held)) {
+		all = append(all, fmt.Sprintf(format, held[format]))
+	}
+	if s.fuseIsBlown(p, now) && !s.lifted(AgentLimits, now) {
+		all = append(all, "no new agents until "+words.Clock(s.FusedAt.Add(p.Fuse), now))
+	}
+	for _, group := range liftableGroups {
+		if until := s.Lifts[group]; now.Before(until) {
+			all = append(all, strings.ToLower(group.title())+" lifted until "+words.Clock(until, now))
+		}
+	}
+	return all
+}

@@ -1,0 +1,51 @@
+package guard
+
+import "time"
+
+// Ticket is an event that a gate holds, until it is allowed or turned away. Each poll renews its lease.
+type Ticket struct {
+	Lease
+	Kind  Kind      `json:"kind"`
+	Loop  string    `json:"loop,omitempty"`
+	Since time.Time `json:"since"`
+	// Call is the tool call that waits with an agent.
+	Call string `json:"call,omitempty"`
+	// Rule is why it waits, and WaitingSince when that wait began.
+	Rule         string    `json:"rule,omitempty"`
+	WaitingSince time.Time `json:"waiting_since,omitzero"`
+	// Queued means that the agent has a place in the pool's queue, and has been counted as a start.
+	Queued bool `json:"queued,omitempty"`
+	// Asked is the reasons that await an answer, and Choice is that answer unless it was a yes.
+	Asked  []Asked `json:"asked,omitempty"`
+	Choice Choice  `json:"choice,omitempty"`
+}
+
+// longestSleep bounds a sleep, in case nothing wakes the sleeper early.
+const longestSleep = 4 * time.Second
+
+// ticket returns the event's ticket. A new one is stored only if the gate holds it.
+func (d *decision) ticket() *Ticket {
+	e := d.event
+	if t := d.session.Tickets[e.Ticket]; t != nil {
+		return t
+	}
+	return &Ticket{Kind: e.Kind, Loop: e.Loop, Since: d.now, Call: e.Call}
+}
+
+// hold keeps the ticket at the gate, to be asked about again after a sleep.
+func (d *decision) hold(t *Ticket, sleep time.Duration) {
+	t.Lease = Lease{Owner: d.event.Waiter, Seen: d.now, Term: ticketTerm}
+	put(&d.session.Tickets, d.event.Ticket, t)
+	d.verdict.Action = Wait
+	d.verdict.RetryMS = min(max(sleep, time.Millisecond), longestSleep).Milliseconds()
+}
+
+func (d *decision) closeTicket(id string) {
+	if t := d.session.Tickets[id]; t != nil && t.Queued {
+		d.pool.dequeue(d.slotKey(id))
+		d.verdict.Wake = true
+	}
+	delete(d.session.Tickets, id)
+}
+
+func (d *decision) cancelled() { d.closeTicket(d.event.Ticket) }
