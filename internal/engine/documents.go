@@ -38,18 +38,20 @@ type documents struct {
 	memos    map[string]memoValues
 	// liveness spares a second look at a process, of which one can own many leases.
 	liveness map[guard.Process]guard.Liveness
+	look     func(guard.Process) guard.Liveness
 
 	// err is the first error, which ends the transaction. dropped is the values that could not be decoded.
 	err     error
 	dropped []error
 }
 
-func newDocuments(tx store.Tx) *documents {
+func (e *Engine) newDocuments(tx store.Tx) *documents {
 	return &documents{
 		tx:       tx,
 		sessions: map[string]*guard.Session{},
 		memos:    map[string]memoValues{},
 		liveness: map[guard.Process]guard.Liveness{},
+		look:     e.Liveness,
 	}
 }
 

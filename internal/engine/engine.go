@@ -14,12 +14,15 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/guard/fingerprint"
 	"agent-guard/internal/sys/filelock"
+	"agent-guard/internal/sys/proc"
 )
 
 // Engine decides events against the state in one folder. It is not for concurrent use; processes are.
 type Engine struct {
 	Config *config.Config
 	Now    func() time.Time
+	// Liveness tells whether a process still runs.
+	Liveness func(guard.Process) guard.Liveness
 	// Run is the job's run that FollowRun found.
 	Run *Run
 	// SyncLater starts a Sync that the caller does not wait for. Without it there is none.
@@ -53,7 +56,7 @@ type Caller struct {
 
 // New returns the engine of a state folder. It touches no file before it is used.
 func New(dir string, settings *config.Config) *Engine {
-	e := &Engine{Config: settings, Now: time.Now, dir: dir}
+	e := &Engine{Config: settings, Now: time.Now, Liveness: proc.Liveness, dir: dir}
 	e.store = store.NewBolt(dir, func(err error) { e.NoteTrouble("damaged-state", err.Error()) })
 	e.shareLock = filelock.New(filepath.Join(dir, "share.lock"), store.LockTimeout)
 	return e
@@ -71,7 +74,7 @@ type change = func(docs *documents, now time.Time) error
 func (e *Engine) update(apply change) error {
 	var dropped []error
 	err := e.store.Update(func(tx store.Tx) error {
-		docs := newDocuments(tx)
+		docs := e.newDocuments(tx)
 		if e.Config.Store == "" {
 			docs.Pool().StandAlone()
 		}

@@ -34,7 +34,7 @@ func TestSampleStateOpensWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		err := store.NewBolt(dir, func(err error) { t.Error(err) }).Update(func(tx store.Tx) error {
-			docs, sessions := newDocuments(tx), append(tx.Keys(livePrefix), tx.Keys(pastPrefix)...)
+			docs, sessions := New(dir, nil).newDocuments(tx), append(tx.Keys(livePrefix), tx.Keys(pastPrefix)...)
 			all := map[string]any{poolKey: &guard.Pool{}}
 			for _, key := range sessions {
 				all[key] = &guard.Session{}

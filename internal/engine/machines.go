@@ -81,7 +81,7 @@ func (e *Engine) updateShared(timeout time.Duration, reconnect bool, apply chang
 		}
 		remote.Timeout = min(timeout, time.Second)
 		fault = remote.Update(func(tx store.Tx) error {
-			return x.publish(newDocuments(tx), remote.Clock.Sub(e.Now()))
+			return x.publish(e.newDocuments(tx), remote.Clock.Sub(e.Now()))
 		})
 	}
 	if x.localErr != nil {

@@ -16,7 +16,7 @@ func machine(t *testing.T, server *servertest.Server, off time.Duration) *Engine
 	e := New(t.TempDir(), config.Resolve())
 	e.Config.Store = config.Address("redis://" + server.Host)
 	e.Now = func() time.Time { return time.Now().Add(off) }
-	exchange(t, e)
+	mustSync(t, e)
 	return e
 }
 
@@ -66,13 +66,13 @@ func TestMachineRejoinsWithWhatItDidAlone(t *testing.T) {
 		t.Errorf("admitted %d alone", n)
 	}
 	server.Restart()
-	exchange(t, first)
+	mustSync(t, first)
 	if n := admitted(t, second, 3); n != 1 {
 		t.Errorf("admitted %d after the other rejoined", n)
 	}
 }
 
-func exchange(t *testing.T, e *Engine) {
+func mustSync(t *testing.T, e *Engine) {
 	if err := e.Sync(time.Minute); err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +85,7 @@ func TestCopiesOfOneHomeAreSeparateMachines(t *testing.T) {
 		t.Fatal(err)
 	}
 	copied := New(dir, original.Config)
-	exchange(t, copied)
+	mustSync(t, copied)
 	if first, second := admitted(t, original, 3), admitted(t, copied, 3); first != 3 || second != 1 {
 		t.Errorf("admitted %d and %d", first, second)
 	}
@@ -101,8 +101,8 @@ func TestStopIsHeardOnceAndCanBeWithdrawn(t *testing.T) {
 	}
 	expect := func(want guard.Action) {
 		t.Helper()
-		exchange(t, there)
-		exchange(t, here)
+		mustSync(t, there)
+		mustSync(t, here)
 		if got := handle(t, here, self(), guard.Event{Kind: guard.RequestGate, Session: "s", Ticket: "r"}); got.Action != want {
 			t.Errorf("got %+v, want %s", got, want)
 		}
@@ -113,10 +113,63 @@ func TestStopIsHeardOnceAndCanBeWithdrawn(t *testing.T) {
 	give(here, guard.ResumeVerb)
 	server.Kill()
 	server.Restart()
-	exchange(t, here)
+	mustSync(t, here)
 	expect(guard.Allow)
 	give(there, guard.StopVerb)
 	expect(guard.Stop)
 	give(there, guard.ResumeVerb)
 	expect(guard.Allow)
+}
+
+func spend(t *testing.T, e *Engine, usd float64) {
+	handle(t, e, self(), guard.Event{Kind: guard.SessionStart, Session: "spender", TotalUSD: new(0.0)})
+	handle(t, e, self(), guard.Event{Kind: guard.Response, Session: "spender", Usage: &guard.Usage{}, TotalUSD: &usd})
+	mustSync(t, e)
+}
+
+func expectDaily(t *testing.T, e *Engine, when string, want float64) {
+	t.Helper()
+	if got := status(t, e).Limits[3].Used; got != want {
+		t.Errorf("%s: $%v counts, want $%v", when, got, want)
+	}
+}
+
+func TestSpendThatWasHeardCountsUntilItAgesOut(t *testing.T) {
+	server := servertest.Start(t)
+	here, there := machine(t, server, 0), machine(t, server, 0)
+	spend(t, there, 120)
+	expectDaily(t, here, "at first", 120)
+	server.Kill()
+	expectDaily(t, here, "with the store gone", 120)
+	keyed := self()
+	keyed.HasAPIKey = true
+	if got := handle(t, here, keyed, guard.Event{Kind: guard.RequestGate, Session: "s", Ticket: "r"}); got.Action != guard.Stop {
+		t.Errorf("got %+v", got)
+	}
+	server.Restart()
+	expectDaily(t, here, "with the store back empty", 120)
+	mustSync(t, there)
+	expectDaily(t, here, "with the other machine back", 120)
+	server.Kill()
+	here.Now = func() time.Time { return time.Now().Add(25 * time.Hour) }
+	expectDaily(t, here, "a day later", 0)
+}
+
+func TestMachineWithANewIDCountsOnce(t *testing.T) {
+	server := servertest.Start(t)
+	here, there := machine(t, server, 0), machine(t, server, 0)
+	spend(t, there, 50)
+	expectDaily(t, here, "at first", 50)
+	// Its folder is part of a machine's id, as its boot is.
+	for range 2 {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS(there.dir)); err != nil {
+			t.Fatal(err)
+		}
+		there = New(dir, there.Config)
+		mustSync(t, there)
+	}
+	expectDaily(t, here, "after two restarts", 50)
+	here.Config.StoreName = "another"
+	expectDaily(t, here, "in another pool", 0)
 }

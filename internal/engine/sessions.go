@@ -91,16 +91,10 @@ func (d *documents) runSession(run string, now time.Time) string {
 // Liveness implements guard.Machine.
 func (d *documents) Liveness(p guard.Process) guard.Liveness {
 	liveness, known := d.liveness[p]
-	if known {
-		return liveness
+	if !known {
+		liveness = d.look(p)
+		d.liveness[p] = liveness
 	}
-	switch {
-	case proc.Alive(p):
-		liveness = guard.Alive
-	case proc.Gone(p):
-		liveness = guard.Gone
-	}
-	d.liveness[p] = liveness
 	return liveness
 }
 

@@ -96,7 +96,7 @@ func (e *Engine) Transact(caller Caller, work func(*Tx) error) error {
 
 // Rehearse runs work on an empty state in memory. It tells what a hook is about when the real state cannot be had.
 func (e *Engine) Rehearse(caller Caller, work func(*Tx) error) error {
-	docs := newDocuments(store.MemoryTx{})
+	docs := e.newDocuments(store.MemoryTx{})
 	return work(&Tx{engine: e, caller: caller, docs: docs, now: e.Now(), rehearsal: true})
 }
 

@@ -75,19 +75,18 @@ func (e *Engine) Unjudged(event *guard.Event, err error) guard.Verdict {
 func (e *Engine) frozenFor() time.Duration {
 	path := filepath.Join(e.dir, "frozen")
 	now := e.Now()
-	since := now
-	if info, err := os.Stat(path); err == nil && now.Sub(info.ModTime()).Abs() < sameFreeze {
-		text, _ := os.ReadFile(path)
-		if since.UnmarshalText(text) == nil && os.Chtimes(path, now, now) == nil {
-			return now.Sub(since).Abs()
-		}
+	var since time.Time
+	text, _ := os.ReadFile(path)
+	info, err := os.Stat(path)
+	if err != nil || now.Sub(info.ModTime()).Abs() >= sameFreeze || since.UnmarshalText(text) != nil {
+		since = now
+		err = maybe.WriteFile(path, []byte(now.Format(time.RFC3339Nano)), home.FileMode)
 	}
-	text, _ := now.MarshalText()
-	if maybe.WriteFile(path, text, home.FileMode) != nil {
+	if err != nil || os.Chtimes(path, now, now) != nil {
 		// With no way to time the wait, it might never end.
 		return math.MaxInt64
 	}
-	return 0
+	return now.Sub(since).Abs()
 }
 
 // Probe reports whether the state can be read and written, and has room to grow.

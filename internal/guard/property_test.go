@@ -161,15 +161,20 @@ func TestAnyEventsInAnyOrderGetAVerdictAndAnEndFreesAll(t *testing.T) {
 		ToolResult, Response, Compacted, TurnEnd, Answered, Cancelled, Tick, Command,
 	}
 	ids := rapid.SampledFrom([]string{"", "a", "b", "c"})
+	tripped := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, "AGENT_MAX=1", "DEPTH_MAX=3", "STALL_MAX=2", "TOOL_MAX=1", "BUDGET_USD=2", "MODE="+rapid.SampledFrom([]string{"on", "observe"}).Draw(t, "mode"))
-		main := w.open(&client{present: rapid.Bool().Draw(t, "attended")})
+		lacks := Lacks{}
+		for _, lack := range []*bool{&lacks.Dialog, &lacks.RequestGate, &lacks.CallNotes, &lacks.EndReports, &lacks.PlanWindows} {
+			*lack = rapid.IntRange(0, 3).Draw(t, "lacks") == 3
+		}
+		main := w.open(&client{present: rapid.Bool().Draw(t, "attended"), lacks: lacks})
 		t.Repeat(map[string]func(*rapid.T){"event": func(t *rapid.T) {
 			w.pass(time.Duration(rapid.IntRange(-5, 200).Draw(t, "seconds")) * time.Second)
 			e := Event{
 				Kind: rapid.SampledFrom(kinds).Draw(t, "kind"), Ticket: "t" + ids.Draw(t, "ticket"), Agent: ids.Draw(t, "agent"),
 				Origin: rapid.SampledFrom([]Origin{FromPerson, FromHeadless, FromSchedule}).Draw(t, "origin"),
-				Text:   rapid.SampledFrom([]string{"stop", "allow", "resume", "x"}).Draw(t, "text"), Automatic: true,
+				Text:   rapid.SampledFrom([]string{"stop", "allow", "resume", "x"}).Draw(t, "text"), Automatic: true, InferResponse: lacks.RequestGate,
 				Choice: rapid.SampledFrom([]Choice{Yes, No, Queue, Typed, CompactFirst, CompactLater, "odd"}).Draw(t, "choice"),
 				Usage:  &Usage{CacheWrite: rapid.Int64Range(0, 900_000).Draw(t, "context")}, Price: Price{USD: 1, Known: true},
 			}
@@ -180,12 +185,32 @@ func TestAnyEventsInAnyOrderGetAVerdictAndAnEndFreesAll(t *testing.T) {
 			equal(t, "a sleep comes with a wait or a question", o.RetryMS > 0, o.Action == Wait || o.Action == Ask)
 			equal(t, "observe mode holds something", w.policy.Mode == Observe && o.Action != Allow && e.Kind != Command, false)
 		}})
+		checksChangeNothing(t, main, tripped)
 		if _, err := json.Marshal(Survey(w.policy, &w.pool, w, []*Session{w.sessions[main.session]}, w.now)); err != nil {
 			t.Fatal(err)
 		}
 		main.send(Event{Kind: SessionEnd})
 		equal(t, "slots and places left", len(w.pool.Slots)+len(w.pool.Queue), 0)
 	})
+	if len(tripped) < len(Rules)/2 {
+		t.Errorf("the states were too tame: only %v tripped", tripped)
+	}
+}
+
+// checksChangeNothing runs every check on the state as it is, a little later and much later.
+func checksChangeNothing(t failer, main *loop, tripped map[string]int) {
+	state := State{Session: main.sessions[main.session], Pool: &main.pool}
+	before, _ := json.Marshal(state)
+	for _, later := range []time.Duration{0, 6 * time.Minute, 2 * time.Hour} {
+		for id := range state.Session.Loops {
+			for _, kind := range []Kind{PromptGate, AgentGate, ToolGate, RequestGate} {
+				event := &Event{Kind: kind, Loop: id, Ticket: "t", Origin: FromPerson}
+				CheckEveryRule(main.policy, state, event, main.now.Add(later), tripped)
+			}
+		}
+	}
+	after, _ := json.Marshal(state)
+	equal(t, "the state after the checks", string(after), string(before))
 }
 
 func TestStateDoesNotGrowOverTenThousandSteps(t *testing.T) {

@@ -65,6 +65,10 @@ const gatherTime = 300 * time.Millisecond
 
 // canAsk reports whether somebody is there to answer, as far as the last question has shown.
 func (d *decision) canAsk() bool {
+	// A request that is only reported cannot wait for an answer.
+	if d.event.Kind == RequestGate && d.lacks().RequestGate {
+		return false
+	}
 	q := d.session.Asking
 	return d.session.attended() && (q == nil || !q.Overdue)
 }

@@ -35,23 +35,23 @@ func Find(pid int) (guard.Process, bool) {
 	return info.Process, true
 }
 
-// Alive reports whether that very process is known to run.
-func Alive(p guard.Process) bool {
-	if !visible(p) {
-		return false
-	}
-	found, ok := Find(p.PID)
-	return ok && found.Is(p)
-}
-
-// Gone reports whether that very process is known to have ended.
-func Gone(p guard.Process) bool { return visible(p) && !Alive(p) }
-
-// visible takes a process that was stored without a namespace to be in this one.
-func visible(p guard.Process) bool {
+// Liveness tells whether that very process still runs. One that was stored without a namespace is taken to be in this.
+func Liveness(p guard.Process) guard.Liveness {
 	own := namespace()
-	return own != blindNamespace && (p.Namespace == 0 || p.Namespace == own)
+	if own == blindNamespace || p.Namespace != 0 && p.Namespace != own {
+		return guard.Unknown
+	}
+	if found, ok := Find(p.PID); ok && found.Is(p) {
+		return guard.Alive
+	}
+	return guard.Gone
 }
+
+// Alive reports whether the process is known to run.
+func Alive(p guard.Process) bool { return Liveness(p) == guard.Alive }
+
+// Gone reports whether the process is known to have ended.
+func Gone(p guard.Process) bool { return Liveness(p) == guard.Gone }
 
 // Ancestors returns the processes above this one, the nearest first.
 func Ancestors(pid int) []guard.Process {

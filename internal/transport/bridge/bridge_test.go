@@ -1,14 +1,19 @@
 package bridge
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/sys/filelock"
 )
 
 func serve(t *testing.T, input string) (replies []Reply, e *engine.Engine) {
@@ -87,4 +92,53 @@ func FuzzServe(f *testing.F) {
 			t.Errorf("%+v", last)
 		}
 	})
+}
+
+// lines gives the bridge one line at a time, and first does what a step says.
+type lines []func() string
+
+func (l *lines) Read(into []byte) (int, error) {
+	if len(*l) == 0 {
+		return 0, io.EOF
+	}
+	next := (*l)[0]
+	*l = (*l)[1:]
+	return copy(into, next()+"\n"), nil
+}
+
+func TestFrozenStateHoldsAgentsAndLosesNoSpend(t *testing.T) {
+	dir := t.TempDir()
+	settings := func() *config.Config { return config.Resolve() }
+	e := engine.New(dir, settings())
+	b := Bridge{Engine: e, Settings: settings, Translate: func(*guard.Event) {}}
+	var unlock func()
+	input := lines{
+		func() string { return `{"kind":"start","session":"s","total_usd":0}` },
+		func() string {
+			unlock, _ = filelock.New(filepath.Join(dir, "state.lock"), time.Minute).Acquire()
+			return `{"kind":"response","session":"s","usage":{"input":1},"total_usd":40}`
+		},
+		func() string { return `{"id":1,"kind":"agent","session":"s","ticket":"a"}` },
+		func() string { return `{"id":2,"kind":"tool","session":"s","ticket":"b"}` },
+		func() string {
+			unlock()
+			for tries := 0; e.Probe() != nil && tries < 1000; tries++ {
+				time.Sleep(10 * time.Millisecond)
+			}
+			return `{"id":3,"kind":"request","session":"s","ticket":"c"}`
+		},
+	}
+	var output bytes.Buffer
+	if err := b.Serve(&input, &output); err != nil {
+		t.Fatal(err)
+	}
+	decoder := json.NewDecoder(&output)
+	for _, want := range []guard.Action{guard.Wait, guard.Allow, guard.Stop} {
+		var reply Reply
+		err := decoder.Decode(&reply)
+		unguarded := reply.Unguarded != ""
+		if err != nil || reply.Action != want || unguarded == (want == guard.Stop) || (reply.Sleep != nil) != (want == guard.Wait) {
+			t.Errorf("got %+v, %v, want %s", reply, err, want)
+		}
+	}
 }
