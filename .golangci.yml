@@ -1,14 +1,14 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, misspell, modernize, nilerr, revive, unconvert, unparam, usetesting]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, lll, misspell, modernize, nilerr, revive, unconvert, unparam, usetesting]
   settings:
     depguard:
       rules:
         core-is-pure:
-          files: ["**/internal/guard/*.go", "!$test"]
+          files: ["**/internal/guard/**", "**/internal/words/*.go", "!$test"]
           list-mode: strict
-          allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, io$, maps$, math$, slices$, strconv$, strings$, time$, agent-guard/internal/jsonscan$, github.com/bmatcuk/doublestar/v4$, golang.org/x/text/unicode/norm$]
+          allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, io$, maps$, math$, slices$, strconv$, strings$, time$, agent-guard/internal/guard/, agent-guard/internal/words$, agent-guard/internal/sys/jsonscan$, github.com/bmatcuk/doublestar/v4$, golang.org/x/text/unicode/norm$]
         harnesses-are-apart:
           files: ["**/internal/harness/**", "!$test"]
           deny:
@@ -20,7 +20,9 @@ linters:
     rules:
       # The rule timelines read better without the package name.
       - { linters: [revive], path: internal/guard/.*_test\.go, text: dot-imports }
-      - { linters: [forbidigo], path-except: internal/guard/ }
+      - { linters: [forbidigo], path-except: internal/(guard|words)/ }
+      # Tables of cases and recorded lines read better whole.
+      - { linters: [lll], path: _test\.go }
 formatters:
   enable: [gofmt]
 issues:

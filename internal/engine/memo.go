@@ -34,8 +34,8 @@ func (t *Tx) ProcessMemo() *Memo {
 
 func (t *Tx) memoValues(key string) memoValues {
 	values := t.docs.memo(key)
-	if len(values) == 0 && !t.importedMemos {
-		t.importedMemos = t.importOldMemos()
+	if len(values) == 0 {
+		t.importOldMemos()
 	}
 	return values
 }

@@ -15,12 +15,13 @@ import (
 
 func (e *Engine) oldMemoDir() string { return filepath.Join(e.dir, "memos") }
 
-// importOldMemos moves those files' content into the store, and reports whether there were any. Of a session that
-// has ended it takes only the cursors.
-func (t *Tx) importOldMemos() bool {
-	if _, err := os.Stat(t.engine.oldMemoDir()); err != nil || t.rehearsal {
-		return false
+// importOldMemos moves those files' content into the store, if there are any. Of a session that has ended,
+// only the cursors stay.
+func (t *Tx) importOldMemos() {
+	if _, err := os.Stat(t.engine.oldMemoDir()); err != nil || t.rehearsal || t.importedMemos {
+		return
 	}
+	t.importedMemos = true
 	for _, id := range slices.Concat(t.docs.ids(livePrefix), t.docs.ids(pastPrefix)) {
 		session := t.docs.Session(id)
 		if session == nil {
@@ -39,7 +40,6 @@ func (t *Tx) importOldMemos() bool {
 			maps.Copy(t.docs.memo(processMemoPrefix+process.Key()), old)
 		}
 	}
-	return true
 }
 
 // importOldCursor leaves a newer cursor alone, in case the files could not be removed after an earlier import.

@@ -114,6 +114,7 @@ func (t *Tx) Decide(event *guard.Event) guard.Verdict {
 	state := t.state(event)
 	if event.Kind == guard.SessionStart && t.docs.sweep(policy, t.now) {
 		t.swept = true
+		t.importOldMemos()
 	}
 	verdict := t.decide(policy, state, event)
 	t.records = append(t.records, verdict.Records...)
