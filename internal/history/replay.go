@@ -94,7 +94,8 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 
 // play turns a step back into an event, and decides it.
 func (r *replayer) play(m moment) {
-	l, s := m.loop, m.step
+	l := m.loop
+	s := m.step
 	r.event = guard.Event{
 		Kind:        s.kind,
 		Session:     l.Session,

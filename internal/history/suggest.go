@@ -5,26 +5,24 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
 )
 
-// dials names the setting that moves each rule.
-var dials = map[string]string{
-	"concurrency": "AGENT_MAX", "starts": "ROLLING_MAX", "agent-tokens": "AGENT_TOKENS_MAX", "depth": "DEPTH_MAX",
-	"session-starts": "SESSION_AGENTS_MAX", "session-tokens": "SESSION_TOKENS_MAX", "fuse": "FUSE_MAX",
-	"context": "CONTEXT_HARD", "heavy-tools": "TOOL_CONTEXT", "dormant": "DORMANT_CONTEXT", "retry": "TOOL_FAILURE_MAX",
-	"refusals": "REFUSALS_MAX", "stall": "STALL_MAX", "budget": "BUDGET_USD", "daily": "DAILY_USD",
-	"cache-rewrites": "REWRITES_MAX", "compactions": "COMPACTIONS_MAX",
-}
-
-// tighteners is the rules that are tried lower, to catch a burst that the settings miss.
-var tighteners = []string{"agent-tokens", "starts", "budget", "heavy-tools"}
+// tightenedRules is the rules that are tried lower, to catch a burst that the settings miss.
+var tightenedRules = []string{"agent-tokens", "starts", "budget", "heavy-tools"}
 
 const (
-	turn       = 1.5
-	trialsMost = 40
+	// stepFactor is by how much a setting is multiplied or divided from one trial to the next.
+	stepFactor = 1.5
+	// stepsUp and stepsDown are how many steps in a row are tried on one setting.
+	stepsUp   = 3
+	stepsDown = 4
+	// trialsLimit bounds the replays that loosening may take.
+	trialsLimit = 40
 )
 
 // Score is how settings fare on a history.
@@ -47,6 +45,7 @@ type Suggestion struct {
 	After   Score `json:"after"`
 }
 
+// search is a suggestion in the making. Its Settings are the best so far, and After is their score.
 type search struct {
 	Suggestion
 	timeline *Timeline
@@ -59,70 +58,106 @@ type search struct {
 // resolve lays a layer over the settings in force.
 func (t *Timeline) Suggest(resolve func(config.Layer) *config.Config) Suggestion {
 	s := &search{timeline: t, bursts: t.Bursts(), resolve: resolve}
-	s.Settings, s.Bursts, s.Allowed = map[string]float64{}, len(s.bursts), 1
-	if n := len(t.Spends); n > 0 {
-		s.Allowed = max(1, int(math.Round(float64(t.Spends[n-1].At-t.Spends[0].At)/float64((7*24*time.Hour).Milliseconds()))))
-	}
+	s.Suggestion = Suggestion{Settings: map[string]float64{}, Bursts: len(s.bursts), Allowed: t.weeks()}
 	s.Before = s.score(s.Settings)
 	s.After = s.Before
 	s.loosen()
-	for _, rule := range tighteners {
+	for _, rule := range tightenedRules {
 		s.tighten(rule)
 	}
 	return s.Suggestion
 }
 
-// loosen turns up the rule that interrupts most, for as long as that loses no burst.
+// weeks is how many the history spans, and at least 1.
+func (h *History) weeks() int {
+	if len(h.Spends) == 0 {
+		return 1
+	}
+	span := h.Spends[len(h.Spends)-1].At - h.Spends[0].At
+	return max(1, int(math.Round(float64(span)/float64(week.Milliseconds()))))
+}
+
+func (s *search) adopt(settings map[string]float64, score Score) {
+	s.Settings = settings
+	s.After = score
+}
+
+// loosen raises the limit of the rule that interrupts most, for as long as that loses no burst.
 func (s *search) loosen() {
-	settled := map[string]bool{}
-	for s.After.Interruptions > s.Allowed && s.trials < trialsMost {
-		worst := ""
-		for _, rule := range slices.Sorted(maps.Keys(s.After.byRule)) {
-			if !settled[rule] && dials[rule] != "" && s.After.byRule[rule] > s.After.byRule[worst] {
-				worst = rule
-			}
-		}
-		if worst == "" {
+	stuck := map[string]bool{}
+	for s.After.Interruptions > s.Allowed && s.trials < trialsLimit {
+		rule := s.mostInterrupting(stuck)
+		if rule == "" {
 			return
 		}
-		// A burst that one turn loses, a further one may catch again, as a yes then covers less.
-		settings := s.Settings
-		settled[worst] = true
-		for turns := 0; settled[worst] && turns < 3; turns++ {
-			settings = s.turned(settings, worst, turn)
-			if score := s.score(settings); score.BurstsCaught >= s.After.BurstsCaught {
-				s.Settings, s.After, settled[worst] = settings, score, false
-			}
-		}
+		stuck[rule] = !s.raise(rule)
 	}
 }
 
-// tighten turns a rule down while ordinary work can bear it, and keeps each turn that catches more.
+// mostInterrupting chooses among the rules that have a setting and are not stuck. It returns "" if none interrupts.
+func (s *search) mostInterrupting(stuck map[string]bool) (worst string) {
+	counts := s.After.byRule
+	for _, rule := range slices.Sorted(maps.Keys(counts)) {
+		if !stuck[rule] && settingOf(rule) != "" && counts[rule] > counts[worst] {
+			worst = rule
+		}
+	}
+	return worst
+}
+
+// raise adopts the next higher limit that loses no burst, and reports whether there is one. A burst that one step
+// loses, a further one may catch again, as a yes then covers less.
+func (s *search) raise(rule string) bool {
+	settings := s.Settings
+	for range stepsUp {
+		settings = s.scaled(settings, rule, stepFactor)
+		if score := s.score(settings); score.BurstsCaught >= s.After.BurstsCaught {
+			s.adopt(settings, score)
+			return true
+		}
+	}
+	return false
+}
+
+// tighten lowers a rule's limit while ordinary work can bear it, and adopts each step that catches more.
 func (s *search) tighten(rule string) {
 	settings := s.Settings
-	for range 4 {
+	for range stepsDown {
 		if s.After.BurstsCaught == s.Bursts {
 			return
 		}
-		settings = s.turned(settings, rule, 1/turn)
+		settings = s.scaled(settings, rule, 1/stepFactor)
 		score := s.score(settings)
 		if score.Interruptions > max(s.Allowed, s.After.Interruptions) {
 			return
-		} else if score.BurstsCaught > s.After.BurstsCaught {
-			s.Settings, s.After = settings, score
+		}
+		if score.BurstsCaught > s.After.BurstsCaught {
+			s.adopt(settings, score)
 		}
 	}
 }
 
-// turned returns the settings with a rule's own multiplied, to two digits.
-func (s *search) turned(settings map[string]float64, rule string, factor float64) map[string]float64 {
-	name := dials[rule]
-	value, _ := strconv.ParseFloat(s.resolve(layerOf(settings)).Values[config.Index(name)].Value, 64)
+// scaled returns a copy of the settings in which the rule's own is multiplied, to two digits.
+func (s *search) scaled(settings map[string]float64, rule string, factor float64) map[string]float64 {
+	name := settingOf(rule)
+	inForce := s.resolve(layerOf(settings)).Values[config.Index(name)]
+	value, _ := strconv.ParseFloat(inForce.Value, 64)
 	settings = maps.Clone(settings)
 	if value > 0 || factor > 1 {
-		settings[name], _ = strconv.ParseFloat(strconv.FormatFloat(max(1, math.Ceil(value*factor)), 'g', 2, 64), 64)
+		rounded := strconv.FormatFloat(max(1, math.Ceil(value*factor)), 'g', 2, 64)
+		settings[name], _ = strconv.ParseFloat(rounded, 64)
 	}
 	return settings
+}
+
+// settingOf names the setting that may be scaled to move a rule's limit, or returns "". A share of a plan may not: it
+// guards against a lock-out, whatever the history.
+func settingOf(rule string) string {
+	setting := guard.RuleNamed(rule).Setting
+	if strings.HasSuffix(setting, "_PERCENT") {
+		return ""
+	}
+	return setting
 }
 
 func layerOf(settings map[string]float64) config.Layer {
@@ -133,31 +168,37 @@ func layerOf(settings map[string]float64) config.Layer {
 	return layer
 }
 
+// score replays the history under the settings.
 func (s *search) score(settings map[string]float64) Score {
 	s.trials++
 	all := s.timeline.Replay(s.resolve(layerOf(settings))).Interventions
 	score := Score{byRule: map[string]int{}}
-	excuse := func(met []Intervention) {
-		for i := range met {
-			met[i].Interrupts = false
-		}
-	}
 	for _, burst := range s.bursts {
 		met := burst.Met(all)
 		score.BurstsCaught += min(len(met), 1)
 		excuse(met)
 	}
 	for _, l := range s.timeline.LockOuts {
-		excuse(During(all, l.At.Add(-5*time.Hour), l.At))
+		excuse(During(all, l.At.Add(-shortWindow), l.At))
 	}
 	// Rules that trip together are one interruption to the person who meets them.
-	last := map[string]time.Time{}
+	lastCounted := map[string]time.Time{}
 	for _, one := range all {
-		if one.Interrupts {
-			if score.byRule[one.Rule]++; one.At.Sub(last[one.Session]) >= episode {
-				score.Interruptions, last[one.Session] = score.Interruptions+1, one.At
-			}
+		if !one.Interrupts {
+			continue
+		}
+		score.byRule[one.Rule]++
+		if one.At.Sub(lastCounted[one.Session]) >= episode {
+			score.Interruptions++
+			lastCounted[one.Session] = one.At
 		}
 	}
 	return score
+}
+
+// excuse marks interventions as deserved, in place.
+func excuse(deserved []Intervention) {
+	for i := range deserved {
+		deserved[i].Interrupts = false
+	}
 }

@@ -57,13 +57,7 @@ var Groupings = []string{"day", "session", "project", "model", "harness"}
 
 // Groups totals the history by one of Groupings: days in order, and the others with the costliest first.
 func (h *History) Groups(by string, zone *time.Location) []Group {
-	key := map[string]func(Spend) string{
-		"day":     dayOf(zone),
-		"session": func(s Spend) string { return s.Log.Session },
-		"project": h.projectOf(),
-		"model":   func(s Spend) string { return s.Model },
-		"harness": func(s Spend) string { return s.Log.Harness },
-	}[by]
+	key := h.keyOf(by, zone)
 	totals := map[string]*Totals{}
 	for _, s := range h.Spends {
 		k := cmp.Or(key(s), "(unknown)")
@@ -80,6 +74,21 @@ func (h *History) Groups(by string, zone *time.Location) []Group {
 		slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(b.USD, a.USD) })
 	}
 	return groups
+}
+
+// keyOf returns the function that names a spend's group.
+func (h *History) keyOf(by string, zone *time.Location) func(Spend) string {
+	switch by {
+	case "session":
+		return func(s Spend) string { return s.Log.Session }
+	case "project":
+		return h.projectOf()
+	case "model":
+		return func(s Spend) string { return s.Model }
+	case "harness":
+		return func(s Spend) string { return s.Log.Harness }
+	}
+	return dayOf(zone)
 }
 
 // dayOf names a spend's local day. No zone begins a day within a quarter hour, so one name serves that long.

@@ -2,7 +2,6 @@ package claudecode
 
 import (
 	"bytes"
-	"cmp"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
@@ -193,7 +192,9 @@ func (l *line) readUsage(s *jsonscan.Scanner, key []byte, u *guard.Usage) {
 				short = s.Count()
 			}
 		}
-		u.CacheWrite = cmp.Or(u.CacheWrite, short+u.CacheWriteHour)
+		if u.CacheWrite == 0 {
+			u.CacheWrite = short + u.CacheWriteHour
+		}
 	case "server_tool_use":
 		for key := range s.Fields() {
 			if string(key) == "web_search_requests" {

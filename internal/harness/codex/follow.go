@@ -63,6 +63,7 @@ func (a *adapter) takeResponse(l *loop, response *guard.Event) {
 		a.addResponse(l, *response)
 	} else {
 		l.Held = response.Usage
+		l.HeldModel = response.Model
 	}
 }
 
@@ -71,11 +72,12 @@ func (a *adapter) releaseResponse(l *loop) {
 	if l.Held == nil {
 		return
 	}
-	response := guard.Event{Kind: guard.Response, Usage: l.Held}
+	response := guard.Event{Kind: guard.Response, Usage: l.Held, Model: l.HeldModel}
 	if l.RespondedAt > 0 {
 		response.At = time.UnixMilli(l.RespondedAt)
 	}
 	l.Held = nil
+	l.HeldModel = ""
 	a.addResponse(l, response)
 }
 

@@ -135,7 +135,8 @@ func (a *adapter) afterCall() {
 	if a.Call == l.Starting {
 		a.agentStarted(l, cmp.Or(text([]byte(output), "agent_id"), a.resumedAgent()))
 	}
-	a.add(l, guard.Event{Kind: guard.ToolResult, Ticket: a.Call, Text: withoutHeader(output), Failed: l.Failed.has(a.Call)})
+	failed := l.Failed.has(a.Call)
+	a.add(l, guard.Event{Kind: guard.ToolResult, Ticket: a.Call, Text: withoutHeader(output), Failed: failed})
 	l.Open.remove(a.Call)
 	l.Failed.remove(a.Call)
 }

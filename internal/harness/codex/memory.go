@@ -45,8 +45,9 @@ type loop struct {
 	UnreportedRequest bool `json:"Fresh,omitempty"`
 	// RespondedAt is when the last response began, in Unix milliseconds.
 	RespondedAt int64 `json:",omitempty"`
-	// Held is that response's usage, while it waits for the news of how the session is billed.
-	Held *guard.Usage `json:",omitempty"`
+	// Held and HeldModel are that response, while it waits for the news of how the session is billed.
+	Held      *guard.Usage `json:",omitempty"`
+	HeldModel string       `json:",omitempty"`
 	// Starting is the call that is starting or resuming an agent. A loop makes those one at a time.
 	Starting string `json:",omitempty"`
 	// Open is the calls other than commands that have no result yet.

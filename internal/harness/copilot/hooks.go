@@ -91,7 +91,7 @@ func (a *adapter) Events(call *hook.Call) []*guard.Event {
 	return a.complete(events)
 }
 
-// ownEvent returns what the payload itself tells, or nil. An agent also has the hooks of a prompt, a turn and a session.
+// ownEvent returns what the payload itself tells, or nil. An agent has hooks for its prompt and its turn, too.
 func (a *adapter) ownEvent() *guard.Event {
 	inMainLoop := a.Agent == ""
 	switch {

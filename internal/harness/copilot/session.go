@@ -10,7 +10,7 @@ import (
 
 // rootsLimit bounds how many agents' sessions a process remembers. An agent that is forgotten is taken to be a child of
 // the main loop, as most are.
-const rootsLimit = 128
+const rootsLimit = 64
 
 // agentRoot says to which session an agent belongs. Agent is a keyed digest.
 type agentRoot struct{ Agent, Root string }

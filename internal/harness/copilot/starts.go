@@ -16,7 +16,7 @@ import (
 // appears, as when another hook denies its call, the core lets the ticket expire.
 
 // startsLimit bounds the starts that a session remembers.
-const startsLimit = 128
+const startsLimit = 64
 
 // start is a call for an agent.
 type start struct {

@@ -8,7 +8,6 @@ import (
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
-	"agent-guard/internal/transport/hook"
 )
 
 // catchUp reads what the session's transcripts have gained.
@@ -21,7 +20,7 @@ func (a *adapter) catchUp() {
 	a.Transcript = path
 	a.discoverAgents()
 	for _, agent := range a.agents() {
-		a.follow(agent, filepath.Join(a.agentsDir(), agent.File+transcriptSuffix))
+		a.follow(agent, a.agentTranscript(agent.File))
 	}
 	// The main loop's next message comes after all of its calls, including those whose end no hook reported.
 	movedOn := a.follow(a.main(), a.transcript)
@@ -32,6 +31,10 @@ func (a *adapter) catchUp() {
 
 func (a *adapter) agentsDir() string {
 	return filepath.Join(filepath.Dir(a.transcript), filepath.Base(a.sessionID))
+}
+
+func (a *adapter) agentTranscript(file string) string {
+	return filepath.Join(a.agentsDir(), file+transcriptSuffix)
 }
 
 // clockSlack allows for the file systems that keep times to two seconds.
@@ -45,11 +48,13 @@ func (a *adapter) discoverAgents() {
 	entries, _ := os.ReadDir(a.agentsDir())
 	for _, entry := range entries {
 		file, isTranscript := strings.CutSuffix(entry.Name(), transcriptSuffix)
-		running := slices.ContainsFunc(a.Loops, func(l *loop) bool { return l.File == file })
-		if !isTranscript || running || slices.Contains(a.Ended, file) {
+		info, err := entry.Info()
+		if !isTranscript || err != nil || info.ModTime().Unix() < a.DelegatedAt-clockSlack {
 			continue
 		}
-		if info, err := entry.Info(); err == nil && info.ModTime().Unix() >= a.DelegatedAt-clockSlack {
+		running := slices.ContainsFunc(a.Loops, func(l *loop) bool { return l.File == file })
+		// An agent that has ended is known by its transcript's having been read.
+		if !running && !a.memo.Follows(a.agentTranscript(file)) {
 			a.Loops = append(a.Loops, &loop{File: file, gateState: gateState{ID: file}})
 		}
 	}
@@ -108,7 +113,6 @@ func (a *adapter) endAgent(agent *loop) {
 		a.add(agent, guard.Event{Kind: guard.TurnEnd})
 	}
 	a.Loops = without(a.Loops, agent)
-	a.Ended = hook.AppendBounded(a.Ended, agent.File, endedLimit)
 }
 
 func (a *adapter) endAgents() {

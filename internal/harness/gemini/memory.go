@@ -11,8 +11,6 @@ import (
 type session struct {
 	// Loops is the main loop, and then the agents that have not ended.
 	Loops []*loop
-	// Ended is the files of the latest agents that have, so that they are not taken for new ones.
-	Ended []string `json:",omitempty"`
 	// Transcript is the digest of the path that the last hook named.
 	Transcript string `json:",omitempty"`
 	// Prompted means that this process has sent a prompt. TypedAt is when the log of typed prompts had last changed then.
@@ -21,9 +19,6 @@ type session struct {
 	// DelegatedAt is when, in Unix seconds, the main loop began the calls whose agents are at work, or 0.
 	DelegatedAt int64 `json:"Delegated,omitempty"`
 }
-
-// endedLimit bounds session.Ended.
-const endedLimit = 64
 
 // loop is what is known of the loop that writes one transcript.
 type loop struct {

@@ -52,10 +52,14 @@ func (m *meter) count(entry *Entry) *guard.Event {
 	return event
 }
 
-// hasPassed reports whether a response is older than all that are remembered. Harnesses write old responses again
-// with their first times, so such a one has been counted and forgotten.
+// hasPassed reports whether a response has been counted and forgotten. Harnesses write old responses again with their
+// first times, so that is one which is older than the newest that is remembered, and no newer than the oldest.
 func (m meter) hasPassed(at int64) bool {
-	return at > 0 && len(m) == meterSize && !slices.ContainsFunc(m, func(c counted) bool { return c.At <= at })
+	if at <= 0 || len(m) < meterSize {
+		return false
+	}
+	byTime := func(a, b counted) int { return cmp.Compare(a.At, b.At) }
+	return at <= slices.MinFunc(m, byTime).At && at < slices.MaxFunc(m, byTime).At
 }
 
 // moment is the zero time for a line that has none.
