@@ -87,10 +87,10 @@ func (b *box) growTranscripts(size int) (addCall func(name string)) {
 // BenchmarkHook repeats the hooks that each real harness ran before and after a call, while its transcript grows.
 func BenchmarkHook(b *testing.B) {
 	empty := emptyProgram(b)
-	for client, stage := range map[string]*drill.Stage{"claude": claudeHooks, "codex": stageOf("codex"), "gemini": stageOf("gemini"), "copilot": stageOf("copilot")} {
+	for _, s := range slices.DeleteFunc(setups(), setup.usesPlugin) {
 		for _, size := range []int{1e6, 100e6} {
-			b.Run(fmt.Sprintf("%s/%dMB", client, size/1e6), func(b *testing.B) {
-				box := newBoxOn(b, stage, client, inOrder(drill.Do(drill.Shell("echo "+recordedCall))), "BUDGET_USD=0", "DAILY_USD=0")
+			b.Run(fmt.Sprintf("%s/%dMB", s.client, size/1e6), func(b *testing.B) {
+				box := s.serialBox(b, inOrder(drill.Do(drill.Shell("echo "+recordedCall))), "BUDGET_USD=0", "DAILY_USD=0")
 				calls := slices.DeleteFunc(box.recordHooks(), func(c hookCall) bool { return !strings.Contains(c.payload, "echo "+recordedCall) })[:2]
 				addCall := box.growTranscripts(size)
 				var ours, floor []time.Duration

@@ -10,18 +10,19 @@ import (
 )
 
 // codexAndClaude is Codex's stage, in a home and on an API that serve Claude Code too.
-func codexAndClaude() *drill.Stage {
-	stage := *stageOf("codex")
+func codexAndClaude() setup {
+	stage := *codex.stage
 	stage.Route = func(api *drill.API, routes *http.ServeMux) {
-		stageOf("codex").Route(api, routes)
-		claudeMod.Route(api, routes)
+		codex.stage.Route(api, routes)
+		claudeMod.stage.Route(api, routes)
 	}
-	return &stage
+	both := codex
+	both.stage = &stage
+	return both
 }
 
 func TestCodexAndClaudeCodeShareTheLimitButNotThePlan(t *testing.T) {
-	t.Parallel()
-	codex := newBoxOn(t, codexAndClaude(), "codex", func(r drill.Request) drill.Reply {
+	codex := codexAndClaude().box(t, func(r drill.Request) drill.Reply {
 		switch {
 		case r.Task == "claude" && r.Step == 0:
 			return drill.Do(drill.Agents(2, "Hold")...).OnPlan(10, 10)
@@ -37,7 +38,9 @@ func TestCodexAndClaudeCodeShareTheLimitButNotThePlan(t *testing.T) {
 		return drill.Reply{}
 	}, "AGENT_MAX=2")
 	home := *codex.Sandbox
-	home.Stage, home.OnPlan, home.Env = claudeMod, true, slices.Clone(home.Env)
+	home.Stage = claudeMod.stage
+	home.OnPlan = true
+	home.Env = slices.Clone(home.Env)
 	claude := &box{&home, t}
 	must(t, os.Symlink(tool(t, "claude"), claude.Bin("claude")))
 	must(t, claude.Stage.Prepare(&home))

@@ -8,16 +8,17 @@ import (
 	"agent-guard/internal/drill"
 )
 
-func playCases(t *testing.T, stage *drill.Stage, client string, chosen func(drill.Case) bool) {
+func playCases(t *testing.T, s setup, chosen func(drill.Case) bool) {
 	t.Parallel()
-	for _, c := range stage.Cases() {
+	for _, c := range s.stage.Cases() {
 		if !chosen(c) {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			var rows []string
-			rig := drill.Rig{Stage: stage, Client: tool(t, client), Guard: binary, Inspect: func(s *drill.Sandbox) { rows = (&box{s, t}).journal() }}
+			rig := s.rig(t)
+			rig.Inspect = func(sandbox *drill.Sandbox) { rows = (&box{sandbox, t}).journal() }
 			tally, err := rig.Play(t.Context(), c)
 			must(t, err)
 			if !c.Kept(tally) {
@@ -30,15 +31,11 @@ func playCases(t *testing.T, stage *drill.Stage, client string, chosen func(dril
 	}
 }
 
-func TestEveryCaseKeepsItsPromise(t *testing.T) {
-	playCases(t, claudeMod, "claude", everyCase)
-}
-
-func everyCase(drill.Case) bool { return true }
-
 func TestOldestClientKeepsThePromises(t *testing.T) {
-	short := []string{"flat-fanout", "recursive-fanout", "ten-reviews", "refusal-storm", "stop-hook-loop", "process-chain", "plan-wall"}
-	playCases(t, claudeMod, "oldest-claude", func(c drill.Case) bool { return slices.Contains(short, c.Name) })
+	short := []string{
+		"flat-fanout", "recursive-fanout", "ten-reviews", "refusal-storm", "stop-hook-loop", "process-chain", "plan-wall",
+	}
+	playCases(t, claudeMod.withClient("oldest-claude"), func(c drill.Case) bool { return slices.Contains(short, c.Name) })
 }
 
 func TestDrillCommandUsesTheLimitsInTheClientsSettings(t *testing.T) {

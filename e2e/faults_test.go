@@ -58,7 +58,7 @@ func TestKilledBridgeIsRestartedAndLosesNothing(t *testing.T) {
 	lacks(t, client.stderr.String(), "unguarded")
 }
 
-func TestFrozenBridgeRefusesTheWaitingAgentsAndIsReplaced(t *testing.T) {
+func TestFrozenBridgeRefusesTheWaitingAgentsAndIsKilledAndReplaced(t *testing.T) {
 	b := newBox(t, fanOut(4), "AGENT_MAX=1")
 	client := b.start("fan out")
 	b.awaitStatus("3 queued")
@@ -130,7 +130,7 @@ func TestFullDiskBreaksNoSessionAndTheGuardComesBack(t *testing.T) {
 	equal(t, "refusals", b.journalled("refuse depth"), 2)
 }
 
-func TestBinaryReplacedUnderALiveSession(t *testing.T) {
+func TestBinaryReplacedAndKilledUnderALiveSession(t *testing.T) {
 	b := newBox(t, pausedStorm())
 	client := b.start("go")
 	b.awaitCall()
@@ -158,12 +158,11 @@ func TestLargeCallsPassThroughTheMod(t *testing.T) {
 func TestHomeWithSpacesQuotesAndAccents(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "Zoë's 家 $x")
 	must(t, os.Mkdir(dir, 0o700))
-	stages := map[*drill.Stage]string{claudeMod: "claude", claudeHooks: "claude", stageOf("codex"): "codex", stageOf("gemini"): "gemini", stageOf("opencode"): "opencode", copilotStage(t): "copilot"}
-	for stage, client := range stages {
-		tool(t, client)
-		t.Run(client, func(t *testing.T) {
+	for _, s := range setups() {
+		tool(t, s.client)
+		t.Run(s.name, func(t *testing.T) {
 			t.Setenv("TMPDIR", dir)
-			b := newBoxOn(t, stage, client, inOrder(failing(4)...))
+			b := s.serialBox(t, inOrder(failing(4)...))
 			b.headless("go")
 			equal(t, "refusals", b.journalled("refuse retry"), 1)
 			contains(t, b.doctor(), "ok: installed")

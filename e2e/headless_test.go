@@ -11,6 +11,10 @@ import (
 	claudecode "agent-guard/internal/harness/claudecode/drill"
 )
 
+// The client gives up by itself on a loop that compacts at every step. TestCompactionsWindDownAndThenNoneIsSent has
+// a slower one.
+var modTraits = traits{shows: onEither, cannotTrip: []string{"compactions"}}
+
 func workflow(body string) drill.Call {
 	script := "export const meta = { name: 'drill', description: 'Drill', phases: [] }\n" + body
 	return drill.Call{Tool: "Workflow", Input: map[string]any{"script": script}}
@@ -180,4 +184,26 @@ func TestAgentLendsItsSlotToItsChildProcess(t *testing.T) {
 	b.headless("go")
 	equal(t, "agents", b.tally().Agents, 2)
 	contains(t, b.guard("status"), "3 starts in")
+}
+
+func TestRacingResumesOfOneSessionShareTheLimit(t *testing.T) {
+	b := newBox(t, fanOut(2), "AGENT_MAX=2")
+	b.headless("go")
+	first := b.start("fan out", "--continue")
+	b.await("the first one's agents", func() bool { return b.tally().Agents == 2 })
+	second := b.start("fan out too", "--continue")
+	b.await("the second one's agents to wait or start", func() bool {
+		return strings.Contains(b.guard("status"), "2 queued") || b.tally().Agents > 2
+	})
+	contains(t, b.guard("status"), "2 of 2 agents running, 2 queued")
+	b.release()
+	must(t, first.Wait())
+	must(t, second.Wait())
+	tally := b.tally()
+	equal(t, "sessions", tally.Sessions, 1)
+	equal(t, "agents at once", tally.AgentsAtOnce, 2)
+	equal(t, "agents", tally.Agents, 4)
+	equal(t, "the agents' requests", b.steps(true), 8)
+	equal(t, "refusals", tally.Refusals, 0)
+	contains(t, b.guard("status"), "0 of 2 agents running")
 }

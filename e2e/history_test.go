@@ -82,46 +82,53 @@ func firstOfEach(all []history.Intervention) map[string]int64 {
 func TestReplayOfAnUnguardedDrillAgreesWithTheGuardedOne(t *testing.T) {
 	t.Parallel()
 	for name, rules := range map[string][]string{
-		"flat-fanout": {"concurrency", "starts", "fuse", "refusals"}, "recursive-fanout": {"depth"}, "six-sessions-race": {"concurrency"},
+		"flat-fanout": {"concurrency", "starts", "fuse", "refusals"}, "recursive-fanout": {"depth"},
 		"refusal-storm": {"retry", "refusals"}, "same-search": {"stall"}, "edit-read-cycle": {"stall"}, "stop-hook-loop": {"stall"},
 		"heavy-context": {"heavy-tools"}, "endless-work": {"budget"}, "cache-rewrites": {"cache-rewrites"}, "surprise-billing": {"daily"},
 		"plan-wall": nil, "test-driven": nil, "screenshots": nil, "follow-ups": nil,
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			all := drill.Cases()
-			c := all[slices.IndexFunc(all, func(c drill.Case) bool { return c.Name == name })]
-			var replayed, live []history.Intervention
-			_, err := drill.Rig{Stage: claudeMod, Client: tool(t, "claude"), Inspect: func(s *drill.Sandbox) {
-				b := &box{s, t}
-				report := b.usage()
-				equal(t, "totals", tokensOf(report.Totals), b.served())
-				equal(t, "lock-outs", len(report.LockOuts) == 1, b.tally().LockedOut)
-				equal(t, "lines left out", fmt.Sprint(report.Skipped["examples"]), "[]")
-				replayed = b.replay().Interventions
-			}}.Play(t.Context(), c)
-			must(t, err)
-			if rules == nil {
-				equal(t, "interventions", fmt.Sprint(firstOfEach(replayed)), "map[]")
-				return
-			}
-			_, err = drill.Rig{Stage: claudeMod, Client: tool(t, "claude"), Guard: binary, Inspect: func(s *drill.Sandbox) {
-				b := &box{s, t}
-				equal(t, "totals, with answers that the guard gave itself", tokensOf(b.usage().Totals), b.served())
-				_, err := journal.Journal{Dir: filepath.Join(b.stateDir(), "journal")}.Read(time.Time{}, func(r guard.Record) {
-					if one, ok := history.InterventionOf(r); ok {
-						live = append(live, one)
-					}
-				})
-				must(t, err)
-			}}.Play(t.Context(), c)
-			must(t, err)
-			for _, rule := range rules {
-				if got, want := firstOfEach(replayed)[rule], firstOfEach(live)[rule]; got != want || want == 0 {
-					t.Errorf("%s trips at step %d in the replay, and at step %d live", rule, got, want)
-				}
+		t.Run(name, func(t *testing.T) { replayAgrees(t, name, rules) })
+	}
+}
+
+func TestReplayOfRacingSessionsAgreesWithTheGuardedOnes(t *testing.T) {
+	replayAgrees(t, "six-sessions-race", []string{"concurrency"})
+}
+
+// replayAgrees plays a case with and without the guard. The replay must find these rules at the same steps.
+func replayAgrees(t *testing.T, name string, rules []string) {
+	t.Parallel()
+	all := drill.Cases()
+	c := all[slices.IndexFunc(all, func(c drill.Case) bool { return c.Name == name })]
+	var replayed, live []history.Intervention
+	_, err := drill.Rig{Stage: claudeMod.stage, Client: tool(t, "claude"), Inspect: func(s *drill.Sandbox) {
+		b := &box{s, t}
+		report := b.usage()
+		equal(t, "totals", tokensOf(report.Totals), b.served())
+		equal(t, "lock-outs", len(report.LockOuts) == 1, b.tally().LockedOut)
+		equal(t, "lines left out", fmt.Sprint(report.Skipped["examples"]), "[]")
+		replayed = b.replay().Interventions
+	}}.Play(t.Context(), c)
+	must(t, err)
+	if rules == nil {
+		equal(t, "interventions", fmt.Sprint(firstOfEach(replayed)), "map[]")
+		return
+	}
+	_, err = drill.Rig{Stage: claudeMod.stage, Client: tool(t, "claude"), Guard: binary, Inspect: func(s *drill.Sandbox) {
+		b := &box{s, t}
+		equal(t, "totals, with answers that the guard gave itself", tokensOf(b.usage().Totals), b.served())
+		_, err := journal.Journal{Dir: filepath.Join(b.stateDir(), "journal")}.Read(time.Time{}, func(r guard.Record) {
+			if one, ok := history.InterventionOf(r); ok {
+				live = append(live, one)
 			}
 		})
+		must(t, err)
+	}}.Play(t.Context(), c)
+	must(t, err)
+	for _, rule := range rules {
+		if got, want := firstOfEach(replayed)[rule], firstOfEach(live)[rule]; got != want || want == 0 {
+			t.Errorf("%s trips at step %d in the replay, and at step %d live", rule, got, want)
+		}
 	}
 }
 

@@ -24,14 +24,18 @@ import (
 
 // newRepo is a box whose work folder is a repository with src/a and lib/b, and the given jobs.
 func newRepo(t *testing.T, script drill.Script, declaration string) *box {
-	tool(t, "git")
 	b := newBox(t, script)
 	if declaration != "" {
 		must(t, b.WriteFile("work/.agent-guard.toml", declaration))
 	}
+	b.initRepo()
+	return b
+}
+
+func (b *box) initRepo() {
+	tool(b.t, "git")
 	b.sh(`git init -q -b main; git config user.name Job; git config user.email job@example.com
 		mkdir src lib; echo a >src/a; echo b >lib/b; echo '*.log' >.gitignore; git add -A; git commit -qm Begin`)
-	return b
 }
 
 func (b *box) sh(script string) string {
@@ -110,7 +114,7 @@ func TestNoGitCommandLowersTheCountAndACloneKeepsIt(t *testing.T) {
 	contains(t, b.guard("job", "log"), "refused", "has reached its cap")
 }
 
-func TestKillAtAnyPointLosesNoRecordAndFreesNoRun(t *testing.T) {
+func TestRunKilledAtAnyPointLosesNoRecordAndFreesNoRun(t *testing.T) {
 	b := newRepo(t, inOrder(), "[jobs.n]\ncommand = 'agent-guard job note began && echo >>../started; date +%N >src/a'\nmax_runs = '999/24h'\nmax_failures = 0")
 	began := time.Now()
 	b.guard("run", "--job", "n")
@@ -152,7 +156,7 @@ func TestSurvivorOfAKilledWrapperStillCountsAsRunning(t *testing.T) {
 	b.exits(0, "agent-guard job check --reviewed")
 }
 
-func TestExitCodesAndSignals(t *testing.T) {
+func TestExitCodesOfRunsThatEndOrAreKilled(t *testing.T) {
 	b := newRepo(t, inOrder(), "")
 	const run = "agent-guard run --set max_failures=0 "
 	equal(t, "what passes through", b.exits(7, "echo in | "+run+"sh -c 'cat; exit 7'"), "in\n")
@@ -177,7 +181,7 @@ func TestExitCodesAndSignals(t *testing.T) {
 	b.exits(0, "agent-guard job check broken --reviewed && agent-guard run --job broken true")
 }
 
-func TestNothingSurvivesToWriteAfterTheCheck(t *testing.T) {
+func TestSurvivorsAreKilledBeforeTheCheck(t *testing.T) {
 	b := newRepo(t, inOrder(), "")
 	b.exits(0, `agent-guard run --scope src -- sh -c '
 		sleep 50 & echo $! >../pids

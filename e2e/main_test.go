@@ -18,20 +18,12 @@ import (
 	"agent-guard/internal/drill"
 	"agent-guard/internal/engine/journal"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/harness/all"
 )
 
 // timeout bounds every wait. It is long because a busy machine is no failure.
 const timeout = 60 * time.Second
 
 var binary string
-
-var (
-	claudeMod   = all.Stage("claude-code")
-	claudeHooks = claudeMod.WithHooks()
-)
-
-var stageOf = all.Stage
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "agent-guard-e2e-")
@@ -107,34 +99,16 @@ type box struct {
 	t testing.TB
 }
 
-// newBox takes settings as NAME=VALUE, without the variables' prefix.
+// newBox is a box for Claude Code with the mod.
 func newBox(t *testing.T, script drill.Script, settings ...string) *box {
-	t.Parallel()
-	return newBoxFor(t, "claude", script, settings...)
+	t.Helper()
+	return claudeMod.box(t, script, settings...)
 }
 
+// newBoxFor is newBox for a client in scripts/tool. It leaves the test serial.
 func newBoxFor(t testing.TB, client string, script drill.Script, settings ...string) *box {
 	t.Helper()
-	return newBoxOn(t, claudeMod, client, script, settings...)
-}
-
-// newBoxOn is a box for any harness. client is its name in scripts/tool.
-func newBoxOn(t testing.TB, stage *drill.Stage, client string, script drill.Script, settings ...string) *box {
-	t.Helper()
-	s, err := drill.NewSandbox(stage, tool(t, client), script)
-	must(t, err)
-	b := &box{s, t}
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("the API saw %+v\nthe journal holds %s", b.tally(), strings.Join(b.journal(), "; "))
-		}
-		s.Close()
-	})
-	for _, setting := range settings {
-		s.Env = append(s.Env, "AGENT_GUARD_"+setting)
-	}
-	must(t, s.Install(t.Context(), binary))
-	return b
+	return claudeMod.withClient(client).serialBox(t, script, settings...)
 }
 
 // bothClients runs a test in the pinned client and in the oldest that runs mods.
@@ -167,9 +141,10 @@ type running struct {
 	stdout, stderr strings.Builder
 }
 
-func (b *box) start(prompt string) *running {
-	r := &running{Cmd: b.Command(b.context(), b.Stage.Program(), b.Stage.Headless(prompt)...)}
-	r.Stdout, r.Stderr = &r.stdout, &r.stderr
+func (b *box) start(prompt string, flags ...string) *running {
+	r := &running{Cmd: b.Command(b.context(), b.Stage.Program(), b.Stage.Headless(prompt, flags...)...)}
+	r.Stdout = &r.stdout
+	r.Stderr = &r.stderr
 	must(b.t, r.Start())
 	b.t.Cleanup(func() { _ = r.Wait() })
 	return r
@@ -232,6 +207,15 @@ func (b *box) journalled(row string) int {
 	return len(slices.DeleteFunc(b.journal(), func(r string) bool { return r != row }))
 }
 
+func (b *box) journalHas(rows ...string) {
+	b.t.Helper()
+	for _, row := range rows {
+		if b.journalled(row) == 0 {
+			b.t.Errorf("%q is not in the journal", row)
+		}
+	}
+}
+
 func (b *box) tally() drill.Tally { return drill.Count(b.API.Exchanges()) }
 
 // modelRead returns all that reached the model after its first prompt.
@@ -257,9 +241,10 @@ func (b *box) await(what string, done func() bool) {
 	}
 }
 
-// waitForRelease is a call that lasts until release, or for two minutes.
-func waitForRelease() drill.Call {
-	return drill.Shell("for i in $(seq 1200); do [ -e released ] && break; sleep 0.1; done; echo released")
+// waitForRelease is a call that runs these commands, and then lasts until release, or for two minutes.
+func waitForRelease(first ...string) drill.Call {
+	const wait = "for i in $(seq 1200); do [ -e released ] && break; sleep 0.1; done; echo released"
+	return drill.Shell("%s", strings.Join(append(first, wait), "; "))
 }
 
 func (b *box) release() { must(b.t, b.WriteFile("work/released", "")) }

@@ -24,7 +24,7 @@ import (
 // newBareBox is a sandbox without the guard. Its script is a loop that only a guard ends early.
 func newBareBox(t *testing.T) *box {
 	t.Parallel()
-	s, err := drill.NewSandbox(claudeMod, tool(t, "claude"), inOrder(failing(loopLength)...))
+	s, err := drill.NewSandbox(claudeMod.stage, tool(t, "claude"), inOrder(failing(loopLength)...))
 	must(t, err)
 	t.Cleanup(s.Close)
 	return &box{s, t}

@@ -58,7 +58,10 @@ func TestFrozenHolderOfTheStateIsNamedAndAgentsWaitForIt(t *testing.T) {
 	must(t, err)
 
 	client := b.start("fan out")
-	b.await("a held agent", func() bool { _, err := os.Stat(filepath.Join(b.stateDir(), "frozen")); return err == nil && b.steps(false) > 0 })
+	b.await("a held agent", func() bool {
+		_, err := os.Stat(filepath.Join(b.stateDir(), "frozen"))
+		return err == nil && b.steps(false) > 0
+	})
 	contains(t, b.exits(1, "agent-guard doctor"), fmt.Sprint("process ", holder.Process.Pid), fmt.Sprint("kill -CONT ", holder.Process.Pid))
 	equal(t, "agents while the state is held", b.tally().Agents, 0)
 

@@ -3,58 +3,48 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"agent-guard/internal/drill"
-	"agent-guard/internal/harness/all"
 	"agent-guard/internal/harness/harnesstest"
 )
 
 func TestWhatTheReleasedBinaryInstalledWorksInEveryHarness(t *testing.T) {
-	t.Parallel()
-	for sample, stage := range map[string]*drill.Stage{
-		"claude-code":       all.Stage("claude-code"),
-		"claude-code-hooks": all.Stage("claude-code").WithHooks(),
-		"codex":             all.Stage("codex"),
-		"gemini":            all.Stage("gemini"),
-		"copilot":           copilotStage(t),
-		"opencode":          all.Stage("opencode"),
-	} {
-		t.Run(sample, func(t *testing.T) {
-			t.Parallel()
-			replies := append([]drill.Reply{drill.Do(drill.Agents(3, "Part")...)}, failing(20)...)
-			b := newBoxOn(t, stage, stage.Program(), inOrder(replies...), "ROLLING_MAX=2", "AGENT_MAX=1")
-			// Codex's trust in the present hook lines stays, and must hold for the released ones.
-			b.guard("uninstall")
-			released := b.installReleased(sample)
+	eachSetup(t, wasReleased, func(t *testing.T, s setup) {
+		replies := append([]drill.Reply{drill.Do(drill.Agents(3, "Part")...)}, failing(20)...)
+		b := s.box(t, inOrder(replies...), "ROLLING_MAX=2", "AGENT_MAX=1")
+		// Codex's trust in the present hook lines stays, and must hold for the released ones.
+		b.guard("uninstall")
+		released := b.installReleased(s.name)
 
-			// Some clients exit with an error after a stop.
-			_, _ = b.Headless(b.context(), "go")
-			equal(t, "agents", b.tally().Agents, 2)
-			equal(t, "agents at once", b.tally().AgentsAtOnce, 1)
-			equal(t, "refused agents", b.journalled("refuse starts"), 1)
-			equal(t, "stops", b.journalled("stop refusals"), 1)
-			contains(t, b.modelRead(), "agent-guard: refused")
-			lacks(t, b.doctor(), "let through")
+		// Some clients exit with an error after a stop.
+		_, _ = b.Headless(b.context(), "go")
+		equal(t, "agents", b.tally().Agents, 2)
+		equal(t, "agents at once", b.tally().AgentsAtOnce, 1)
+		equal(t, "refused agents", b.journalled("refuse starts"), 1)
+		equal(t, "stops", b.journalled("stop refusals"), 1)
+		contains(t, b.modelRead(), "agent-guard: refused")
+		lacks(t, b.doctor(), "let through")
 
-			upgrade := []string{"install", stage.Harness.Name}
-			if sample == "claude-code-hooks" {
-				upgrade = append(upgrade, "--hooks")
+		b.guard(s.installCommand()...)
+		contains(t, b.guard("doctor"), "ok: installed")
+		b.guard("uninstall")
+		for _, path := range released {
+			text, err := os.ReadFile(path)
+			if s.name == "gemini" {
+				lacks(t, string(text), "hooks")
+			} else if err == nil {
+				t.Errorf("%s was left behind", path)
 			}
-			b.guard(upgrade...)
-			contains(t, b.guard("doctor"), "ok: installed")
-			b.guard("uninstall")
-			for _, path := range released {
-				text, err := os.ReadFile(path)
-				if sample == "gemini" {
-					lacks(t, string(text), "hooks")
-				} else if err == nil {
-					t.Errorf("%s was left behind", path)
-				}
-			}
-		})
-	}
+		}
+	})
+}
+
+// wasReleased reports whether the released binary could guard the harness.
+func wasReleased(s setup) bool {
+	return slices.Contains([]string{"claude", "codex", "gemini", "copilot", "opencode"}, s.client)
 }
 
 // installReleased writes what the released binary's install did, and returns the files' paths.
