@@ -10,7 +10,19 @@ linters:
           list-mode: strict
           allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, io$, maps$, math$, slices$, strconv$, strings$, time$, agent-guard/internal/guard/, agent-guard/internal/words$, agent-guard/internal/sys/jsonscan$, github.com/bmatcuk/doublestar/v4$, golang.org/x/text/unicode/norm$]
         harnesses-are-apart:
-          files: ["**/internal/harness/**", "!$test"]
+          # The list and the test kit name every harness, and a stage names its own.
+          files:
+            - "**/internal/harness/**"
+            - "!**/internal/harness/all/*"
+            - "!**/internal/harness/harnesstest/*"
+            - "!**/internal/harness/*/drill/*"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - agent-guard/internal/harness/hookjson$
+            - agent-guard/internal/harness/install$
+            - agent-guard/internal/harness/tools$
+            - agent-guard/internal/harness/transcript$
           deny:
             - { pkg: agent-guard/internal/harness/, desc: no harness imports another }
     forbidigo:

@@ -87,7 +87,8 @@ func (p *Plugin) Install(binary string) (changed bool, err error) {
 	return len(outdated)+len(stale) > 0, nil
 }
 
-// Uninstall removes the files of any version, and the folders that this leaves empty. It reports whether there were any.
+// Uninstall removes the files of any version, and the folders that this leaves empty. It reports whether there
+// were any.
 func (p *Plugin) Uninstall() (changed bool, err error) {
 	if p.obstacle() != nil || p.SharesDir && !p.Installed() {
 		return false, nil

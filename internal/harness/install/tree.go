@@ -49,7 +49,9 @@ func endsInComma(container hujson.ValueTrimmed) bool {
 	return false
 }
 
-func addMember(object *hujson.Object, indent hujson.Extra, name string, value hujson.ValueTrimmed) *hujson.ObjectMember {
+func addMember(
+	object *hujson.Object, indent hujson.Extra, name string, value hujson.ValueTrimmed,
+) *hujson.ObjectMember {
 	added := hujson.ObjectMember{
 		Name:  hujson.Value{BeforeExtra: indent, Value: hujson.String(name)},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},

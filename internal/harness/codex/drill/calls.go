@@ -28,11 +28,15 @@ func translateCall(call drill.Call, id string) wire.Object {
 
 func scriptCall(id, tool string, argument any) wire.Object {
 	source := fmt.Sprintf("text(await tools.%s(%s))", tool, wire.JSON(argument))
-	return wire.Object{"type": "custom_tool_call", "call_id": id, "namespace": "functions", "name": "exec", "input": source}
+	return wire.Object{
+		"type": "custom_tool_call", "call_id": id, "namespace": "functions",
+		"name": "exec", "input": source,
+	}
 }
 
 func patchCall(id, change string, file any, body string) wire.Object {
-	return scriptCall(id, "apply_patch", fmt.Sprintf("*** Begin Patch\n*** %s File: %s\n%s*** End Patch", change, file, body))
+	patch := fmt.Sprintf("*** Begin Patch\n*** %s File: %s\n%s*** End Patch", change, file, body)
+	return scriptCall(id, "apply_patch", patch)
 }
 
 func agentCall(id, tool string, arguments wire.Object) wire.Object {
