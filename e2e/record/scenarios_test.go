@@ -99,7 +99,8 @@ var scenarios = []scenario{
 			path := filepath.Join(work, "notes.txt")
 			costly := drill.Do(drill.Edit(path, "absent", "present")).At(20_000).After(settle)
 			costly.Usage.Output = 400_000
-			replies := []drill.Reply{drill.Do(drill.Write(path, "draft\n")), drill.Do(drill.Edit(path, "draft", "final")), costly}
+			written := drill.Do(drill.Write(path, "draft\n"))
+			replies := []drill.Reply{written, drill.Do(drill.Edit(path, "draft", "final")), costly}
 			for step := range 6 {
 				replies = append(replies, drill.Do(drill.Shell("echo %d", step)).After(settle))
 			}
@@ -127,7 +128,8 @@ var scenarios = []scenario{
 		},
 	},
 	{
-		name: "plan", story: "The plan's window fills: agents are refused, the loop winds down, and the account is locked out.",
+		name:   "plan",
+		story:  "The plan's window fills: agents are refused, the loop winds down, and the account is locked out.",
 		onPlan: true,
 		script: fixed(mainLoop(
 			drill.Do(drill.Shell("echo 1")).OnPlan(85, 10), drill.Do(agents("Part 1")...).OnPlan(96, 10),
