@@ -6,7 +6,7 @@ MOD := internal/harness/claudecode/mod
 # The TypeScript and JavaScript that is checked with Node's types.
 NODE_PROJECTS := internal/transport/shim internal/harness/opencode/plugin packaging/npm
 # The tests that need a harness other than Claude Code.
-OTHERS := ^Test(SuiteInOthers|Codex|Gemini|Opencode|Copilot|HomeWith|Mangled)
+OTHERS := ^Test(SuiteInOthers|Codex|Gemini|Opencode|Copilot|HomeWith|Mangled|WhatTheReleased)
 # The tests of races and kills, where one failure is a fault. A test's name is all that keeps it from a second try.
 ONCE := ^Test.*(Racing|Killed|Soak)
 # A real client's timing is not ours, so up to three of its tests get a second try, which is printed.
