@@ -10,6 +10,9 @@ import { isStoppedAgent, onAgentSpawn, onCompact, onToolCall, onTurnComplete, on
 import type { Child } from './ports'
 import { onPrompt } from './prompt'
 
+/** Follows the client's own words, "SessionEnd hook [...] failed:". */
+const UNDELIVERED_HEADING = 'no failure, but notices that could not be shown sooner:'
+
 export const register: Register = on => {
   on('session.start', async ($, e, next) => {
     await startedGuard(hostOf($), e.isInteractive)
@@ -40,7 +43,8 @@ export const register: Register = on => {
     const result = await next(e)
     const undelivered = await currentGuard()?.person.stderr.takeUndelivered()
     if (!undelivered) return result
-    return { ...result, block: `${result.block ?? ''}\n${undelivered.trimEnd()}` }
+    const reasons = [result.block, UNDELIVERED_HEADING, undelivered.trimEnd()]
+    return { ...result, block: reasons.filter(Boolean).join('\n') }
   })
 
   on('session.end', ($, e, next) => onSessionEnd(hostOf($), e, next))
