@@ -48,7 +48,7 @@ func TestClaudeHooksStopALoopAfterEscDuringAWait(t *testing.T) {
 	term.send("fan out")
 	term.awaitStatus("1 queued")
 	term.press("Escape")
-	term.see("Interrupted")
+	term.see("Not run")
 	before := b.steps(false)
 	term.send("now loop")
 	term.await("the loop's end", func() bool { return b.journalled("stop refusals") > 0 || b.steps(false) > before+40 })

@@ -121,17 +121,20 @@ func failsOpen(t *testing.T, s setup) {
 func TestPluginOutlivesABridgeThatIsKilledOrFrozen(t *testing.T) {
 	eachSetup(t, setup.usesPlugin, func(t *testing.T, s setup) {
 		t.Parallel()
-		for signal, refusals := range map[syscall.Signal]int{syscall.SIGKILL: 1, syscall.SIGSTOP: 0} {
+		// The sleep gives a new bridge time to start.
+		steps := append([]drill.Reply{drill.Do(waitForRelease()), drill.Do(drill.Shell("sleep 2"))}, failing(4)...)
+		for signal, warns := range map[syscall.Signal]bool{syscall.SIGKILL: false, syscall.SIGSTOP: true} {
 			t.Run(signal.String(), func(t *testing.T) {
-				b := s.box(t, inOrder(append([]drill.Reply{drill.Do(waitForRelease())}, failing(4)...)...))
+				b := s.box(t, inOrder(steps...))
 				client := b.start("go")
 				b.await("a request", func() bool { return b.steps(false) > 0 })
 				must(t, syscall.Kill(client.bridge(t), signal))
 				b.release()
 				must(t, client.Wait())
-				equal(t, "requests", b.steps(false), 6)
-				equal(t, "refusals", b.journalled("refuse retry"), refusals)
-				equal(t, "warned", strings.Contains(client.stderr.String(), "unguarded"), refusals == 0)
+				equal(t, "requests", b.steps(false), 7)
+				equal(t, "refusals", b.journalled("refuse retry"), 1)
+				equal(t, "warned", strings.Contains(client.stderr.String(), "unguarded"), warns)
+				equal(t, "told of the end", strings.Contains(client.stderr.String(), "answering again"), warns)
 			})
 		}
 	})

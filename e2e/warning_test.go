@@ -163,7 +163,7 @@ func TestWarningOfAHungBinaryReachesASocket(t *testing.T) {
 	})
 }
 
-func TestWarningReachesASocketWhenTheClientIsTerminated(t *testing.T) {
+func TestWarningReachesASocketWhenTheClientIsKilledGently(t *testing.T) {
 	bothClients(t, func(t *testing.T, client string) {
 		b := boxWithoutBinary(t, client, inOrder(drill.Do(waitForRelease())))
 		defer b.release()
