@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -15,13 +14,16 @@ import (
 	"agent-guard/internal/sys/home"
 )
 
-// Lock is the lock that a file stands for. The kernel frees it when its holder dies.
+// Lock is the lock that a file stands for. The kernel frees it when its holder dies. It is not for concurrent use.
 type Lock struct {
 	path    string
 	timeout time.Duration
-	// abandoned counts the waits that timed out and are still in the kernel's queue.
-	abandoned atomic.Int32
+	// abandoned is set once a wait has timed out, and closed when that wait has left the kernel's queue.
+	abandoned chan struct{}
 }
+
+// handoverTime is how long an abandoned wait is given to take the lock and let it go again.
+const handoverTime = 10 * time.Millisecond
 
 // New returns a lock for which Acquire waits this long. It touches no file.
 func New(path string, timeout time.Duration) *Lock { return &Lock{path: path, timeout: timeout} }
@@ -44,6 +46,9 @@ func (e *HeldError) Error() string {
 
 // Acquire takes the lock, after making its folder if need be, and returns the function that frees it.
 func (l *Lock) Acquire() (unlock func(), err error) {
+	if l.stillFrozen() {
+		return nil, l.held()
+	}
 	file := flock.New(l.path, flock.SetPermissions(home.FileMode))
 	locked, err := file.TryLock()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -58,12 +63,22 @@ func (l *Lock) Acquire() (unlock func(), err error) {
 	return func() { _ = file.Unlock() }, nil
 }
 
-// wait joins the kernel's queue, since polling would starve some waiters under contention. While an earlier wait is
-// still in that queue, the holder has not moved, so it fails at once.
-func (l *Lock) wait(file *flock.Flock) error {
-	if l.abandoned.Load() > 0 {
-		return l.held()
+// stillFrozen reports whether an earlier wait has still not had its turn. Another would be in vain.
+func (l *Lock) stillFrozen() bool {
+	if l.abandoned == nil {
+		return false
 	}
+	select {
+	case <-l.abandoned:
+		l.abandoned = nil
+		return false
+	case <-time.After(handoverTime):
+		return true
+	}
+}
+
+// wait joins the kernel's queue, since polling would starve some waiters under contention.
+func (l *Lock) wait(file *flock.Flock) error {
 	result := make(chan error, 1)
 	go func() { result <- file.Lock() }()
 	select {
@@ -71,12 +86,13 @@ func (l *Lock) wait(file *flock.Flock) error {
 		return err
 	case <-time.After(l.timeout):
 	}
-	l.abandoned.Add(1)
+	done := make(chan struct{})
+	l.abandoned = done
 	go func() {
 		if <-result == nil {
 			_ = file.Unlock()
 		}
-		l.abandoned.Add(-1)
+		close(done)
 	}()
 	return l.held()
 }
