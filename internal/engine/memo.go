@@ -61,6 +61,9 @@ func (m *Memo) Cursor(path string) (cursor Cursor, found bool) {
 // SetCursor moves the cursor of a transcript.
 func (m *Memo) SetCursor(path string, cursor Cursor) { m.tx.docs.put(m.cursorKey(path), cursor) }
 
+// SharesCursors reports whether another process had the conversation open first, and reads the same transcripts.
+func (m *Memo) SharesCursors() bool { return m.tx.sessionID(m.conversation) != m.conversation }
+
 // HasCursors reports whether any of the session's transcripts has been read.
 func (m *Memo) HasCursors() bool { return len(m.tx.docs.ids(cursorsOf(m.conversation))) > 0 }
 

@@ -42,6 +42,10 @@ func (m *Memo) Follows(path string) bool {
 
 // Skip makes Follow begin at the transcript's present end: what a resumed session spent before is not new.
 func (m *Memo) Skip(path string) {
+	// What lies past the cursor is then the other process's spend, which has still to be counted.
+	if m.SharesCursors() && m.Follows(path) {
+		return
+	}
 	var cursor engine.Cursor
 	if info, err := os.Stat(path); err == nil {
 		cursor.Offset = info.Size()

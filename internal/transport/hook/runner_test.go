@@ -23,6 +23,7 @@ type fake struct {
 	transcript string
 	events     []guard.Event
 	panics     bool
+	skips      bool
 	verdict    guard.Verdict
 }
 
@@ -30,6 +31,9 @@ func (a *fake) Parse(*Call) (bool, error) { return true, nil }
 func (a *fake) Session(*Call) string      { return "session" }
 
 func (a *fake) Events(call *Call) (events []*guard.Event) {
+	if a.skips {
+		call.Memo.Skip(a.transcript)
+	}
 	call.Memo.Follow(a.transcript, nil, func(line []byte) {
 		model, _, _ := strings.Cut(string(line), " ")
 		events = append(events, &guard.Event{Kind: guard.Response, Model: model, Usage: &guard.Usage{Input: 1e6}})
@@ -151,6 +155,20 @@ func TestLargeFirstResponseIsCounted(t *testing.T) {
 		r.hook(tool)
 		r.expectSpent(120)
 	})
+}
+
+func TestSecondProcessSkipsNoneOfTheFirstOnesSpend(t *testing.T) {
+	r := newRig(t, nil)
+	r.write("dear before the guard came\n")
+	r.run(&fake{transcript: r.transcript, skips: true, events: []guard.Event{start}})
+	r.write("dear\n")
+	r.Caller.Process, _ = proc.Find(os.Getppid())
+	r.run(&fake{transcript: r.transcript, skips: true, events: []guard.Event{start}})
+	r.hook(tool)
+	status, _ := r.Engine.Status("")
+	if len(status.Sessions) != 2 || status.Sessions[0].USD+status.Sessions[1].USD != 40 {
+		t.Errorf("%+v", status.Sessions)
+	}
 }
 
 func TestBadLineCostsOnlyItself(t *testing.T) {
