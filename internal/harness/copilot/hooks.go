@@ -3,6 +3,8 @@ package copilot
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"path/filepath"
 
 	"agent-guard/internal/guard"
@@ -120,8 +122,13 @@ func (a *adapter) complete(events []*guard.Event) []*guard.Event {
 	return events
 }
 
-// callTicket is the same before and after a call, which has no id.
-func (a *adapter) callTicket() string { return a.call.Fingerprint(a.Tool + "\x00" + string(a.Args)) }
+// callTicket is the same before and after a call, which has no id. The engine stores only a ticket's keyed digest.
+func (a *adapter) callTicket() string { return a.checksum(a.Tool + "\x00" + string(a.Args)) }
+
+// checksum has no key, so it must never go into a memo as it is.
+func (a *adapter) checksum(text string) string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(a.root+text)))
+}
 
 // follow reports what the session's transcript has gained. It holds every loop, and is written late: the end
 // of a process is therefore read when the session is resumed.

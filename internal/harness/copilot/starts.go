@@ -93,13 +93,15 @@ func (s *starts) removeUnanswered(events []*guard.Event) {
 
 func (a *adapter) argument(name string) string { return jsonscan.Field(a.Args, name).Text() }
 
+func (a *adapter) promptDigest(prompt string) string { return a.call.Fingerprint(a.checksum(prompt)) }
+
 // callForAgent brings an agent to its gate for the first time.
 func (a *adapter) callForAgent(s *starts) *guard.Event {
 	a.startTicket = rand.Text()
 	a.call.DefersWait = true
 	s.List = hook.AppendBounded(s.List, start{
 		Caller:     a.Agent,
-		Prompt:     a.call.Fingerprint(a.argument("prompt")),
+		Prompt:     a.promptDigest(a.argument("prompt")),
 		Ticket:     a.startTicket,
 		At:         time.Now().UnixMilli(),
 		Background: a.argument("mode") == "background",
@@ -119,8 +121,9 @@ func (a *adapter) agentAppears(s *starts) []*guard.Event {
 	if caller == a.root {
 		caller = ""
 	}
+	a.takeOverOldStarts(s, caller)
 	ticket := rand.Text()
-	if called := s.oldest(caller, a.call.Fingerprint(a.Prompt), false); called != nil {
+	if called := s.oldest(caller, a.promptDigest(a.Prompt), false); called != nil {
 		ticket = called.Ticket
 		called.Agent = a.Agent
 		if called.Background {
@@ -135,7 +138,9 @@ func (a *adapter) agentAppears(s *starts) []*guard.Event {
 
 // callFails ends the call's agent, which has no stop event if its request failed, or gives up its ticket.
 func (a *adapter) callFails(s *starts) (events []*guard.Event) {
-	prompt := a.call.Fingerprint(a.argument("prompt"))
+	a.takeOverOldStarts(s, a.Agent)
+	a.takeOverOldAgent(s)
+	prompt := a.promptDigest(a.argument("prompt"))
 	if failed := s.oldest(a.Agent, prompt, true); failed != nil {
 		events = []*guard.Event{{Kind: guard.TurnEnd, Loop: failed.Agent}}
 		s.removeTicket(failed.Ticket)

@@ -23,7 +23,7 @@ func (d digester) call(tool string, input []byte) *call {
 type excerpt struct {
 	Length int
 	// Sum adds up a secret weight for each of its bytes. It can be slid along a text, and spares nearly every place
-	// there a digest.
+	// there a digest. If it is 0, every place gets one.
 	Sum    uint16
 	Digest string
 }
@@ -56,7 +56,8 @@ func (d digester) contains(text string, e *excerpt) bool {
 		if start > 0 {
 			sum -= weights[text[start-1]]
 		}
-		if start >= 0 && e.Length > 0 && sum == e.Sum && d.of(text[start:end]) == e.Digest {
+		mayMatch := start >= 0 && e.Length > 0 && (sum == e.Sum || e.Sum == 0)
+		if mayMatch && d.of(text[start:end]) == e.Digest {
 			return true
 		}
 	}

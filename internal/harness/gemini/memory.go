@@ -87,7 +87,7 @@ func (s *session) takeOverOldMemo(c *hook.Call) {
 			old.Tool = c.Fingerprint(old.Tool)
 			old.Input = c.Fingerprint(old.Input)
 			if old.Prompt != nil {
-				old.Prompt = &excerpt{}
+				old.Prompt = &excerpt{Length: old.Prompt.Length, Digest: c.Fingerprint(old.Prompt.Digest)}
 			}
 		}
 	}
