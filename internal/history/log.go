@@ -20,6 +20,8 @@ type Log struct {
 
 	lacks    guard.Lacks
 	requests []Request
+	// isCopy says of each request whether another file has been found to own it.
+	isCopy   []bool
 	lockOuts []LockOut
 	// steps is empty unless Options.Steps is set.
 	steps []step
@@ -31,8 +33,6 @@ type Log struct {
 type Request struct {
 	transcript.Spend
 	At int64
-	// isCopy is set once another file has been found to own the response.
-	isCopy bool
 }
 
 // merge takes in another copy of the response. The largest counts hold, since early lines have placeholders.
@@ -180,6 +180,7 @@ func (b *logBuilder) finish(feed *transcript.Feed, h *harness.Harness) *Log {
 		About:    feed.About,
 		lacks:    h.Lacks(),
 		requests: slices.Clone(b.requests),
+		isCopy:   make([]bool, len(b.requests)),
 		lockOuts: b.lockOuts,
 		windows:  b.windows,
 	}

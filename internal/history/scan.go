@@ -157,7 +157,7 @@ func (h *History) collectSpends() {
 				original, found = bySideKey[r.SideKey]
 			}
 			if found {
-				r.isCopy = true
+				log.isCopy[i] = true
 				h.Spends[original].merge(&r.Spend)
 				continue
 			}

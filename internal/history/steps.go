@@ -30,8 +30,9 @@ type stepBuilder struct {
 	digest func(*guard.Event)
 	// event is reused, as there are millions.
 	event guard.Event
-	// open is the calls that have no result yet. A transcript may tell of one call or result twice.
-	open map[string]bool
+	// open is the calls that have no result yet, as a transcript may tell of one call or result twice. It maps each id
+	// to itself, so that a call and its result share one string.
+	open map[string]string
 	// responding means that a response has begun at steps[responseStart], and that its usage is still to come.
 	responding    bool
 	responseStart int
@@ -40,7 +41,7 @@ type stepBuilder struct {
 }
 
 func newStepBuilder(digest func(*guard.Event)) *stepBuilder {
-	return &stepBuilder{digest: digest, open: map[string]bool{}}
+	return &stepBuilder{digest: digest, open: map[string]string{}}
 }
 
 func (b *stepBuilder) take(entry *transcript.Entry) {
@@ -73,10 +74,10 @@ func (b *stepBuilder) take(entry *transcript.Entry) {
 }
 
 func (b *stepBuilder) addCall(s step, call transcript.Call) {
-	if b.open[call.ID] && call.ID != "" {
+	if b.open[call.ID] != "" {
 		return
 	}
-	b.open[call.ID] = true
+	b.open[call.ID] = call.ID
 	s.kind = guard.ToolGate
 	s.ticket = call.ID
 	b.event = guard.Event{Tool: call.Tool, Input: call.Input}
@@ -85,12 +86,13 @@ func (b *stepBuilder) addCall(s step, call transcript.Call) {
 }
 
 func (b *stepBuilder) addResult(s step, entry *transcript.Entry) {
-	if !b.open[entry.Call.ID] {
+	ticket, isOpen := b.open[entry.Call.ID]
+	if !isOpen {
 		return
 	}
-	delete(b.open, entry.Call.ID)
+	delete(b.open, ticket)
 	s.kind = guard.ToolResult
-	s.ticket = entry.Call.ID
+	s.ticket = ticket
 	s.failed = entry.Failed
 	b.event = guard.Event{Text: entry.Text}
 	b.addWithFingerprint(s)

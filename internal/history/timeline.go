@@ -74,7 +74,7 @@ func (h *History) dropCopiedSteps(total int) {
 					return true
 				}
 			}
-			return (s.kind == guard.RequestGate || s.kind == guard.Response) && log.requests[s.request].isCopy
+			return (s.kind == guard.RequestGate || s.kind == guard.Response) && log.isCopy[s.request]
 		})
 	}
 }

@@ -61,10 +61,15 @@ func (f *Feed) skip(fault Fault, number int) {
 	f.Skipped.Add(one)
 }
 
-// bufferSize fits a processor's cache, so that a line is still there when it is scanned.
-const bufferSize = 256 << 10
+const (
+	// bufferSize is how much is read at once. It fits a processor's cache, so that a line is still there when it is
+	// scanned.
+	bufferSize = 256 << 10
+	// largestKept bounds the buffers that have grown for a long line and are kept for the next file.
+	largestKept = 4 << 20
+)
 
-var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, bufferSize)) }}
 
 // ReadFile is ReadLines on the feed's own file.
 func (f *Feed) ReadFile(read func(line []byte) Fault) error {
@@ -79,9 +84,14 @@ func (f *Feed) ReadFile(read func(line []byte) Fault) error {
 // ReadLines calls read for each line that is not blank, and counts the faults. A line is valid only during the call.
 // Unlike bufio.Scanner, it goes on after a line that is too long.
 func (f *Feed) ReadLines(r io.Reader, read func(line []byte) Fault) error {
-	pooled := buffers.Get().(*[bufferSize]byte)
-	defer buffers.Put(pooled)
-	lines := splitter{feed: f, read: read, buffer: pooled[:0]}
+	pooled := buffers.Get().(*[]byte)
+	lines := splitter{feed: f, read: read, buffer: (*pooled)[:0]}
+	defer func() {
+		if cap(lines.buffer) <= largestKept {
+			*pooled = lines.buffer
+		}
+		buffers.Put(pooled)
+	}()
 	for {
 		lines.makeRoom()
 		held := len(lines.buffer)
@@ -113,7 +123,12 @@ func (s *splitter) makeRoom() {
 		s.buffer = s.buffer[:0]
 		s.tooLong = true
 	} else if len(s.buffer) == cap(s.buffer) {
-		larger := make([]byte, 0, min(4*cap(s.buffer), LineLimit))
+		// Small steps save memory on the usual long line, and large ones save copying on a huge one.
+		growth := 2
+		if cap(s.buffer) >= largestKept {
+			growth = 4
+		}
+		larger := make([]byte, 0, min(growth*cap(s.buffer), LineLimit))
 		s.buffer = append(larger, s.buffer...)
 	}
 }
