@@ -90,7 +90,7 @@ func (p *Plugin) Install(binary string) (changed bool, err error) {
 // Uninstall removes the files of any version, and the folders that this leaves empty. It reports whether there
 // were any.
 func (p *Plugin) Uninstall() (changed bool, err error) {
-	if p.obstacle() != nil || p.SharesDir && !p.Installed() {
+	if p.dirIsForeign() || p.SharesDir && !p.Installed() {
 		return false, nil
 	}
 	var names []string
@@ -118,9 +118,11 @@ func (p *Plugin) Check(arguments string) []Finding {
 
 func (p *Plugin) path(name string) string { return filepath.Join(p.Dir(), filepath.FromSlash(name)) }
 
+func (p *Plugin) dirIsForeign() bool { return p.Foreign != "" && exists(p.path(p.Foreign)) }
+
 // obstacle returns an error if something of the user's is where the plugin would go.
 func (p *Plugin) obstacle() error {
-	if p.Foreign != "" && exists(p.path(p.Foreign)) {
+	if p.dirIsForeign() {
 		return fmt.Errorf("%s holds a %s of your own; rename that folder", p.Dir(), p.ForeignNoun)
 	}
 	entry, err := os.Stat(p.path(p.Entry))

@@ -40,10 +40,10 @@ func (w writer) member(name, value string) string {
 	return `"` + name + `"` + w.space() + ":" + w.space() + value
 }
 
-// some returns up to two of what make gives.
-func (w writer) some(make func() string) (items []string) {
+// some returns up to two of what next gives.
+func (w writer) some(next func() string) (items []string) {
 	for range w.IntN(3) {
-		items = append(items, make())
+		items = append(items, next())
 	}
 	return items
 }
