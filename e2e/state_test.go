@@ -47,7 +47,7 @@ func TestLimitsHoldWithoutProc(t *testing.T) {
 	contains(t, second, `"deny"`, "1 agent is running")
 }
 
-func TestFrozenHolderOfTheStateIsNamedAndAgentsWaitForIt(t *testing.T) {
+func TestFrozenHolderOfTheStateIsNamedAndAgentsWaitUntilItIsKilled(t *testing.T) {
 	b := newBox(t, fanOut(6))
 	b.guard("status")
 	holder := b.Command(b.context(), "/bin/sh", "-c", `exec flock --no-fork "$0" sh -c 'echo held; exec sleep 60'`, filepath.Join(b.stateDir(), "state.lock"))
