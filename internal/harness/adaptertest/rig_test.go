@@ -3,6 +3,7 @@ package adaptertest
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,9 +110,7 @@ func (r *rig) hook(event string, fields object) string {
 		call.Args = []string{event}
 		payload = object{"sessionId": "s"}
 	}
-	for name, value := range fields {
-		payload[name] = value
-	}
+	maps.Copy(payload, fields)
 	runner := hook.Runner{
 		Engine:   engine.New(r.stateDir(), r.settings),
 		Caller:   engine.Caller{Harness: r.harness.Name, Process: r.owner.Process, Lacks: r.harness.HookLacks},

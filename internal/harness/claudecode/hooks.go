@@ -31,7 +31,7 @@ func (a *adapter) Parse(call *hook.Call) (bool, error) {
 		return false, fmt.Errorf("%w: Copilot CLI runs the hooks in a repository's .claude/settings.json; "+
 			"use `agent-guard install copilot`", hook.ErrForeign)
 	}
-	if os.Getenv(config.ParentVariable) == call.Owner.Process.Key() {
+	if os.Getenv(config.ParentVariable) == call.Owner.Key() {
 		return false, nil
 	}
 	if err := json.Unmarshal(call.Payload, a); err != nil || a.SessionID == "" {
