@@ -3,6 +3,7 @@ package adaptertest
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -210,4 +211,19 @@ func TestCodexCountsTheLastResponseOfAnAgentThatFails(t *testing.T) {
 		t.Errorf("responses: %v", responses)
 	}
 	equal(t, "turns that ended", len(r.reported(guard.TurnEnd)), 2)
+}
+
+func TestCopilotCountsOnResumeOnlyWhatWasSpentUnderTheGuard(t *testing.T) {
+	for guarded, want := range map[bool]int{true: 1, false: 0} {
+		r := newRig(t, "copilot")
+		// A short run has ended before Copilot writes its transcript.
+		r.check(os.Remove(r.transcript))
+		if guarded {
+			r.hook("sessionStart", object{"source": "new"})
+			r.hook("sessionEnd", nil)
+		}
+		r.record(newClock().copilotRecord("", guard.Usage{Input: 10}))
+		r.hook("sessionStart", object{"source": "resume"})
+		equal(t, fmt.Sprint("responses, guarded: ", guarded), len(r.reported(guard.Response)), want)
+	}
 }

@@ -47,7 +47,6 @@ type payload struct {
 	Parent     string          `json:"parentAgentId"`
 	Transcript string          `json:"transcriptPath"`
 	Dir        string          `json:"cwd"`
-	Source     string          `json:"source"`
 	Prompt     string          `json:"prompt"`
 	Tool       string          `json:"toolName"`
 	Args       json.RawMessage `json:"toolArgs"`
@@ -135,7 +134,9 @@ func (a *adapter) checksum(text string) string {
 func (a *adapter) follow(memo *hook.Memo) (events []*guard.Event) {
 	r := reader{&transcript.Feed{}}
 	r.Path = filepath.Join(sessionsDir(), filepath.Base(a.root), transcriptName)
-	if a.event == sessionStart && a.Source == "resume" && !memo.Follows(r.Path) {
+	// This passes over what a session spent before the guard came. In a new session it marks the start of a file that
+	// may appear only after the last hook, so that a resume still counts it.
+	if a.event == sessionStart && !memo.Follows(r.Path) {
 		memo.Skip(r.Path)
 	}
 	report := func(e *guard.Event) { events = append(events, e) }
