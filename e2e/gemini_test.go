@@ -9,9 +9,7 @@ import (
 var (
 	gemini = setupNamed("gemini")
 	// It reports neither cache writes nor automatic compactions.
-	geminiTraits = traits{
-		cannotTrip: []string{"cache-rewrites", "compactions"}, folderArgument: "dir_path", noticeHidesReason: true,
-	}
+	geminiTraits = traits{cannotTrip: []string{"cache-rewrites", "compactions"}, folderArgument: "dir_path"}
 )
 
 func TestGeminiDoctorFindsTheSettingsThatTurnHooksOff(t *testing.T) {

@@ -129,15 +129,8 @@ func guardsAHeavyConversation(t *testing.T, s setup) {
 		// The note must then come with the first result.
 		contains(t, b.API.Exchanges()[1].News, "Keep this turn bounded")
 	}
-	s.shown(t, s.resumeInVain(t, b), s.dropMessage())
+	s.shown(t, s.resumeInVain(t, b), "prompt not sent")
 	b.journalHas("note context-note", "wait heavy-tools", "refuse heavy-tools", "drop context")
-}
-
-func (s setup) dropMessage() string {
-	if s.noticeHidesReason {
-		return "`agent-guard allow context`"
-	}
-	return "prompt not sent"
 }
 
 func spacesHeavyCalls(t *testing.T, s setup) {
@@ -154,7 +147,7 @@ func dropsAPromptToADormantSession(t *testing.T, s setup) {
 	time.Sleep(100 * time.Millisecond)
 	b.headless("again", s.stage.Resume...)
 	time.Sleep(100 * time.Millisecond)
-	s.shown(t, s.resumeInVain(t, b), s.dropMessage())
+	s.shown(t, s.resumeInVain(t, b), "prompt not sent")
 	equal(t, "drops", b.journalled("drop dormant"), 1)
 	equal(t, "requests", b.steps(false), 2)
 }

@@ -10,7 +10,7 @@ import (
 	"agent-guard/internal/guard"
 )
 
-// With a shared store, each machine publishes its own usage there, and reads the others'. One such round is an exchange.
+// In an exchange, this machine publishes its own usage in the shared store, and reads the others'.
 
 const (
 	// answerTimeout is how long an event waits for the shared store before this machine decides alone.

@@ -7,6 +7,7 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/hookjson"
 	"agent-guard/internal/transport/hook"
+	"agent-guard/internal/words"
 )
 
 // joinLines leaves out those that are empty.
@@ -47,6 +48,10 @@ func (a *adapter) Answer(_ *hook.Call, v guard.Verdict) any {
 		v.Text = a.refusal
 	case v.Action != guard.Allow && v.Action != guard.Stop:
 		v.Text = joinLines(v.Text, v.Note)
+	}
+	if v.Action == guard.Drop && len(v.Notices) > 0 {
+		// The client shows a message for the person in place of the reason.
+		v.Notices = slices.Concat([]string{strings.TrimPrefix(v.Text, words.Prefix)}, v.Notices)
 	}
 	takesNote := v.Action == guard.Allow && (a.event == "BeforeAgent" || a.event == "AfterTool")
 	return hookjson.Event{Name: a.event, Halts: true, Decision: "deny", TakesNote: takesNote}.Answer(v)
