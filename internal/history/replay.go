@@ -97,7 +97,7 @@ func (r *replayer) play(m moment) {
 	l := m.loop
 	s := m.step
 	r.event = guard.Event{
-		Kind:        s.kind,
+		Kind:        eventKinds[s.kind],
 		Session:     l.Session,
 		Loop:        l.Agent,
 		Attended:    l.session.attended,
@@ -110,13 +110,13 @@ func (r *replayer) play(m moment) {
 		Source:      guard.Source{Harness: l.Harness, Account: l.Harness, Lacks: l.lacks},
 	}
 	switch s.kind {
-	case guard.AgentGate:
+	case agentStep:
 		r.describeAgent(l)
 		r.decide(m)
 		r.event.Kind = guard.AgentStarted
-	case guard.RequestGate:
+	case requestStep:
 		r.event.Model = l.requests[s.request].Model
-	case guard.Response:
+	case responseStep:
 		r.describeResponse(l, s)
 		r.charge(&r.sessions[l.session.number], r.event.Price.USD)
 	}

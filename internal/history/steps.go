@@ -13,7 +13,6 @@ type step struct {
 	at int64
 	// line is the same in every copy of the line that the step comes from, or 0.
 	line        uint64
-	kind        guard.Kind
 	origin      guard.Origin
 	ticket      string
 	fingerprint uint32
@@ -21,7 +20,34 @@ type step struct {
 	request      int32
 	cacheSeconds int32
 
+	kind                       stepKind
 	failed, midTurn, automatic bool
+}
+
+// stepKind stands for a kind of event in one byte, as there are millions of steps.
+type stepKind uint8
+
+const (
+	noStep stepKind = iota
+	promptStep
+	agentStep
+	callStep
+	resultStep
+	requestStep
+	responseStep
+	compactedStep
+	turnEndStep
+)
+
+var eventKinds = [...]guard.Kind{
+	promptStep:    guard.PromptGate,
+	agentStep:     guard.AgentGate,
+	callStep:      guard.ToolGate,
+	resultStep:    guard.ToolResult,
+	requestStep:   guard.RequestGate,
+	responseStep:  guard.Response,
+	compactedStep: guard.Compacted,
+	turnEndStep:   guard.TurnEnd,
 }
 
 // stepBuilder puts one loop's entries in the order in which the guard would have got them as events.
@@ -36,7 +62,7 @@ type stepBuilder struct {
 	// responding means that a response has begun at steps[responseStart], and that its usage is still to come.
 	responding    bool
 	responseStart int
-	// streaming is the step of a response that ends only after its first call has begun. Its kind is empty if none.
+	// streaming is the step of a response that ends only after its first call has begun. Its kind may be noStep.
 	streaming step
 }
 
@@ -57,16 +83,16 @@ func (b *stepBuilder) take(entry *transcript.Entry) {
 	case transcript.Returned:
 		b.addResult(s, entry)
 	case transcript.Prompted:
-		s.kind = guard.PromptGate
+		s.kind = promptStep
 		s.midTurn = entry.MidTurn
 		b.event = guard.Event{Origin: entry.Origin, Text: entry.Text}
 		b.addWithFingerprint(s)
 	case transcript.Compacted:
-		s.kind = guard.Compacted
+		s.kind = compactedStep
 		s.automatic = entry.Automatic
 		b.steps = append(b.steps, s)
 	case transcript.TurnEnded:
-		s.kind = guard.TurnEnd
+		s.kind = turnEndStep
 		b.steps = append(b.steps, s)
 		b.responding = false
 		clear(b.open)
@@ -78,7 +104,7 @@ func (b *stepBuilder) addCall(s step, call transcript.Call) {
 		return
 	}
 	b.open[call.ID] = call.ID
-	s.kind = guard.ToolGate
+	s.kind = callStep
 	s.ticket = call.ID
 	b.event = guard.Event{Tool: call.Tool, Input: call.Input}
 	b.addWithFingerprint(s)
@@ -91,7 +117,7 @@ func (b *stepBuilder) addResult(s step, entry *transcript.Entry) {
 		return
 	}
 	delete(b.open, ticket)
-	s.kind = guard.ToolResult
+	s.kind = resultStep
 	s.ticket = ticket
 	s.failed = entry.Failed
 	b.event = guard.Event{Text: entry.Text}
@@ -100,7 +126,7 @@ func (b *stepBuilder) addResult(s step, entry *transcript.Entry) {
 
 // addWithFingerprint adds the step whose texts are in b.event.
 func (b *stepBuilder) addWithFingerprint(s step) {
-	b.event.Kind = s.kind
+	b.event.Kind = eventKinds[s.kind]
 	b.digest(&b.event)
 	s.fingerprint = b.event.Fingerprint
 	s.origin = b.event.Origin
@@ -120,14 +146,14 @@ func (b *stepBuilder) addResponse(entry *transcript.Entry, place int32) {
 	b.endStreaming()
 	b.beginResponse()
 	b.responding = false
-	request := step{kind: guard.RequestGate, at: cmp.Or(entry.Timing.SentAt, entry.At), line: entry.Line, request: place}
+	request := step{kind: requestStep, at: cmp.Or(entry.Timing.SentAt, entry.At), line: entry.Line, request: place}
 	if b.responseStart < len(b.steps) {
 		request.at = b.steps[b.responseStart].at
 	}
 	b.steps = slices.Insert(b.steps, b.responseStart, request)
 
 	b.streaming = step{
-		kind:         guard.Response,
+		kind:         responseStep,
 		at:           max(entry.At, entry.Timing.BeganAt),
 		line:         entry.Line,
 		request:      place,
@@ -139,9 +165,9 @@ func (b *stepBuilder) addResponse(entry *transcript.Entry, place int32) {
 }
 
 func (b *stepBuilder) endStreaming() {
-	if b.streaming.kind != "" {
+	if b.streaming.kind != noStep {
 		b.steps = append(b.steps, b.streaming)
-		b.streaming.kind = ""
+		b.streaming.kind = noStep
 	}
 }
 

@@ -74,7 +74,7 @@ func (h *History) dropCopiedSteps(total int) {
 					return true
 				}
 			}
-			return (s.kind == guard.RequestGate || s.kind == guard.Response) && log.isCopy[s.request]
+			return (s.kind == requestStep || s.kind == responseStep) && log.isCopy[s.request]
 		})
 	}
 }
@@ -122,7 +122,7 @@ func linkAgents(loops []*loop) {
 	for _, caller := range loops {
 		for i := range caller.steps {
 			s := &caller.steps[i]
-			if s.kind != guard.ToolGate {
+			if s.kind != callStep {
 				continue
 			}
 			for _, agent := range started[call{caller.session, s.ticket}] {
@@ -144,15 +144,15 @@ func moveRequestsToCalls(steps []step) []step {
 	unseen := false
 	for _, s := range steps {
 		switch {
-		case s.kind == guard.RequestGate:
+		case s.kind == requestStep:
 			request = s
 			unseen = true
 			continue
-		case s.kind == guard.ToolGate && unseen:
+		case s.kind == callStep && unseen:
 			request.at = s.at
 			moved = append(moved, request)
 			unseen = false
-		case s.kind == guard.TurnEnd:
+		case s.kind == turnEndStep:
 			unseen = false
 		}
 		moved = append(moved, s)
@@ -161,8 +161,8 @@ func moveRequestsToCalls(steps []step) []step {
 }
 
 var (
-	agentGate = &step{kind: guard.AgentGate}
-	turnEnd   = &step{kind: guard.TurnEnd}
+	agentGate = &step{kind: agentStep}
+	turnEnd   = &step{kind: turnEndStep}
 )
 
 // layOut adds one loop's moments. An agent comes to its gate when it was called for, or else at its first step, and
@@ -176,7 +176,7 @@ func (t *Timeline) layOut(l *loop) {
 		s := &l.steps[i]
 		// A loop's own order holds even where its clock went back.
 		at = max(at, s.at)
-		if at < t.since || !running && s.kind == guard.TurnEnd {
+		if at < t.since || !running && s.kind == turnEndStep {
 			continue
 		}
 		if !running {
@@ -184,7 +184,7 @@ func (t *Timeline) layOut(l *loop) {
 			calledAt = 0
 		}
 		t.moments = append(t.moments, moment{at, s, l})
-		running = !isAgent || s.kind != guard.TurnEnd
+		running = !isAgent || s.kind != turnEndStep
 	}
 	if isAgent && running {
 		t.moments = append(t.moments, moment{at, turnEnd, l})
