@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // container is the start of a command that runs in process and mount namespaces of its own, with no privilege.
@@ -91,4 +92,17 @@ func TestDoctorSaysThatTheDiskIsFull(t *testing.T) {
 	equal(t, "notes", strings.Count(full, "note:"), 1)
 	contains(t, after, "an event from codex")
 	lacks(t, after, "problem")
+}
+
+func TestClaudeHooksChargeNoneOfAForkedSessionsPastAgain(t *testing.T) {
+	b := claudeHooks.box(t, inOrder(failing(3)...))
+	b.headless("go")
+	// A copied line is told from a new one by its time, give or take two seconds.
+	time.Sleep(3 * time.Second)
+	b.headless("again", "--continue", "--fork-session")
+	spent, counted := b.tally().USD, b.status().Limits[3].Used
+	if oneRequest := spent / float64(b.tally().Requests); counted < spent*0.99 || counted > spent+oneRequest*1.01 {
+		t.Errorf("the API saw $%.4f, and the guard counted $%.4f", spent, counted)
+	}
+	t.Logf("spent $%.4f, counted $%.4f", spent, counted)
 }

@@ -57,7 +57,7 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 		add("the state cannot be used, so sessions are unguarded: "+err.Error(), stateFix(err))
 	}
 	if err := e.Sync(engine.BackgroundTimeout); err != nil && !hasProblem(r.Problems, err) {
-		const problem = "the shared store cannot be used, so only this machine's own limits hold: "
+		const problem = "the shared store cannot be used, so this machine decides alone: "
 		add(problem+err.Error(), storeFix(err))
 	}
 	switch e.Config.Mode {

@@ -183,7 +183,7 @@ func (r statusReport) writeMachines(p *page) {
 	}
 	p.table("  ", rows)
 	if r.Disconnected != "" {
-		p.styled(red, "  The shared store is out of reach, so only this machine's own limits hold: %s", r.Disconnected)
+		p.styled(red, "  The shared store is out of reach, so this machine decides alone: %s", r.Disconnected)
 	}
 }
 

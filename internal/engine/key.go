@@ -11,12 +11,14 @@ import (
 	"agent-guard/internal/sys/home"
 )
 
+func (e *Engine) keyPath() string { return filepath.Join(e.dir, "key") }
+
 // loadKey reads the key of the fingerprints, or makes it.
 func (e *Engine) loadKey() error {
 	if e.hasher != nil {
 		return nil
 	}
-	path := filepath.Join(e.dir, "key")
+	path := e.keyPath()
 	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		key, err = makeKey(path)

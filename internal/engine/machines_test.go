@@ -107,7 +107,10 @@ func TestStopIsHeardOnceAndCanBeWithdrawn(t *testing.T) {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 	}
+	// A stop spares the sessions opened since, as far as two clocks can tell.
+	here.Now = func() time.Time { return time.Now().Add(-10 * time.Second) }
 	expect(guard.Allow)
+	here.Now = time.Now
 	give(there, guard.StopVerb)
 	expect(guard.Stop)
 	give(here, guard.ResumeVerb)

@@ -3,6 +3,10 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"os"
+	"time"
+
+	"agent-guard/internal/sys/proc"
 )
 
 // Memo is what a hook adapter keeps from one hook to the next. It is part of the transaction, so a transcript's
@@ -20,6 +24,11 @@ type memoValues map[string]string
 type Cursor struct {
 	Offset int64  `json:"offset"`
 	State  []byte `json:"state,omitempty"`
+	// ReadAt is when it last moved.
+	ReadAt time.Time `json:"read_at,omitzero"`
+	// Lines that are dated from PastFrom up to PastUntil are not new spend.
+	PastFrom  time.Time `json:"past_from,omitzero"`
+	PastUntil time.Time `json:"past_until,omitzero"`
 }
 
 // Memo returns a session's memo. Its values go when the session ends. Its cursors stay, for a resume.
@@ -63,6 +72,22 @@ func (m *Memo) SetCursor(path string, cursor Cursor) { m.tx.docs.put(m.cursorKey
 
 // SharesCursors reports whether another process had the conversation open first, and reads the same transcripts.
 func (m *Memo) SharesCursors() bool { return m.tx.sessionID(m.conversation) != m.conversation }
+
+// Now is the time of the transaction.
+func (m *Memo) Now() time.Time { return m.tx.now }
+
+// GuardedSince returns from when the caller's work is the guard's to count: from the start of its process, or from
+// about when the state was made if that is later.
+func (m *Memo) GuardedSince() time.Time {
+	since := proc.StartTime(m.tx.caller.Process)
+	if key, err := os.Stat(m.tx.engine.keyPath()); err == nil {
+		// The hook that makes the state may be about a response that came just before.
+		if made := key.ModTime().Add(-time.Minute); made.After(since) {
+			return made
+		}
+	}
+	return since
+}
 
 // HasCursors reports whether any of the session's transcripts has been read.
 func (m *Memo) HasCursors() bool { return len(m.tx.docs.ids(cursorsOf(m.conversation))) > 0 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ func (e *Engine) Status(keep string) (status guard.Status, err error) {
 	_ = e.Sync(time.Second)
 	err = e.view(func(docs *documents, now time.Time) {
 		sessions := slices.DeleteFunc(docs.live(), func(s *guard.Session) bool {
-			return cmp.Or(s.Original, s.ID) != keep && !s.Active(policy, docs, now)
+			return s.ID != keep && !s.Active(policy, docs, now)
 		})
 		status = guard.Survey(policy, docs.Pool(), docs, sessions, now)
 		if e.Config.Store == "" {
@@ -51,7 +50,7 @@ func (e *Engine) LastCalled(harness string) (last time.Time, err error) {
 func (e *Engine) Give(order guard.Order, prefix string) (id string, err error) {
 	err = e.update(func(docs *documents, now time.Time) (err error) {
 		if prefix == "" {
-			docs.Pool().Give(order, now)
+			docs.Pool().Give(order, docs, now)
 			return nil
 		}
 		id, err = docs.completeID(prefix)

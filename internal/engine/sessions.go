@@ -32,6 +32,15 @@ func (t *Tx) sessionID(conversation string) string {
 	return conversation
 }
 
+// SessionID returns the id under which Status lists the caller's session of a conversation.
+func (e *Engine) SessionID(caller Caller, conversation string) string {
+	id := conversation
+	_ = e.view(func(docs *documents, now time.Time) {
+		id = (&Tx{engine: e, caller: caller, docs: docs, now: now}).sessionID(conversation)
+	})
+	return id
+}
+
 // session returns the caller's session for a conversation, which may be new.
 func (t *Tx) session(conversation string) (id string, s *guard.Session) {
 	docs := t.docs
@@ -62,12 +71,15 @@ func (t *Tx) state(event *guard.Event) guard.State {
 		state.Previous = docs.Session(t.sessionID(event.Previous))
 	}
 	root := session.Lineage.Root
+	top := session.Lineage.Top
 	if session.Opens(event) {
 		docs.put(processPrefix+t.caller.Process.Key(), id)
 		state.Parent = docs.enclosing(t.caller.Process, t.caller.ParentKey, t.now)
 		root = ""
+		top = ""
 		if state.Parent != nil {
 			root = state.Parent.BudgetKeeper()
+			top = state.Parent.TopFork()
 		}
 	}
 	if run := event.Source.Run; run != "" {
@@ -75,6 +87,9 @@ func (t *Tx) state(event *guard.Event) guard.State {
 	}
 	if root != "" {
 		state.Root = docs.Session(root)
+	}
+	if top != "" {
+		state.Top = docs.Session(top)
 	}
 	return state
 }

@@ -12,10 +12,12 @@ const (
 	sweepInterval = 24 * time.Hour
 	// sessionMemory is how long an ended session is kept, for the sake of a resume.
 	sessionMemory = 30 * 24 * time.Hour
+	unseenMemory  = 7 * 24 * time.Hour
 )
 
 // sweep, once a day, ends the sessions of dead processes and forgets what is old. It reports whether it ran.
 func (d *documents) sweep(policy *guard.Policy, now time.Time) bool {
+	defer d.catchDamage()
 	var last time.Time
 	if d.get(sweptKey, &last) && now.Sub(last).Abs() < sweepInterval {
 		return false
@@ -32,7 +34,7 @@ func (d *documents) sweep(policy *guard.Policy, now time.Time) bool {
 	return true
 }
 
-// endDeadSessions takes a process that cannot be seen from here for dead once it has been silent for a day.
+// endDeadSessions takes a process that cannot be seen for dead once it has been silent for unseenMemory.
 func (d *documents) endDeadSessions(policy *guard.Policy, now time.Time) {
 	for _, id := range d.ids(livePrefix) {
 		s := d.Session(id)
@@ -40,7 +42,7 @@ func (d *documents) endDeadSessions(policy *guard.Policy, now time.Time) {
 			continue
 		}
 		liveness := d.Liveness(s.Process)
-		if liveness == guard.Gone || liveness == guard.Unknown && now.Sub(s.Seen) > sweepInterval {
+		if liveness == guard.Gone || liveness == guard.Unknown && now.Sub(s.Seen) > unseenMemory {
 			end := &guard.Event{Kind: guard.SessionEnd, Session: id, Source: guard.Source{Process: s.Process}}
 			guard.Decide(policy, guard.State{Session: s, Pool: d.Pool()}, end, s.Seen)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/filelock"
 	"agent-guard/internal/sys/home"
@@ -78,7 +79,7 @@ func (e *Engine) frozenFor() time.Duration {
 	var since time.Time
 	text, _ := os.ReadFile(path)
 	info, err := os.Stat(path)
-	if err != nil || now.Sub(info.ModTime()).Abs() >= sameFreeze || since.UnmarshalText(text) != nil {
+	if err != nil || e.thawedSince(info.ModTime()) || since.UnmarshalText(text) != nil {
 		since = now
 		err = maybe.WriteFile(path, []byte(now.Format(time.RFC3339Nano)), home.FileMode)
 	}
@@ -87,6 +88,13 @@ func (e *Engine) frozenFor() time.Duration {
 		return math.MaxInt64
 	}
 	return now.Sub(since).Abs()
+}
+
+// thawedSince reports whether the state has been written since a failure to lock it, or may have been free.
+func (e *Engine) thawedSince(failure time.Time) bool {
+	state, err := os.Stat(filepath.Join(e.dir, store.FileName))
+	written := err == nil && state.ModTime().After(failure)
+	return written || e.Now().Sub(failure).Abs() >= sameFreeze
 }
 
 // Probe reports whether the state can be read and written, and has room to grow.

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ func (state State) Band(p *Policy, now time.Time) string {
 		agents := words.Count(running, "agent", "agents")
 		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", agents, state.Pool.Running(), p.AgentMax))
 	}
-	parts = append(parts, s.holds(p, now)...)
+	parts = append(parts, s.holds(p, cmp.Or(state.Original, s), now)...)
 	if len(parts) == 0 {
 		return ""
 	}

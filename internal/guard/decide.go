@@ -23,9 +23,9 @@ type decision struct {
 	event  *Event
 	now    time.Time
 
-	session, original, parent, previous, root *Session
-	pool                                      *Pool
-	machine                                   Machine
+	session, original, parent, previous, root, top *Session
+	pool                                           *Pool
+	machine                                        Machine
 	// loop is the one in which the event happens.
 	loop *Loop
 
@@ -42,6 +42,7 @@ func newDecision(policy *Policy, state State, event *Event, now time.Time) *deci
 		parent:   state.Parent,
 		previous: state.Previous,
 		root:     state.Root,
+		top:      state.Top,
 		pool:     state.Pool,
 		machine:  state.Machine,
 		verdict:  Verdict{Action: Allow},

@@ -121,7 +121,7 @@ type Event struct {
 	// Open is, in a tick, every agent, ticket and question that the adapter still has in hand.
 	Open []string `json:"open,omitempty"`
 
-	// NoReply means that nobody reads the verdict, so notes and notices are kept for a later one.
+	// NoReply means that nobody reads the verdict, so notes are kept for a later one.
 	NoReply bool `json:"-"`
 	// Waiter is the process that sits out a gate's wait, if that is not the harness itself. The wait ends with it.
 	Waiter Process `json:"-"`

@@ -96,6 +96,6 @@ func (d *decision) countRefusedStart(t *Ticket) {
 		}
 	}
 	if isAttempt {
-		d.session.countTowardsFuse(d.policy, d.now)
+		d.original.countTowardsFuse(d.policy, d.now)
 	}
 }

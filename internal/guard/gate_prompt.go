@@ -76,7 +76,8 @@ func (d *decision) applyPrompt() {
 	}
 	switch e.Origin {
 	case FromPerson:
-		d.personSpoke()
+		d.refillBudget()
+		d.session.clearStops()
 	case FromHeadless:
 		loop.restartCounts()
 		if loop.Stop != nil && loop.Stop.ends(atHeadlessPrompt) {

@@ -1,6 +1,9 @@
 package guard
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // Lacks is what a harness cannot do. The rules fall back from there. The zero value lacks nothing.
 type Lacks struct {
@@ -82,16 +85,28 @@ func (d *decision) sameResponse() bool {
 	return false
 }
 
-// enforceStopAtPrompt drops a prompt that would restart a stopped loop, and reports whether it did.
+// enforceStopAtPrompt drops a prompt whose request would be stopped, and reports whether it did.
 func (d *decision) enforceStopAtPrompt() (dropped bool) {
-	if d.loop.Stop == nil || d.event.Origin == FromNotification {
+	if d.event.Origin == FromNotification {
 		return false
 	}
-	d.asRequest(func() { dropped = !d.mayRequest(&Ticket{}) })
+	d.asRequest(func() {
+		if d.loop.Stop != nil || d.hasLastingCauseToStop() {
+			dropped = !d.mayRequest(&Ticket{})
+		}
+	})
 	if dropped {
 		d.verdict.Action = Drop
 	}
 	return dropped
+}
+
+// hasLastingCauseToStop reports whether the loop would be stopped by something that no headless prompt ends, such
+// as a budget that another process has spent.
+func (d *decision) hasLastingCauseToStop() bool {
+	return d.policy.Mode != Observe && slices.ContainsFunc(d.check(atRequest), func(r Reason) bool {
+		return r.rule().stopEnds&withCause != 0 && d.action(&Ticket{}, r) == Stop
+	})
 }
 
 // asRequest judges the request that stands behind the present event.

@@ -24,8 +24,10 @@ const (
 	ticketTerm = time.Minute
 	// queueTerm is short, as a silent place holds up those behind it. A later poll gets the same place back.
 	queueTerm = 20 * time.Second
-	// unreportedStartTerm is how long an admitted agent has to appear, in a harness that may not report that it never did.
+	// unreportedStartTerm is for a start whose loop has moved on, in a harness that may not report that it failed.
 	unreportedStartTerm = time.Minute
+	// tickTerm is for the slot of a process that cannot be seen, and that has stopped sending ticks.
+	tickTerm = time.Minute
 	// callTerm is long, since a call gives no sign of life until its result.
 	callTerm = day
 )
@@ -60,7 +62,7 @@ func (d *decision) reap() {
 		}
 	}
 	for id, start := range s.Starting {
-		if d.lapsed(id, &start.Lease, d.policy.PeerTTL) {
+		if d.lapsed(id, &start.Lease, d.policy.PeerTTL) || id != d.event.Ticket && s.cameToNothing(start, d.now) {
 			d.abandonStart(id)
 		}
 	}
@@ -87,7 +89,7 @@ func (d *decision) lapsed(ticket string, lease *Lease, usual time.Duration) bool
 // Reap frees the slots and the places in the queue whose leases have lapsed.
 func (p *Pool) Reap(policy *Policy, machine Machine, now time.Time) {
 	p.release(func(slot Slot) bool {
-		if slot.orphaned(machine) {
+		if slot.orphaned(machine) || slot.stoppedTicking(machine, now) {
 			return true
 		}
 		return slot.silent(now, policy.PeerTTL) && !slot.inUse(policy, machine, now)
@@ -97,11 +99,33 @@ func (p *Pool) Reap(policy *Policy, machine Machine, now time.Time) {
 	})
 }
 
+// cameToNothing reports whether an agent that was admitted will not appear. While its loop stands still, the harness
+// may be asking the person for permission.
+func (s *Session) cameToNothing(start *Start, now time.Time) bool {
+	if !s.Lacks.EndReports || within(start.At, now, unreportedStartTerm) {
+		return false
+	}
+	parent := s.Loops[start.Parent]
+	return parent == nil || parent.Ended || parent.RequestedAt.After(start.At) || parent.CachedAt.After(start.At)
+}
+
+// stoppedTicking is the nearest that one can come to seeing a process die in another namespace.
+func (s Slot) stoppedTicking(machine Machine, now time.Time) bool {
+	if within(s.Seen, now, tickTerm) || machine.Liveness(s.Owner) != Unknown {
+		return false
+	}
+	session := machine.Session(s.Session)
+	return session != nil && session.Ticks && !within(session.Seen, now, tickTerm)
+}
+
 // inUse looks in a silent slot's session for a sign of life: an agent does not write to the pool at each step.
 func (s Slot) inUse(policy *Policy, machine Machine, now time.Time) bool {
 	session := machine.Session(s.Session)
 	if session == nil {
 		return false
+	}
+	if start := session.Starting[s.ID]; start != nil {
+		return !start.silent(now, policy.PeerTTL) && !session.cameToNothing(start, now)
 	}
 	for id, loop := range session.Loops {
 		if loop.Slot != s.ID || loop.Ended {

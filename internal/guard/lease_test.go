@@ -109,11 +109,37 @@ func TestCallsWithNoResultHideNoResponse(t *testing.T) {
 
 func TestAgentThatNeverAppearsFreesItsSlotInAMinute(t *testing.T) {
 	w := newWorld(t, "AGENT_MAX=1")
-	lost, _ := w.hooked().hookSpawn()
+	main := w.hooked()
+	lost, _ := main.hookSpawn()
 	lost.is(Allow)
 	other := w.unattended().spawn().is(Wait)
+	main.respond(Usage{Input: 10})
+	other.again().is(Wait)
 	w.pass(time.Minute)
 	other.again().is(Allow)
+}
+
+func TestAgentThatAwaitsPermissionKeepsItsSlot(t *testing.T) {
+	w := newWorld(t, "AGENT_MAX=1")
+	main := w.hooked()
+	main.hookSpawn()
+	w.pass(10 * time.Minute)
+	other := w.unattended().spawn().is(Wait)
+	main.send(Event{Kind: AgentStarted, Agent: "late"})
+	other.again().is(Wait)
+	equal(t, "slots", w.pool.Running(), 1)
+	equal(t, "starts of its session", w.sessions[main.session].Starts, 1)
+}
+
+func TestSlotOfAnUnseenHookedProcessEndsWithItsTermOrAResume(t *testing.T) {
+	for _, end := range []func(*world){func(w *world) { w.pass(time.Minute) }, func(w *world) { w.order("resume") }} {
+		w := newWorld(t, "AGENT_MAX=1")
+		w.open(&client{namespace: 7, lacks: Lacks{EndReports: true}}).agents(1)
+		w.pass(14 * time.Minute)
+		other := w.unattended().spawn().is(Wait)
+		end(w)
+		other.again().is(Allow)
+	}
 }
 
 func TestAgentThatAppearsKeepsItsSlotForTheWholeTerm(t *testing.T) {
@@ -144,12 +170,12 @@ func TestSlotOfAnUnseenProcessLastsWhileItShowsSignsOfLife(t *testing.T) {
 	agent := container.spawn().started()
 	agent.callGate("a long build")
 	other := w.unattended().spawn().is(Wait)
-	for range 4 {
-		w.pass(10 * time.Minute)
+	for range 100 {
+		w.pass(15 * time.Second)
 		container.send(Event{Kind: Tick, Open: []string{agent.id}})
 		other.again().is(Wait)
 	}
-	w.pass(15 * time.Minute)
+	w.pass(time.Minute)
 	other.again().is(Allow)
 }
 

@@ -12,6 +12,8 @@ const ParentGrace = time.Minute
 type Lineage struct {
 	Depth int64  `json:"depth"`
 	Root  string `json:"root"`
+	// Top is the fork of Root from inside which it descends, if it does.
+	Top string `json:"top,omitempty"`
 	// Lenders is the slots of the agents that may have started the process.
 	Lenders []SlotKey `json:"lenders,omitempty"`
 	// Counted means that the process has been counted as a start.
@@ -21,13 +23,21 @@ type Lineage struct {
 // BudgetKeeper returns the id of the session whose budget this one and its children spend.
 func (s *Session) BudgetKeeper() string { return cmp.Or(s.Lineage.Root, s.Original, s.ID) }
 
+// TopFork returns the id of the fork whose stop this session's children follow, or "" if that is no fork.
+func (s *Session) TopFork() string {
+	if s.Original != "" && s.Lineage.Depth == 0 {
+		return s.ID
+	}
+	return s.Lineage.Top
+}
+
 // findLineage places a session that is opening. An attended session is always a root.
 func (d *decision) findLineage() Lineage {
 	parent := d.parent
 	if parent == nil || d.event.Attended {
 		return Lineage{}
 	}
-	l := Lineage{Depth: parent.Lineage.Depth + 1, Root: parent.BudgetKeeper()}
+	l := Lineage{Depth: parent.Lineage.Depth + 1, Root: parent.BudgetKeeper(), Top: parent.TopFork()}
 	for _, id := range parent.agents() {
 		agent := parent.Loops[id]
 		for _, call := range agent.Calls {

@@ -174,7 +174,7 @@ func (d *decision) tellOfConnection() {
 	if disconnected {
 		d.record(WhatAlone, Reason{Rule: "store"})
 		cause := strings.TrimSuffix(d.pool.Disconnected, ".")
-		d.notify("the shared store is out of reach, so only this machine's own limits hold: " + cause + ".")
+		d.notify("the shared store is out of reach, so this machine decides alone: " + cause + ".")
 	} else {
 		d.record(WhatRejoin, Reason{Rule: "store"})
 		d.notify("the shared store answers again.")

@@ -1,13 +1,18 @@
 package guard
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
 
 // Give hands an order to every session. Each carries it out at its next event.
-func (p *Pool) Give(o Order, now time.Time) {
+// A resume also frees the slots of processes that cannot be seen. An agent that still runs takes its slot again.
+func (p *Pool) Give(o Order, machine Machine, now time.Time) {
 	p.addOrder(o, now)
+	if o.Verb == ResumeVerb {
+		p.release(func(slot Slot) bool { return machine.Liveness(slot.Owner) == Unknown })
+	}
 	if o.Verb == StopVerb {
 		p.LastStop = Order{Serial: p.lastOrder(), Verb: StopVerb, At: now}
 	} else if o.Verb == ResumeVerb && p.LastStop.Verb == StopVerb {
@@ -33,27 +38,31 @@ func (s State) Give(policy *Policy, o Order, now time.Time) {
 	d := s.outside(policy, now)
 	d.followOrders(false)
 	d.carryOut(o)
+	d.carryOutShared(o, &d.root.Budget)
 }
 
 // followOrders carries out the pool's new orders. A stop is only for the loops that were alive.
 func (d *decision) followOrders(opening bool) {
 	s := d.session
-	// A child must not refill its root's budget for an order that the root has long carried out.
-	root := d.root
-	d.root = d.original
 	for _, o := range d.pool.Orders {
 		wasAlive := !opening && (o.At.IsZero() || s.Opened.Before(o.At))
-		if o.Serial > s.Order && (o.Verb != StopVerb || wasAlive) {
-			d.carryOut(o)
+		if o.Serial <= s.Order || o.Verb == StopVerb && !wasAlive {
+			continue
+		}
+		d.carryOut(o)
+		// An order refills a budget once: not again for each fork, and not for a child, whose root has had it.
+		if o.Serial > d.original.SharedOrder {
+			d.original.SharedOrder = o.Serial
+			d.carryOutShared(o, &d.original.Budget)
 		}
 	}
-	d.root = root
 	s.Order = d.pool.lastOrder()
-	if root != d.original && root.loop(mainLoop).Halted {
+	if above := cmp.Or(d.top, d.root); d.root != d.original && above.loop(mainLoop).Halted {
 		s.loop(mainLoop).Halted = true
 	}
 }
 
+// carryOut does what an order means for the session's own loops and lifts.
 func (d *decision) carryOut(o Order) {
 	s := d.session
 	d.verdict.Wake = true
@@ -66,23 +75,33 @@ func (d *decision) carryOut(o Order) {
 				loop.Stop.Left = 0
 			}
 		}
-		return
 	case ResumeVerb:
 		s.Lifts = nil
-		s.FusedAt = time.Time{}
-		s.RefusedStarts = nil
 		s.forgetAnswers(func(a Answer) bool { return a.Choice == No })
 	default:
 		put(&s.Lifts, o.LiftGroup, o.Until)
-		if o.LiftGroup != AllLimits {
-			return
+	}
+	if o.restarts() {
+		for _, loop := range s.Loops {
+			loop.Halted = false
 		}
+		s.clearStops()
 	}
-	for _, loop := range s.Loops {
-		loop.Halted = false
-	}
-	d.personSpoke()
 }
+
+// carryOutShared does what an order means for the fuse and the budget, which a session shares with its forks.
+func (d *decision) carryOutShared(o Order, budget *Budget) {
+	if o.Verb == ResumeVerb {
+		d.original.FusedAt = time.Time{}
+		d.original.RefusedStarts = nil
+	}
+	if o.restarts() {
+		*budget = Budget{}
+	}
+}
+
+// restarts reports whether the order ends stops and refills the budget, as a person's prompt does.
+func (o Order) restarts() bool { return o.Verb == ResumeVerb || o.Lifts() && o.LiftGroup == AllLimits }
 
 func (s *Session) lifted(group LiftGroup, now time.Time) bool {
 	return group != NeverLifted && (now.Before(s.Lifts[group]) || now.Before(s.Lifts[AllLimits]))
@@ -103,6 +122,7 @@ func (d *decision) obey(args string) {
 		return
 	}
 	d.carryOut(o)
+	d.carryOutShared(o, &d.root.Budget)
 	d.verdict.Text = o.Outcome("in this session", d.now)
 	d.verdict.Records = append(d.verdict.Records, o.Record(d.event.Session, d.now))
 }

@@ -38,10 +38,25 @@ func (d *decision) plan() *Plan {
 	}
 	maps.DeleteFunc(d.pool.Plans, func(_ string, plan *Plan) bool { return plan.isStale(d.now) })
 	for len(d.pool.Plans) >= plansKept {
-		deleteOldest(d.pool.Plans, func(plan *Plan) time.Time { return plan.Seen })
+		delete(d.pool.Plans, d.pool.emptiestPlan(d.now))
 	}
 	put(&d.pool.Plans, account, &Plan{Harness: d.session.Harness})
 	return d.pool.Plans[account]
+}
+
+// emptiestPlan returns the account that is furthest from any limit, and of those the one that was read longest ago.
+func (p *Pool) emptiestPlan(now time.Time) string {
+	return slices.MinFunc(slices.Sorted(maps.Keys(p.Plans)), func(a, b string) int {
+		byFullness := cmp.Compare(p.Plans[a].fullness(now), p.Plans[b].fullness(now))
+		return cmp.Or(byFullness, p.Plans[a].Seen.Compare(p.Plans[b].Seen))
+	})
+}
+
+func (p *Plan) fullness(now time.Time) float64 {
+	if readings := current(p.Readings, now); len(readings) > 0 {
+		return readings[0].Percent
+	}
+	return 0
 }
 
 func (p *Plan) isStale(now time.Time) bool {

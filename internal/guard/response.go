@@ -54,6 +54,10 @@ func (d *decision) resize(context int64) {
 	limit := d.policy.ContextHard
 	crossed := reached(context, limit) && !reached(d.loop.Context, limit)
 	d.loop.Context = context
+	if !d.inAgent() {
+		// The next fork begins with the original's size.
+		d.original.loop(mainLoop).Context = context
+	}
 	if crossed && !d.inAgent() {
 		d.record(WhatCrossing, Reason{Rule: ruleContext})
 	}

@@ -49,11 +49,9 @@ func TestLongWindowKeepsItsCountsAmongUsualOnes(t *testing.T) {
 func TestPlansOfThrowawayFoldersAreForgotten(t *testing.T) {
 	w := newWorld(t)
 	usual := w.unattended().onPlan(96, 10)
+	usual.respond(Usage{Input: 1})
 	for i := range 500 {
 		w.open(&client{account: fmt.Sprint(i)}).onPlan(1, 1).request()
-		if i%10 == 0 {
-			usual.respond(Usage{Input: 1})
-		}
 	}
 	equal(t, "plans", len(w.pool.Plans), 32)
 	usual.spawn().is(Refuse, "plan-full")

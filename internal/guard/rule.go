@@ -104,10 +104,10 @@ var (
 	rulesByName = map[string]*Rule{}
 )
 
-// register adds a rule. It panics on one that could never run.
+// register adds a rule. It panics on one that is not declared whole.
 func register(rule Rule) {
-	if rule.gates == 0 || rule.check == nil {
-		panic("the rule " + rule.Name + " declares no gate or no check")
+	if rule.gates == 0 || rule.check == nil || rule.LiftGroup == "" {
+		panic("the rule " + rule.Name + " lacks a gate, a check or a lift group")
 	}
 	rulesByName[rule.Name] = &rule
 	rulesByRank = insertSorted(rulesByRank, &rule, byRank)

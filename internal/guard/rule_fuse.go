@@ -17,10 +17,10 @@ func init() {
 }
 
 func checkFuse(d *decision) *Reason {
-	if !d.session.fuseIsBlown(d.policy, d.now) {
+	if !d.original.fuseIsBlown(d.policy, d.now) {
 		return nil
 	}
-	left := d.session.FusedAt.Add(d.policy.Fuse).Sub(d.now)
+	left := d.original.FusedAt.Add(d.policy.Fuse).Sub(d.now)
 	return tripped(d.policy.FuseMax, words.Duration(left))
 }
 

@@ -22,7 +22,7 @@ func (s *Session) InUse(policy *Policy, machine Machine, now time.Time) bool {
 }
 
 // Fork returns the session of a second process that works on this conversation at the same time. It has its own
-// loops and leases, so that neither process ends the other's. The budget and the session's counts stay here.
+// loops and leases, so that neither process ends the other's. The budget, the fuse and the agents' counts stay here.
 func (s *Session) Fork(id string) *Session {
 	main := s.loop(mainLoop)
 	copied := &Loop{Model: main.Model, Context: main.Context, CacheSeconds: main.CacheSeconds, CachedAt: main.CachedAt}
@@ -46,6 +46,7 @@ func (d *decision) openSession() {
 	s.Process = e.Source.Process
 	s.Opened = d.now
 	s.Ended = false
+	s.Ticks = false
 	s.CannotAsk = false
 	s.ToldOfDisconnect = false
 	s.Billing = ""
@@ -130,6 +131,7 @@ func (d *decision) endTurn() {
 // tick takes the adapter's word for what is still open, and ends the rest, so that a lost event leaks nothing.
 func (d *decision) tick() {
 	s := d.session
+	s.Ticks = true
 	lost := func(id string) bool { return !slices.Contains(d.event.Open, id) }
 	for id, ticket := range s.Tickets {
 		if lost(id) {

@@ -65,15 +65,13 @@ func (d *decision) admit(t *Ticket) {
 	e := d.event
 	start := &Start{At: d.now, Parent: e.Loop, Teammate: e.Teammate, Exempt: d.policy.exempts(e.Model)}
 	start.Lease = Lease{Seen: d.now, Term: d.policy.PeerTTL}
-	if d.lacks().EndReports {
-		start.Term = min(start.Term, unreportedStartTerm)
-	}
 	put(&d.session.Starting, e.Ticket, start)
 	if !t.Queued {
 		d.countStart(start.Exempt)
 	}
 	if !start.Exempt {
-		slot := d.newSlot(e.Ticket, start.Term)
+		// Once the short term has passed, the reaper looks whether the start still stands.
+		slot := d.newSlot(e.Ticket, min(start.Term, unreportedStartTerm))
 		slot.Lender = d.lender()
 		d.pool.Slots = append(d.pool.Slots, slot)
 	}

@@ -21,6 +21,8 @@ type State struct {
 	Previous *Session
 	// Root is the session whose budget this one spends, if that is another one.
 	Root *Session
+	// Top is the fork from inside which this session descends, if it does. Its stop then counts, and not Root's.
+	Top *Session
 }
 
 // Billing is how a session's work is paid for.
@@ -48,6 +50,8 @@ type Session struct {
 	ToldOfDisconnect bool `json:"alone,omitempty"`
 	Ended            bool `json:"ended,omitempty"`
 	Attended         bool `json:"attended,omitempty"`
+	// Ticks means that its shim sends ticks, which it does for as long as an agent runs.
+	Ticks bool `json:"ticks,omitempty"`
 	// CannotAsk means that the last question could not be shown.
 	CannotAsk bool    `json:"cannot_ask,omitempty"`
 	Lacks     Lacks   `json:"lacks,omitzero"`
@@ -69,6 +73,8 @@ type Session struct {
 	Lifts map[LiftGroup]time.Time `json:"lifts,omitempty"`
 	// Order is the serial number of the last of the pool's orders that this session has seen.
 	Order int64 `json:"order,omitempty"`
+	// SharedOrder is that of the last which was carried out on what it shares with its forks, by any of them.
+	SharedOrder int64 `json:"shared_order,omitempty"`
 
 	// Events counts the events of all the sessions whose root this is.
 	Events int64 `json:"events,omitempty"`

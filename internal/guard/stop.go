@@ -149,12 +149,11 @@ func (d *decision) tellParentOfStop() {
 	}
 }
 
-// personSpoke clears every stop and begins every count again; a rule whose cause remains trips anew. An agent that
+// clearStops clears every stop and begins every count again; a rule whose cause remains trips anew. An agent that
 // was ordered to stop still stops.
-func (d *decision) personSpoke() {
-	d.refillBudget()
-	d.session.forgetAnswers(func(a Answer) bool { return a.Choice == No && rulesByName[a.Rule].declined == Stop })
-	for id, loop := range d.session.Loops {
+func (s *Session) clearStops() {
+	s.forgetAnswers(func(a Answer) bool { return a.Choice == No && rulesByName[a.Rule].declined == Stop })
+	for id, loop := range s.Loops {
 		if id != mainLoop && loop.Halted && !loop.Ended {
 			continue
 		}
@@ -166,5 +165,5 @@ func (d *decision) personSpoke() {
 		loop.Halted = false
 		loop.restartCounts()
 	}
-	d.session.loop(mainLoop).Churn.Warm = false
+	s.loop(mainLoop).Churn.Warm = false
 }

@@ -33,7 +33,7 @@ func Survey(p *Policy, pool *Pool, machine Machine, sessions []*Session, now tim
 	// The orders in force for every session are those that a new one would follow.
 	newcomer := State{Session: &Session{}, Pool: pool}.outside(p, now)
 	newcomer.followOrders(true)
-	status.Holds = newcomer.session.holds(p, now)
+	status.Holds = newcomer.session.holds(p, newcomer.original, now)
 	return status
 }
 
@@ -96,9 +96,13 @@ func (d *decision) sessionStatus() SessionStatus {
 	s := d.session
 	status := SessionStatus{
 		ID: s.ID, Harness: s.Harness, Attended: s.attended(), Billing: s.Billing, Root: s.Lineage.Root, USD: s.USD,
-		Holds:  s.holds(d.policy, d.now),
+		Holds:  s.holds(d.policy, d.original, d.now),
 		Budget: Use{Rule: ruleBudget, Used: d.root.Budget.fractionUsed(d.policy), Limit: 1},
 		Loops:  s.loopTree(d.now),
+	}
+	if d.machine.Liveness(s.Process) == Unknown {
+		silence := words.Duration(d.now.Sub(s.Seen).Round(time.Second))
+		status.Holds = append(status.Holds, "its process cannot be seen from here, and last called "+silence+" ago")
 	}
 	if status.Budget.Used > 0 {
 		used, limit := d.root.Budget.describe(d.policy)
@@ -149,7 +153,7 @@ func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
 }
 
 // holds lists what the guard is holding back in the session, and what a person has lifted.
-func (s *Session) holds(p *Policy, now time.Time) []string {
+func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 	all := []string{}
 	held := map[string]int{}
 	for _, t := range s.Tickets {
@@ -176,8 +180,8 @@ func (s *Session) holds(p *Policy, now time.Time) []string {
 	for _, format := range slices.Sorted(maps.Keys(held)) {
 		all = append(all, fmt.Sprintf(format, held[format]))
 	}
-	if s.fuseIsBlown(p, now) && !s.lifted(AgentLimits, now) {
-		all = append(all, "no new agents until "+words.Clock(s.FusedAt.Add(p.Fuse), now))
+	if original.fuseIsBlown(p, now) && !s.lifted(AgentLimits, now) {
+		all = append(all, "no new agents until "+words.Clock(original.FusedAt.Add(p.Fuse), now))
 	}
 	for _, group := range liftableGroups {
 		if until := s.Lifts[group]; now.Before(until) {

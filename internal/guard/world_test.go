@@ -74,7 +74,7 @@ func (w *world) order(words string) {
 	if err != nil {
 		w.t.Fatalf("%v", err)
 	}
-	w.pool.Give(order, w.now)
+	w.pool.Give(order, w, w.now)
 }
 
 // loop is a main loop or an agent, as its harness drives it.

@@ -18,6 +18,9 @@ import (
 	"agent-guard/internal/sys/home"
 )
 
+// FileName is the name of the store in its folder.
+const FileName = "state.db"
+
 // LockTimeout is far above any transaction, and below the time after which a shim gives the guard up.
 const LockTimeout = 2 * time.Second
 
@@ -32,7 +35,7 @@ type Bolt struct {
 // NewBolt returns the store in a folder. It touches no file before its first update.
 func NewBolt(dir string, damaged func(error)) *Bolt {
 	lock := filelock.New(filepath.Join(dir, "state.lock"), LockTimeout)
-	return &Bolt{path: filepath.Join(dir, "state.db"), lock: lock, damaged: damaged}
+	return &Bolt{path: filepath.Join(dir, FileName), lock: lock, damaged: damaged}
 }
 
 var bucket = []byte("state")

@@ -10,7 +10,10 @@ import (
 // clock stamps lines a second apart.
 type clock struct{ now time.Time }
 
-func newClock() *clock { return &clock{time.Date(2026, 5, 1, 10, 0, 0, 0, time.UTC)} }
+// firstLineAt is after the start of this process, which stands for the harness's, so that the lines count as new.
+var firstLineAt = time.Now().UTC().Truncate(time.Second).Add(time.Hour)
+
+func newClock() *clock { return &clock{firstLineAt} }
 
 func (c *clock) tick() time.Time {
 	c.now = c.now.Add(time.Second)

@@ -40,6 +40,8 @@ type rig struct {
 	transcript string
 	// owner stands for the harness's process.
 	owner proc.Info
+	// later moves the engine's clock on.
+	later time.Duration
 	// events is all that the adapter has reported.
 	events []guard.Event
 	// stopText, if set, replaces the core's wording of a stop.
@@ -122,6 +124,7 @@ func (r *rig) hook(event string, fields object) string {
 			return false
 		},
 	}
+	runner.Engine.Now = func() time.Time { return firstLineAt.Add(time.Hour + r.later) }
 	var answer strings.Builder
 	runner.Run(call, strings.NewReader(jsonLines(payload)), &answer)
 	if strings.Contains(answer.String(), "unguarded") {
@@ -174,7 +177,8 @@ func (r *rig) stored(prefix string) string {
 	var text strings.Builder
 	r.check(store.NewBolt(r.stateDir(), r.check).Update(func(tx store.Tx) error {
 		for _, key := range tx.Keys(prefix) {
-			text.Write(tx.Get(key))
+			// A value begins with its version and checksum, whose bytes can pass for a word.
+			text.Write(tx.Get(key)[5:])
 		}
 		return nil
 	}))

@@ -12,6 +12,7 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/hookjson"
 	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/jsonscan"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -46,29 +47,57 @@ func (a *adapter) Session(*hook.Call) string { return a.SessionID }
 // Events implements hook.Adapter.
 func (a *adapter) Events(call *hook.Call) []*guard.Event {
 	events := append(a.newResponses(call.Memo), a.ownEvents()...)
-	attended := !isHeadless(os.Getenv("CLAUDE_CODE_ENTRYPOINT"))
 	for _, e := range events {
-		e.Attended = attended
 		// The hook of an agent's start names that agent, and not the loop in which it happens.
 		if e.Kind != guard.AgentStarted {
 			e.Loop = a.Agent
 		}
+	}
+	events = append(a.completedAgent(call.Memo), events...)
+	attended := !isHeadless(os.Getenv("CLAUDE_CODE_ENTRYPOINT"))
+	for _, e := range events {
+		e.Attended = attended
 		translate(e)
 	}
 	return events
 }
 
 // newResponses reports what the loop has spent since its last hook. What a session holds when it starts is not new.
-func (a *adapter) newResponses(memo *hook.Memo) (events []*guard.Event) {
-	if a.Event == "SessionStart" && a.Source != "compact" {
+func (a *adapter) newResponses(memo *hook.Memo) []*guard.Event {
+	switch {
+	case a.Event == "SessionStart" && (a.Source == "resume" || a.Source == "fork"):
+		memo.Resume(a.Transcript)
+		return nil
+	case a.Event == "SessionStart" && a.Source != "compact":
 		memo.Skip(a.Transcript)
 		return nil
+	case a.Agent != "":
+		return readResponses(memo, agentTranscript(a.Transcript, a.Agent))
 	}
+	return readResponses(memo, a.Transcript)
+}
+
+// completedAgent reports the end of the agent whose result this hook brings, with any spend that is still unread.
+// Its own last hook has said so already, unless that met a fault.
+func (a *adapter) completedAgent(memo *hook.Memo) []*guard.Event {
+	if !a.startsOneAgent() || jsonscan.Field(a.Output, "status").Text() != "completed" {
+		return nil
+	}
+	agent := jsonscan.Field(a.Output, "agentId").Text()
+	if agent == "" {
+		return nil
+	}
+	events := readResponses(memo, agentTranscript(a.Transcript, agent))
+	events = append(events, &guard.Event{Kind: guard.TurnEnd})
+	for _, e := range events {
+		e.Loop = agent
+	}
+	return events
+}
+
+func readResponses(memo *hook.Memo, path string) (events []*guard.Event) {
 	r := &reader{Feed: &transcript.Feed{}}
-	r.Path = a.Transcript
-	if a.Agent != "" {
-		r.Path = agentTranscript(a.Transcript, a.Agent)
-	}
+	r.Path = path
 	// The first release kept the id of the last response that it had counted here, and more of its lines may follow.
 	counted, _, _ := strings.Cut(memo.Get("response "+r.Path), " ")
 	read := func(line []byte) transcript.Fault {

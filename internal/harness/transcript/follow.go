@@ -1,10 +1,16 @@
 package transcript
 
-import "agent-guard/internal/guard"
+import (
+	"time"
+
+	"agent-guard/internal/guard"
+)
 
 // Memo remembers how far a file has been read, and a state as JSON. A hook's memo is one.
 type Memo interface {
 	Follow(path string, state any, read func(line []byte))
+	// Past returns between which times the lines that Follow reads next are not new spend.
+	Past(path string) (from, until time.Time)
 }
 
 // Follow is how a hook reads: it calls read for the lines that the feed's file has gained since the last hook.
@@ -15,11 +21,13 @@ func (f *Feed) Follow(memo Memo, state any, read func(line []byte) Fault, respon
 		Reader any   `json:"reader,omitempty"`
 		Meter  meter `json:"meter,omitempty"`
 	}{Reader: state}
+	var filter pastFilter
+	filter.from, filter.until = memo.Past(f.Path)
 	take := f.Take
 	f.Purpose = ForHooks
 	f.Take = func(entry *Entry) {
 		if entry.Kind == Spent {
-			if event := saved.Meter.count(entry); event != nil {
+			if event := saved.Meter.count(entry); event != nil && filter.isNew(event) {
 				respond(event)
 			}
 		} else if take != nil {
@@ -27,4 +35,28 @@ func (f *Feed) Follow(memo Memo, state any, read func(line []byte) Fault, respon
 		}
 	}
 	memo.Follow(f.Path, &saved, func(line []byte) { read(withoutByteOrderMark(line)) })
+	for _, event := range filter.latest {
+		respond(event)
+	}
+}
+
+// pastFilter keeps a conversation's past from being charged as new spend.
+type pastFilter struct {
+	from, until time.Time
+	// latest is the last response of a file that is read for the first time and has only old ones. It is reported
+	// all the same, as nothing else tells the conversation's size and the age of its cache.
+	latest []*guard.Event
+}
+
+func (p *pastFilter) isNew(e *guard.Event) bool {
+	if !e.Continues {
+		p.latest = nil
+	}
+	if e.At.IsZero() || e.At.Before(p.from) || !e.At.Before(p.until) {
+		return true
+	}
+	if p.from.IsZero() {
+		p.latest = append(p.latest, e)
+	}
+	return false
 }

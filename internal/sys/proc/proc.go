@@ -4,7 +4,11 @@
 // this home, is neither Alive nor Gone.
 package proc
 
-import "agent-guard/internal/guard"
+import (
+	"time"
+
+	"agent-guard/internal/guard"
+)
 
 // ancestorsLimit bounds the walk up the process tree.
 const ancestorsLimit = 64
@@ -52,6 +56,14 @@ func Alive(p guard.Process) bool { return Liveness(p) == guard.Alive }
 
 // Gone reports whether the process is known to have ended.
 func Gone(p guard.Process) bool { return Liveness(p) == guard.Gone }
+
+// StartTime returns when a process began, or the zero time if that is not known.
+func StartTime(p guard.Process) time.Time {
+	if p.Started == 0 {
+		return time.Time{}
+	}
+	return startTime(p.Started)
+}
 
 // Ancestors returns the processes above this one, the nearest first.
 func Ancestors(pid int) []guard.Process {

@@ -3,6 +3,7 @@ package proc
 import (
 	"encoding/binary"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -10,6 +11,8 @@ import (
 )
 
 func namespace() uint64 { return darwinNamespace }
+
+func startTime(unixNano int64) time.Time { return time.Unix(0, unixNano) }
 
 func describe(k *unix.KinfoProc) (Info, bool) {
 	const zombie = 5

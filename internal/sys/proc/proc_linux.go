@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"agent-guard/internal/guard"
 )
@@ -22,6 +25,15 @@ var namespace = sync.OnceValue(func() uint64 {
 	return cmp.Or(number, linuxNamespace)
 })
 
+// startTime reads a count of clock ticks since boot. /proc gives 100 a second on every architecture.
+func startTime(ticks int64) time.Time {
+	var uptime unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
+		return time.Time{}
+	}
+	return time.Now().Add(time.Duration(ticks)*10*time.Millisecond - time.Duration(uptime.Nano()))
+}
+
 // Inspect describes the process with this id, if it runs.
 func Inspect(pid int) (info Info, ok bool) {
 	if namespace() == blindNamespace {
@@ -29,16 +41,16 @@ func Inspect(pid int) (info Info, ok bool) {
 	}
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The fields of proc(5), counted from the state: the name before it may hold spaces and brackets.
-	const state, ppid, pgrp, startTime = 0, 1, 2, 19
+	const state, ppid, pgrp, started = 0, 1, 2, 19
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if err != nil || len(fields) <= startTime || bytes.ContainsAny(fields[state], "ZX") {
+	if err != nil || len(fields) <= started || bytes.ContainsAny(fields[state], "ZX") {
 		return info, false
 	}
 	info.Process = guard.Process{PID: pid, Namespace: namespace()}
 	info.Name = string(stat[bytes.IndexByte(stat, '(')+1 : bytes.LastIndexByte(stat, ')')])
 	info.Parent, _ = strconv.Atoi(string(fields[ppid]))
 	info.Group, _ = strconv.Atoi(string(fields[pgrp]))
-	info.Started, _ = strconv.ParseInt(string(fields[startTime]), 10, 64)
+	info.Started, _ = strconv.ParseInt(string(fields[started]), 10, 64)
 	return info, true
 }
 

@@ -3,6 +3,7 @@ package proc
 import (
 	"os/exec"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -11,6 +12,8 @@ import (
 )
 
 func namespace() uint64 { return windowsNamespace }
+
+func startTime(unixNano int64) time.Time { return time.Unix(0, unixNano) }
 
 // Inspect describes the process with this id, if it runs.
 func Inspect(pid int) (Info, bool) {

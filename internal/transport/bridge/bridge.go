@@ -221,7 +221,7 @@ func (b *Bridge) flush() {
 
 func (b *Bridge) report(args []string, session string) Reply {
 	b.flush()
-	text, notices, err := b.Report(args, session)
+	text, notices, err := b.Report(args, b.Engine.SessionID(b.Caller, session))
 	if err != nil {
 		return refusal(err.Error())
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"time"
 
 	"agent-guard/internal/engine"
 )
@@ -15,8 +16,16 @@ import (
 // value nor a reader's state may hold anything private: Call.Fingerprint gives a stand-in.
 type Memo struct{ *engine.Memo }
 
-// backlog is how much of a transcript is read in a session that the guard joins in the middle.
-const backlog = 256 << 10
+const (
+	// backlog is how much of a transcript is read in a session that the guard joins in the middle.
+	backlog = 256 << 10
+	// dateSlack allows for the rounding of the times in a transcript and of a process's start.
+	dateSlack = 2 * time.Second
+	// After a cursor's last move, what a process adds within leftoverTime is its own, if it is under leftoverSize.
+	// Anything later was done without the hooks.
+	leftoverTime = time.Hour
+	leftoverSize = 16 << 20
+)
 
 // Load decodes a value that Store has set. It leaves into as it is if there is none.
 func (m *Memo) Load(key string, into any) {
@@ -40,17 +49,44 @@ func (m *Memo) Follows(path string) bool {
 	return found
 }
 
-// Skip makes Follow begin at the transcript's present end: what a resumed session spent before is not new.
+// Skip makes Follow begin at the transcript's present end: what it holds already is not new.
 func (m *Memo) Skip(path string) {
 	// What lies past the cursor is then the other process's spend, which has still to be counted.
 	if m.SharesCursors() && m.Follows(path) {
 		return
 	}
-	var cursor engine.Cursor
-	if info, err := os.Stat(path); err == nil {
-		cursor.Offset = info.Size()
+	m.SetCursor(path, engine.Cursor{Offset: sizeOf(path), ReadAt: m.Now()})
+}
+
+// Resume is Skip for a conversation that has a past, which may yet be copied into the file. It keeps for Follow what
+// the last process wrote after its last hook that counted.
+func (m *Memo) Resume(path string) {
+	cursor, _ := m.Cursor(path)
+	unread := sizeOf(path) - cursor.Offset
+	if !cursor.ReadAt.IsZero() && 0 < unread && unread < leftoverSize {
+		cursor.PastFrom = cursor.ReadAt.Add(leftoverTime)
+	} else {
+		m.Skip(path)
+		cursor, _ = m.Cursor(path)
 	}
+	cursor.PastUntil = m.Now().Add(-dateSlack)
 	m.SetCursor(path, cursor)
+}
+
+func sizeOf(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// Past returns between which times the lines that Follow reads next are not new spend. from may be zero.
+func (m *Memo) Past(path string) (from, until time.Time) {
+	if cursor, found := m.Cursor(path); found {
+		return cursor.PastFrom, cursor.PastUntil
+	}
+	return time.Time{}, m.GuardedSince().Add(-dateSlack).Truncate(time.Second)
 }
 
 // Follow calls read for each whole line that a transcript has gained since the last call. state, unless it is nil,
@@ -69,11 +105,13 @@ func (m *Memo) Follow(path string, state any, read func(line []byte)) {
 	if found && cursor.Offset == size {
 		return
 	}
-	// A new file of a session that is being followed is new from its start. Otherwise nothing tells how old a line is.
+	cursor.PastFrom, cursor.PastUntil = m.Past(path)
+	// Of a session that the guard has not followed, the end is enough. Past tells which of its lines are new.
 	if !found && !m.HasCursors() || cursor.Offset > size {
 		cursor.Offset = lineStart(file, size-backlog)
 	}
 	cursor.Offset += readLines(io.NewSectionReader(file, cursor.Offset, size-cursor.Offset), read)
+	cursor.ReadAt = m.Now()
 	if state != nil {
 		cursor.State, _ = json.Marshal(state)
 	}
