@@ -91,7 +91,10 @@ func BenchmarkHook(b *testing.B) {
 		for _, size := range []int{1e6, 100e6} {
 			b.Run(fmt.Sprintf("%s/%dMB", s.client, size/1e6), func(b *testing.B) {
 				box := s.serialBox(b, inOrder(drill.Do(drill.Shell("echo "+recordedCall))), "BUDGET_USD=0", "DAILY_USD=0")
-				calls := slices.DeleteFunc(box.recordHooks(), func(c hookCall) bool { return !strings.Contains(c.payload, "echo "+recordedCall) })[:2]
+				calls := slices.DeleteFunc(box.recordHooks(), func(c hookCall) bool {
+					// Copilot's request for permission comes between the two, and is answered without the state.
+					return !strings.Contains(c.payload, "echo "+recordedCall) || slices.Contains(c.args, "permissionRequest")
+				})[:2]
 				addCall := box.growTranscripts(size)
 				var ours, floor []time.Duration
 				for n := range 200 {
