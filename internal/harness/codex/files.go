@@ -2,14 +2,15 @@ package codex
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
 
 	"agent-guard/internal/harness/transcript"
 )
@@ -19,8 +20,6 @@ const (
 	packedSuffix = ".jsonl.zst"
 	// idLength is that of the thread's id, with which a transcript's name ends.
 	idLength = 36
-	// windowLimit bounds the memory that a compressed file can ask for. The zstd program has the same limit.
-	windowLimit = 128 << 20
 	// tailSize is more than the length of the line that ends a failed turn.
 	tailSize = 16 << 10
 )
@@ -65,20 +64,33 @@ func readLines(feed *transcript.Feed, read func([]byte) transcript.Fault) error 
 	if !strings.HasSuffix(feed.Path, packedSuffix) {
 		return feed.ReadFile(read)
 	}
+	if err := readPacked(feed, read); err != nil {
+		return fmt.Errorf("unpack %s with zstd: %w", feed.Path, err)
+	}
+	return nil
+}
+
+// readPacked runs the zstd program. The Go library builds a table when it loads, which adds 0.2 ms to every hook.
+func readPacked(feed *transcript.Feed, read func([]byte) transcript.Fault) error {
 	file, err := os.Open(feed.Path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	unpacked, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(windowLimit))
+	zstd := exec.CommandContext(context.Background(), "zstd", "-dc")
+	zstd.Stdin = file
+	unpacked, err := zstd.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	defer unpacked.Close()
-	if err := feed.ReadLines(unpacked, read); err != nil {
-		return fmt.Errorf("unpack %s: %w", feed.Path, err)
+	if err := zstd.Start(); err != nil {
+		return err
 	}
-	return nil
+	readErr := feed.ReadLines(unpacked, read)
+	// Closing the pipe ends the program if the reading has failed.
+	_ = unpacked.Close()
+	waitErr := zstd.Wait()
+	return cmp.Or(readErr, waitErr)
 }
 
 // filesOf returns a thread's transcripts, which may be in any day's folder.

@@ -3,11 +3,10 @@ package codex
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/klauspost/compress/zstd"
 
 	"agent-guard/internal/harness"
 	"agent-guard/internal/history"
@@ -104,11 +103,13 @@ func expectScan(t *testing.T, wantTokens int64, wantSkipped int) {
 
 func packed(t *testing.T, text string) []byte {
 	t.Helper()
-	packer, err := zstd.NewWriter(nil)
+	pack := exec.CommandContext(t.Context(), "sh", "-c", `"$(../../../scripts/tool zstd)" -c`)
+	pack.Stdin = strings.NewReader(text)
+	data, err := pack.Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return packer.EncodeAll([]byte(text), nil)
+	return data
 }
 
 func writeTranscript(t *testing.T, name string, data []byte) {
