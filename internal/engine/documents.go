@@ -158,8 +158,11 @@ func (d *documents) saveEnded(id string, session *guard.Session) {
 	}
 }
 
+// move looks for the old key only when it must, since that lies on another page of the store.
 func (d *documents) move(from, to string, document any) {
-	d.tx.Delete(from)
+	if d.tx.Get(to) == nil {
+		d.tx.Delete(from)
+	}
 	d.put(to, document)
 }
 
