@@ -75,7 +75,7 @@ func (a *scripted) Parse(*hook.Call) (bool, error) { return true, nil }
 func (a *scripted) Session(*hook.Call) string      { return a.conversation }
 
 func (a *scripted) Events(call *hook.Call) (events []*guard.Event) {
-	call.Memo.Follow(a.transcript, nil, func([]byte) {
+	call.Memo.Follow(a.transcript, func([]byte) {
 		events = append(events, &guard.Event{Kind: guard.Response, Model: "dollar", Usage: &guard.Usage{Input: 1e6}})
 	})
 	for _, event := range a.events {

@@ -62,6 +62,7 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	if h == nil || h.NewAdapter == nil {
 		return errors.New("hook takes the name of a harness that has command hooks")
 	}
+	growStack(0)
 	watchdog := time.AfterFunc(hookTimeout, func() { os.Exit(1) })
 	defer watchdog.Stop()
 	self, _ := proc.Inspect(os.Getpid())
@@ -81,6 +82,15 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	}
 	runner.Run(call, os.Stdin, os.Stdout)
 	return nil
+}
+
+// growStack makes the stack as large as a hook needs while it is still shallow. Growing it later, in steps, has the
+// runtime look up every function on it each time.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [20 << 10]byte
+	return frame[i]
 }
 
 func callerOf(h *harness.Harness, lacks guard.Lacks) engine.Caller {

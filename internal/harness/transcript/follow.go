@@ -6,9 +6,9 @@ import (
 	"agent-guard/internal/guard"
 )
 
-// Memo remembers how far a file has been read, and a state as JSON. A hook's memo is one.
+// Memo remembers how far a file has been read, and its reader's state. A hook's memo is one.
 type Memo interface {
-	Follow(path string, state any, read func(line []byte))
+	Follow(path string, read func(line []byte), states ...any)
 	// Past returns between which times the lines that Follow reads next are not new spend.
 	Past(path string) (from, until time.Time)
 }
@@ -17,24 +17,25 @@ type Memo interface {
 // state points to the reader's own, or is nil. New spend goes to respond, as Response events, and every other entry
 // to Take, if that is set.
 func (f *Feed) Follow(memo Memo, state any, read func(line []byte) Fault, respond func(*guard.Event)) {
-	saved := struct {
-		Reader any   `json:"reader,omitempty"`
-		Meter  meter `json:"meter,omitempty"`
-	}{Reader: state}
+	var counts meter
+	states := []any{&counts}
+	if state != nil {
+		states = append(states, state)
+	}
 	var filter pastFilter
 	filter.from, filter.until = memo.Past(f.Path)
 	take := f.Take
 	f.Purpose = ForHooks
 	f.Take = func(entry *Entry) {
 		if entry.Kind == Spent {
-			if event := saved.Meter.count(entry); event != nil && filter.isNew(event) {
+			if event := counts.count(entry); event != nil && filter.isNew(event) {
 				respond(event)
 			}
 		} else if take != nil {
 			take(entry)
 		}
 	}
-	memo.Follow(f.Path, &saved, func(line []byte) { read(withoutByteOrderMark(line)) })
+	memo.Follow(f.Path, func(line []byte) { read(withoutByteOrderMark(line)) }, states...)
 	for _, event := range filter.latest {
 		respond(event)
 	}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"agent-guard/internal/engine"
 )
 
@@ -89,12 +91,13 @@ func (m *Memo) Past(path string) (from, until time.Time) {
 	return time.Time{}, m.GuardedSince().Add(-dateSlack).Truncate(time.Second)
 }
 
-// Follow calls read for each whole line that a transcript has gained since the last call. state, unless it is nil,
-// points to the reader's own state, which is loaded before the first line and saved, as JSON, after the last.
-func (m *Memo) Follow(path string, state any, read func(line []byte)) {
+// Follow calls read for each whole line that a transcript has gained since the last call. states point to what the
+// reader keeps, which is loaded before the first line and saved after the last.
+func (m *Memo) Follow(path string, read func(line []byte), states ...any) {
 	cursor, found := m.Cursor(path)
-	if state != nil && cursor.State != nil {
-		_ = json.Unmarshal(cursor.State, state)
+	saved := cursor.State
+	for _, state := range states {
+		saved, _ = cbor.UnmarshalFirst(saved, state)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -112,8 +115,10 @@ func (m *Memo) Follow(path string, state any, read func(line []byte)) {
 	}
 	cursor.Offset += readLines(io.NewSectionReader(file, cursor.Offset, size-cursor.Offset), read)
 	cursor.ReadAt = m.Now()
-	if state != nil {
-		cursor.State, _ = json.Marshal(state)
+	cursor.State = nil
+	for _, state := range states {
+		data, _ := cbor.Marshal(state)
+		cursor.State = append(cursor.State, data...)
 	}
 	m.SetCursor(path, cursor)
 }

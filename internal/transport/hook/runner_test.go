@@ -34,7 +34,7 @@ func (a *fake) Events(call *Call) (events []*guard.Event) {
 	if a.skips {
 		call.Memo.Skip(a.transcript)
 	}
-	call.Memo.Follow(a.transcript, nil, func(line []byte) {
+	call.Memo.Follow(a.transcript, func(line []byte) {
 		model, _, _ := strings.Cut(string(line), " ")
 		events = append(events, &guard.Event{Kind: guard.Response, Model: model, Usage: &guard.Usage{Input: 1e6}})
 	})
