@@ -10,6 +10,9 @@ import (
 	"agent-guard/internal/price"
 )
 
+// EventLimit is the size in bytes of the largest event that is decided, over the bridge or in a hook.
+const EventLimit = 64<<20 + 64<<10
+
 // prepare completes an event for the core, unless that has been done.
 func (e *Engine) prepare(caller Caller, event *guard.Event) {
 	if event.Prepared {

@@ -24,8 +24,6 @@ import (
 const (
 	// Version is the protocol's.
 	Version = 1
-	// EventLimit is the size of the longest line that is decided.
-	EventLimit = 64<<20 + 64<<10
 	// batchLimit bounds how long one transaction holds the lock.
 	batchLimit = 64
 	// unsavedLimit bounds the reports that are kept while the state cannot be written.
@@ -110,7 +108,7 @@ func (b *Bridge) answer(line []byte, whole bool) Reply {
 		return Reply{}
 	}
 	if !whole {
-		problem := fmt.Sprintf("an event of over %d MiB was let through unchecked", EventLimit>>20)
+		problem := fmt.Sprintf("an event of over %d MiB was let through unchecked", engine.EventLimit>>20)
 		b.Engine.NoteTrouble("large-event", problem)
 		return rejected(line, problem)
 	}

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+
+	"agent-guard/internal/engine"
 )
 
 // readLine returns the next line without the space around it, or the start of one that is over the limit.
@@ -17,7 +19,7 @@ func readLine(r *bufio.Reader) (line []byte, whole bool, err error) {
 	for errors.Is(err, bufio.ErrBufferFull) {
 		var more []byte
 		more, err = r.ReadSlice('\n')
-		whole = whole && len(line)+len(more) <= EventLimit
+		whole = whole && len(line)+len(more) <= engine.EventLimit
 		if whole {
 			line = append(line, more...)
 		}

@@ -13,9 +13,6 @@ import (
 	"agent-guard/internal/guard"
 )
 
-// payloadLimit is the size of the largest event that is decided.
-const payloadLimit = 64<<20 + 64<<10
-
 // Runner decides one call.
 type Runner struct {
 	Engine  *engine.Engine
@@ -58,13 +55,13 @@ func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
 
 func (r *Runner) parse(call *Call, in io.Reader) (wanted bool, err error) {
 	defer catchFault(&err)
-	call.Payload, err = io.ReadAll(io.LimitReader(in, payloadLimit+1))
+	call.Payload, err = io.ReadAll(io.LimitReader(in, engine.EventLimit+1))
 	if err != nil || r.Engine.Config.Mode == guard.Off {
 		return false, err
 	}
-	if len(call.Payload) > payloadLimit {
+	if len(call.Payload) > engine.EventLimit {
 		_, _ = io.Copy(io.Discard, in)
-		return false, fmt.Errorf("it is over %d MiB", payloadLimit>>20)
+		return false, fmt.Errorf("it is over %d MiB", engine.EventLimit>>20)
 	}
 	return r.Adapter.Parse(call)
 }
