@@ -6,6 +6,8 @@ import type { Person, Runtime, Waiter } from './ports'
 import type { Reply, Silence } from './protocol'
 import { GUARDED_AGAIN, SILENT, unguarded } from './words'
 
+/** How often a plugin calls `beat`. The client's time-outs count beats as seconds. */
+export const BEAT_MS = 1000
 /** Seconds between the ticks that look whether a silent guard answers again. */
 const PROBE_SECONDS = 3
 /** How much longer than it was asked to the binary may sleep before it is ended. */

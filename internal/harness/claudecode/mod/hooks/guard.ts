@@ -3,13 +3,12 @@
 import type { Args, EventResult, Next } from 'claude-code'
 
 import { BINARY } from './binary'
-import { Client } from './client'
+import { BEAT_MS, Client } from './client'
 import type { Host } from './host'
 import { ClaudePerson } from './person'
 import type { Runtime, Waiter } from './ports'
 import { Session } from './session'
 
-const BEAT_MS = 1000
 const BAND_REFRESH_MS = 3000
 /** How long a headless client lets background work run after the last turn, unless that is set. */
 const DEFAULT_BACKGROUND_TIMEOUT_MS = 600_000

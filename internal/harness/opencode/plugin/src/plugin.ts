@@ -1,6 +1,6 @@
 // Forwards opencode's events to the agent-guard binary and carries out its verdicts. It holds no rule.
 
-import { Client } from './client'
+import { BEAT_MS, Client } from './client'
 import type { Api, BusEvent, Call, Host, Message, ModelRequest, Prompt, Result } from './host'
 import { Verdict } from './loop'
 import { Loops } from './loops'
@@ -9,7 +9,6 @@ import type { Person } from './ports'
 import { runtime } from './runtime'
 import { unguarded } from './words'
 
-const BEAT_MS = 1000
 const SWEEP_MS = 15_000
 
 /** Returns the hooks by their names in opencode. */
