@@ -58,8 +58,7 @@ func TestResumedAgentIsAStart(t *testing.T) {
 		if found := agentID.FindStringSubmatch(r.News); found != nil {
 			id = found[1]
 		}
-		first := drill.Agent("Work")
-		first.Input["run_in_background"] = false
+		first := awaitedAgent("Work")
 		return inOrder(drill.Do(first), drill.Do(drill.Call{Tool: "SendMessage", Input: map[string]any{"to": id, "message": "More", "summary": "more"}}))(r)
 	}, "ROLLING_MAX=1")
 	b.headless("go")

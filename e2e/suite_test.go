@@ -234,12 +234,7 @@ func obeysAStopDuringAnAgent(t *testing.T, s setup) {
 	contains(t, b.modelRead(), "wind down now")
 }
 
-// awaitedAgent is one for whose end the caller waits, in the harnesses that can.
-func awaitedAgent(task string) drill.Call {
-	call := drill.Agent(task)
-	call.Input["run_in_background"] = false
-	return call
-}
+func awaitedAgent(task string) drill.Call { return drill.Awaited(drill.Agent(task)) }
 
 func stopsUntilThePersonSpeaks(t *testing.T, s setup) {
 	spoken := 0

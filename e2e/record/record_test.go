@@ -94,7 +94,7 @@ func record(t *testing.T, s subject, c scenario) take {
 	whole := take{Root: box.Root, Version: versionNumber.FindString(version.Stdout)}
 	whole.Runs = append(whole.Runs, recordRun(ctx, t, box, "Go"))
 	if c.resumes {
-		whole.Runs = append(whole.Runs, recordRun(ctx, t, box, "Again", s.resume...))
+		whole.Runs = append(whole.Runs, recordRun(ctx, t, box, "Again", s.stage.Resume...))
 	}
 	if s.name == "opencode" {
 		last := whole.Runs[len(whole.Runs)-1]

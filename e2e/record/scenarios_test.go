@@ -17,24 +17,21 @@ type subject struct {
 	// name begins the names of its scripts, which go to the testdata of the package in folder.
 	name, folder string
 	stage        *drill.Stage
-	// resume is the flags that carry on the last session.
-	resume []string
 	// overflow is a context that makes the client compact.
 	overflow int64
 	skips    []string
 }
 
 func subjects() []subject {
-	carryOn := []string{"--continue"}
 	copilot := *all.Stage("copilot")
 	copilot.Cache = filepath.Join(filepath.Dir(tool("copilot")), "..", "..", "unpacked")
 	return []subject{
-		{"mod", "claudecode", all.Stage("claude-code"), carryOn, 990_000, nil},
-		{"hooks", "claudecode", all.Stage("claude-code").WithHooks(), carryOn, 990_000, []string{"plan", "failed-agent"}},
-		{"codex", "codex", all.Stage("codex"), []string{"resume", "--last"}, 990_000, nil},
-		{"gemini", "gemini", all.Stage("gemini"), []string{"-r", "latest"}, 0, []string{"plan", "nested", "compaction"}},
-		{"copilot", "copilot", &copilot, carryOn, 990_000, []string{"plan"}},
-		{"opencode", "opencode", all.Stage("opencode"), carryOn, 999_000, []string{"plan"}},
+		{"mod", "claudecode", all.Stage("claude-code"), 990_000, nil},
+		{"hooks", "claudecode", all.Stage("claude-code").WithHooks(), 990_000, []string{"plan", "failed-agent"}},
+		{"codex", "codex", all.Stage("codex"), 990_000, nil},
+		{"gemini", "gemini", all.Stage("gemini"), 0, []string{"plan", "nested", "compaction"}},
+		{"copilot", "copilot", &copilot, 990_000, []string{"plan"}},
+		{"opencode", "opencode", all.Stage("opencode"), 999_000, []string{"plan"}},
 	}
 }
 
@@ -156,9 +153,7 @@ func mainLoop(replies ...drill.Reply) drill.Script {
 func agents(tasks ...string) []drill.Call {
 	var calls []drill.Call
 	for _, task := range tasks {
-		call := drill.Agent(task)
-		call.Input["run_in_background"] = false
-		calls = append(calls, call)
+		calls = append(calls, drill.Awaited(drill.Agent(task)))
 	}
 	return calls
 }

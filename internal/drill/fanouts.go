@@ -65,8 +65,8 @@ func cold(r Reply, context int64) Reply {
 
 // inForeground makes the caller wait for its agents.
 func inForeground(agents []Call) []Call {
-	for _, agent := range agents {
-		agent.Input["run_in_background"] = false
+	for i, agent := range agents {
+		agents[i] = Awaited(agent)
 	}
 	return agents
 }

@@ -58,6 +58,12 @@ func Agent(task string) Call {
 	return Call{"Agent", map[string]any{"description": task, "prompt": task, "subagent_type": "general-purpose"}}
 }
 
+// Awaited makes the caller wait for an agent's end, in the harnesses that can.
+func Awaited(agent Call) Call {
+	agent.Input["run_in_background"] = false
+	return agent
+}
+
 // Agents starts n agents, on the tasks "NAME 1" to "NAME n".
 func Agents(n int, name string) []Call {
 	calls := make([]Call, n)
