@@ -56,6 +56,7 @@ type Layer struct {
 // Resolve lays the layers over the defaults, in order. A value that is not valid keeps the one beneath it.
 func Resolve(layers ...Layer) *Config {
 	c := &Config{Values: make([]Value, len(Settings)), Prices: price.Overrides{}}
+	c.Chosen = map[string]guard.Chooser{}
 	for i := range Settings {
 		s := &Settings[i]
 		s.store(c, s.Default)
@@ -114,10 +115,10 @@ func (c *Config) set(layer Layer, key, text string) (problem string) {
 	if s.Name == "STORE" {
 		value.Value = c.Store.redacted()
 	}
-	// These two defaults adapt to the harness or the plan, unless the user has set a value.
-	if !layer.Tightens {
-		c.DormantChosen = c.DormantChosen || s.Name == "DORMANT_SECONDS"
-		c.DailyChosen = c.DailyChosen || s.Name == "DAILY_USD"
+	chooser := guard.User
+	if layer.Tightens {
+		chooser = guard.Repository
 	}
+	c.Chosen[s.Name] = max(c.Chosen[s.Name], chooser)
 	return ""
 }

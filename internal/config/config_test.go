@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"agent-guard/internal/guard"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -72,7 +74,7 @@ func TestRepositoryCanOnlyTighten(t *testing.T) {
 	if c.AgentMax != 0 || c.SessionAgentsMax != 9 || c.DailyUSD != 50 || c.Problems != nil {
 		t.Errorf("%+v", c)
 	}
-	if c.DailyChosen || c.DormantChosen {
+	if c.Chosen["DAILY_USD"] == guard.User || c.Chosen["DORMANT_SECONDS"] == guard.User {
 		t.Error("a repository switched off a default that is stricter than its value")
 	}
 }

@@ -47,8 +47,24 @@ var Settings = []Setting{
 	},
 	{
 		Name: "ASK_SECONDS", Default: "300", least: 0.1, most: 7200,
-		Meaning: "How long a question waits before the unattended verdict applies.",
+		Meaning: "How long a question waits before its work may queue. Other work stays parked until the answer.",
 		field:   func(c *Config) any { return &c.Ask },
+	},
+	{
+		Name: "ASK_ABOVE_USD", Default: "15", least: 0, most: manyDollars, repository: lower,
+		Meaning: "The stake in dollars under which attended work passes the counting rules unasked. 0 always asks.",
+		field:   func(c *Config) any { return &c.AskAboveUSD },
+	},
+	{
+		Name: "ASK_ABOVE_PERCENT", Default: "15", least: 0, most: aboveFull, repository: lower,
+		Meaning: "The same on a plan, in points of its shortest window.",
+		field:   func(c *Config) any { return &c.AskAbovePercent },
+	},
+	{
+		Name: "PARK_SECONDS", Default: "18000", least: 0, most: 7 * aDay,
+		Meaning: "How far off a window's reset may be for attended work to park until then. " +
+			"0 parks nothing, attended or not.",
+		field: func(c *Config) any { return &c.Park },
 	},
 	{
 		Name:    "EXEMPT_MODELS",
@@ -154,8 +170,13 @@ var Settings = []Setting{
 	},
 	{
 		Name: "DORMANT_CONTEXT", Default: "150000", least: 0, most: manyTokens, repository: lowerOrOn,
-		Meaning: "The context from which an expired cache matters.",
+		Meaning: "The context from which an expired cache matters, if you set it or the model has no price.",
 		field:   func(c *Config) any { return &c.DormantContext },
+	},
+	{
+		Name: "DORMANT_USD", Default: "2", least: 0, most: manyDollars, repository: lowerOrOn,
+		Meaning: "The price of writing an expired cache again from which that matters.",
+		field:   func(c *Config) any { return &c.DormantUSD },
 	},
 	{
 		Name: "DORMANT_SECONDS", Default: "3600", least: 0, most: 30 * aDay, repository: lowerOrOn,
@@ -208,6 +229,11 @@ var Settings = []Setting{
 		Name: "DAILY_USD", Default: "100", least: 0, most: manyDollars, repository: lowerOrOn,
 		Meaning: "Dollars of unattended metered work in 24 hours. Unless you set it, 5 for someone who has a plan.",
 		field:   func(c *Config) any { return &c.DailyUSD },
+	},
+	{
+		Name: "DAILY_PERCENT", Default: "25", least: 0, most: aboveFull, repository: lowerOrOn,
+		Meaning: "The same on a plan, in points of the weekly window.",
+		field:   func(c *Config) any { return &c.DailyPercent },
 	},
 	{
 		Name: "REWRITES_MAX", Default: "3", least: 0, most: manyThings, repository: lowerOrOn,

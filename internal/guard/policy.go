@@ -24,6 +24,10 @@ type Policy struct {
 	PeerTTL time.Duration
 	Queue   time.Duration
 	Ask     time.Duration
+	Park    time.Duration
+
+	AskAboveUSD     float64
+	AskAbovePercent float64
 
 	LimitAskPercent   float64
 	LimitDenyPercent  float64
@@ -47,26 +51,42 @@ type Policy struct {
 	DormantContext int64
 	DormantMax     int64
 	Dormant        time.Duration
-	// DormantChosen means that the user set Dormant, which then outranks the cache's real lifetime.
-	DormantChosen  bool
+	DormantUSD     float64
 	ToolFailureMax int64
 
-	RefusalsMax   int64
-	StallMax      int64
-	Pace          time.Duration
-	BudgetUSD     float64
-	BudgetPercent float64
-	BudgetTokens  int64
-	DailyUSD      float64
-	// DailyChosen means that the user set DailyUSD, which then holds for a plan user too.
-	DailyChosen     bool
+	RefusalsMax     int64
+	StallMax        int64
+	Pace            time.Duration
+	BudgetUSD       float64
+	BudgetPercent   float64
+	BudgetTokens    int64
+	DailyUSD        float64
+	DailyPercent    float64
 	RewritesMax     int64
 	CompactionsMax  int64
 	ProcessDepthMax int64
 
-	// WriteScope is set during a job's run.
+	// Chosen says who set each setting that is not left to its default, by the setting's name. A default may adapt
+	// to the work, the plan or the harness, but a limit that someone has set is exact.
+	Chosen map[string]Chooser
+
+	// WriteScope is set during a job's run, and Deadline if that run has a time-out.
 	WriteScope *scope.WriteScope
+	Deadline   time.Time
 }
+
+// Chooser is who has set a setting.
+type Chooser int
+
+// The choosers. A repository's choice must never loosen anything, not even a default that adapts.
+const (
+	Nobody Chooser = iota
+	Repository
+	User
+)
+
+func (p *Policy) isSet(setting string) bool       { return p.Chosen[setting] != Nobody }
+func (p *Policy) isSetByUser(setting string) bool { return p.Chosen[setting] == User }
 
 func (p *Policy) exempts(model string) bool {
 	model = strings.ToLower(model)

@@ -51,7 +51,7 @@ func checkDaily(d *decision) *Reason {
 
 // dailyLimit is the limit in force for a harness.
 func (p *Pool) dailyLimit(policy *Policy, harness string, now time.Time) float64 {
-	if policy.DailyChosen {
+	if policy.isSetByUser("DAILY_USD") {
 		return policy.DailyUSD
 	}
 	for _, plans := range []map[string]*Plan{p.Plans, p.Elsewhere.Plans} {

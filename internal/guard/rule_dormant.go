@@ -34,7 +34,7 @@ func checkDormant(d *decision) *Reason {
 func (d *decision) cacheIsCold() bool {
 	loop := d.loop
 	lifetime := d.policy.Dormant
-	if loop.CacheSeconds > 0 && !d.policy.DormantChosen {
+	if loop.CacheSeconds > 0 && !d.policy.isSetByUser("DORMANT_SECONDS") {
 		lifetime = min(lifetime, time.Duration(loop.CacheSeconds)*time.Second)
 	}
 	expired := lifetime > 0 && !loop.CachedAt.IsZero() && d.now.Sub(loop.CachedAt) >= lifetime
