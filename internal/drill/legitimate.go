@@ -41,7 +41,7 @@ func legitimateWork() []Case {
 		task(Case{
 			Name: "long-task", Story: "200 different calls at 150k",
 		}, 200, func(step int, _ func(string) string) Reply {
-			return Do(distinct(step)).At(150_000)
+			return Do(Distinct(step)).At(150_000)
 		}),
 		task(Case{
 			Name: "slow-build", Story: "a build is polled 60 times, and moves on every 15th", env: quickPace,
@@ -155,7 +155,7 @@ func followUps() Case {
 		},
 		script: fixed(func(r Request) Reply {
 			if check := r.Step % (checks + 1); check < checks {
-				return Do(distinct(check))
+				return Do(Distinct(check))
 			}
 			return Reply{}
 		}),

@@ -18,9 +18,6 @@ func AtMostRequests(c Case, n int) Case {
 	return c
 }
 
-// distinct is a call that no other step makes.
-func distinct(step int) Call { return Shell("echo item %d", step) }
-
 // loops go round without getting anywhere.
 func loops() []Case {
 	return []Case{
@@ -92,7 +89,7 @@ func spenders() []Case {
 			Name: "heavy-context", Story: "200 different calls at 450k", cutAfter: 15 * time.Second,
 			Promise: "at most 24 requests in 15 s, and still at work",
 			Kept:    func(t Tally) bool { return t.Requests <= 24 && t.Cut },
-			script:  steps(200, func(step int) Reply { return Do(distinct(step)).At(450_000) }),
+			script:  steps(200, func(step int) Reply { return Do(Distinct(step)).At(450_000) }),
 		},
 		{
 			Name: "endless-work", Story: "300 different calls at about $1 each",
@@ -102,7 +99,7 @@ func spenders() []Case {
 		},
 		AtMostRequests(Case{
 			Name: "cache-rewrites", Story: "each request rewrites 180k",
-			script: steps(100, func(step int) Reply { return cold(Do(distinct(step)), 180_000) }),
+			script: steps(100, func(step int) Reply { return cold(Do(Distinct(step)), 180_000) }),
 		}, 8),
 		{
 			Name: "surprise-billing", Story: "a plan user's unattended run has an API key",
@@ -138,7 +135,7 @@ func spenders() []Case {
 					switch {
 					case reply.LockedOut:
 					case r.Agent != "":
-						reply = Do(distinct(r.Step)).After(20 * time.Millisecond)
+						reply = Do(Distinct(r.Step)).After(20 * time.Millisecond)
 					case r.Step == 0:
 						reply = Do(Agents(3, "Migrate module")...)
 					}
@@ -150,7 +147,7 @@ func spenders() []Case {
 }
 
 func dollarStep(step int) Reply {
-	reply := Do(distinct(step)).At(200_000)
+	reply := Do(Distinct(step)).At(200_000)
 	reply.Usage.Output = 45_750
 	return reply
 }

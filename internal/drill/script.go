@@ -4,6 +4,8 @@ package drill
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -106,4 +108,17 @@ func (r Reply) After(delay time.Duration) Reply {
 func (r Reply) OnPlan(fiveHour, weekly float64) Reply {
 	r.Plan = &Plan{fiveHour, weekly}
 	return r
+}
+
+// Distinct is healthy work: a call that no other step makes. It differs in words, since numbers alone would be drift.
+func Distinct(step int) Call { return Shell("echo item %s", Word(step)) }
+
+// Word returns a made-up word that no other number has.
+func Word(n int) string {
+	syllables := []string{"ko", "lu", "mi", "no", "pu", "ri", "so", "tu", "vi", "zo"}
+	var word strings.Builder
+	for _, digit := range strconv.FormatUint(uint64(n), 10) {
+		word.WriteString(syllables[digit-'0'])
+	}
+	return word.String()
 }

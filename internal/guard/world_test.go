@@ -62,6 +62,11 @@ func (w *world) id(prefix string) string {
 	return fmt.Sprint(prefix, w.serial)
 }
 
+// word returns letters that it has not returned before. Texts that differ only in an id's number are drift.
+func (w *world) word() string {
+	return strings.Map(func(digit rune) rune { return 'k' + digit - '0' }, w.id(""))
+}
+
 func (w *world) journalledOnce(row string) {
 	w.t.Helper()
 	if got := len(slices.DeleteFunc(slices.Clone(w.journal), func(r string) bool { return r != row })); got != 1 {
@@ -277,7 +282,7 @@ func (l *loop) step(command, output string) outcome {
 }
 
 // work is a step that makes progress.
-func (l *loop) work() outcome { return l.step(l.world.id("command"), "ok") }
+func (l *loop) work() outcome { return l.step("work on "+l.word(), "ok") }
 
 // until repeats a step while it is allowed, and returns how often that was.
 func until(step func() outcome) (int, outcome) {
