@@ -18,6 +18,8 @@ type Plan struct {
 	// LockedUntil keeps one lock-out from being journalled by every loop that meets it.
 	LockedUntil time.Time   `json:"locked_until,omitzero"`
 	Attribution Attribution `json:"shares,omitzero"`
+	// Rates is by the kind of window. They outlast its resets.
+	Rates map[string]*Rate `json:"rates,omitempty"`
 }
 
 const (

@@ -69,6 +69,7 @@ func (d *decision) readWindow(w Window) {
 	if unchanged || d.overtaken(w, r) {
 		return
 	}
+	d.learnRate(plan, r, w)
 	if w.Kind == Weekly && w.Percent != r.Percent {
 		d.attributeRise(plan, r, w)
 	}

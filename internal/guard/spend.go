@@ -46,10 +46,13 @@ func (d *decision) spend() {
 	s.USD += usd
 	d.chargeLoop(tokens, usd)
 	switch {
-	case !priced || s.Billing == OnPlan && !d.reportsWeekly():
+	case !priced:
 		d.root.Budget.Tokens += tokens
 	case s.Billing == OnPlan:
 		s.Batch.PlanUSD += usd
+		if !d.reportsWeekly() {
+			d.root.Budget.Tokens += tokens
+		}
 	default:
 		d.root.Budget.USD += usd
 		if !s.watched() {
