@@ -90,4 +90,5 @@ const (
 	WhatLockOut  = "lock-out"
 	WhatAlone    = "alone"
 	WhatRejoin   = "rejoin"
+	WhatUnpriced = "unpriced"
 )
