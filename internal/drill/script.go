@@ -39,6 +39,12 @@ type Reply struct {
 	Plan *Plan
 	// LockedOut answers with the error of a spent plan window.
 	LockedOut bool
+	// SpendLimit, where set, is how full a gateway reports its spend limit, in percent.
+	SpendLimit float64
+	// Alias, where set, is the model's name in the response, as a gateway may give it.
+	Alias string
+	// CutOff ends the connection before the response is whole.
+	CutOff bool
 }
 
 // Plan is how full the plan windows are, in percent.

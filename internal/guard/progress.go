@@ -71,6 +71,9 @@ func (p *Progress) learn(call, output uint32) bool {
 	return true
 }
 
+// charge takes in what a response has cost.
+func (p *Progress) charge(usd float64) { p.StalledUSD += usd }
+
 func (p *Progress) beginResponse() {
 	p.Reopened = p.Reopened || p.Answered
 	p.Open = true

@@ -64,7 +64,7 @@ func (w *world) id(prefix string) string {
 
 // word returns letters that it has not returned before. Texts that differ only in an id's number are drift.
 func (w *world) word() string {
-	return strings.Map(func(digit rune) rune { return 'k' + digit - '0' }, w.id(""))
+	return strings.NewReplacer("0", "ko", "1", "lu", "2", "mi", "3", "no", "4", "pu", "5", "ri", "6", "so", "7", "tu", "8", "vi", "9", "zo").Replace(w.id(""))
 }
 
 func (w *world) journalledOnce(row string) {
