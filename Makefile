@@ -18,7 +18,7 @@ HUGE := ^TestEventsUpTo64MiB
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall demo dist test cover record test-harnesses test-packages lint bench docs picture soak
+.PHONY: build install uninstall demo dist test cover record test-harnesses test-packages lint bench docs prices picture soak
 
 build:
 	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
@@ -86,6 +86,12 @@ bench:
 # Rewrites the tables in docs/ that come from the code.
 docs:
 	go test ./internal/cli -run TestReferenceTables -update
+
+# Rewrites the price list from the source that scripts/tool pins.
+prices:
+	mkdir -p bin
+	go run ./internal/price/generate "$$(scripts/tool genai-prices)" >bin/list.txt
+	mv bin/list.txt internal/price/list.go
 
 # Retakes the README's picture of the dialog, in the real client.
 picture:

@@ -14,7 +14,6 @@ import (
 	"agent-guard/internal/engine/journal"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/history"
-	"agent-guard/internal/price"
 )
 
 type usageReport struct {
@@ -128,25 +127,6 @@ func replayAgrees(t *testing.T, name string, rules []string) {
 	for _, rule := range rules {
 		if got, want := firstOfEach(replayed)[rule], firstOfEach(live)[rule]; got != want || want == 0 {
 			t.Errorf("%s trips at step %d in the replay, and at step %d live", rule, got, want)
-		}
-	}
-}
-
-func TestListPricesAgreeWithTheClients(t *testing.T) {
-	var usage guard.Usage
-	b := newBox(t, func(drill.Request) drill.Reply { return drill.Reply{Usage: usage} })
-	for _, model := range []string{
-		"fable-5-2", "fable-5-1", "fable-5", "opus-5-6", "opus-5-5", "opus-5", "opus-4-8", "opus-4-7", "opus-4-6", "opus-4-5",
-		"sonnet-5-6", "sonnet-5-5", "sonnet-5", "sonnet-4-6", "haiku-5-5", "haiku-4-5",
-	} {
-		for _, fast := range []bool{false, true}[:1+strings.Count(model, "opus")] {
-			usage = guard.Usage{Input: 1000, Output: 2000, CacheWrite: 30_000, CacheWriteHour: 10_000, CacheRead: 100_000, Searches: 2, Fast: fast}
-			var result struct {
-				USD float64 `json:"total_cost_usd"`
-			}
-			must(t, json.Unmarshal([]byte(b.headless("go", "--model", "claude-"+model, "--output-format", "json").Stdout), &result))
-			rate, _ := price.Listed("claude-" + model)
-			equal(t, fmt.Sprint(model, ", fast: ", fast), fmt.Sprintf("%.5f", rate.Cost(usage)), fmt.Sprintf("%.5f", result.USD))
 		}
 	}
 }

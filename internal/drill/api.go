@@ -113,8 +113,7 @@ func (a *API) WeeklyReset() time.Time { return a.started.Add(72 * time.Hour) }
 
 // Cost is the exchange's list price in US dollars.
 func (x Exchange) Cost() float64 {
-	rate, _ := price.Listed(x.Model)
-	return rate.Cost(x.Reply.Usage)
+	return price.Listed(x.Model).Price(x.Reply.Usage, time.Now()).USD
 }
 
 // Await waits out a reply's delay. It reports false if the client has gone meanwhile.

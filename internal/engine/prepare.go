@@ -40,9 +40,7 @@ func (e *Engine) prepare(caller Caller, event *guard.Event) {
 // Prepare gives an event all that needs no state: its price, its shell command's effects and its fingerprints.
 func Prepare(event *guard.Event, prices price.Overrides, hasher *fingerprint.Hasher, now time.Time) shell.Effects {
 	if event.Usage != nil {
-		rate, known := prices.Rate(event.Model)
-		_, own := prices.Own(event.Model)
-		event.Price = guard.Price{USD: rate.Cost(*event.Usage), Known: known, Own: own}
+		event.Price = prices.Find(event.Model).Price(*event.Usage, now)
 	}
 	effects := shell.Effects{Writes: event.Writes}
 	if event.Shell != "" {

@@ -33,6 +33,9 @@ type Log struct {
 type Request struct {
 	transcript.Spend
 	At int64
+	// USD is what it cost, and 0 unless Priced is set. Guessed means that the price is a related model's.
+	USD             float64
+	Priced, Guessed bool
 }
 
 // merge takes in another copy of the response. The largest counts hold, since early lines have placeholders.

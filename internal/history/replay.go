@@ -7,7 +7,6 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/price"
 )
 
 // Intervention is one rule acting in one session, with its repeats over the next ten minutes.
@@ -52,7 +51,6 @@ type replayer struct {
 	pool     guard.Pool
 	sessions []replayedSession
 	rules    map[string]*RuleReplay
-	rateOf   func(model string) (price.Rate, bool)
 	// event is reused, as there are millions.
 	event guard.Event
 }
@@ -73,7 +71,6 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 		policy:   c.Policy,
 		sessions: make([]replayedSession, len(t.sessions)),
 		rules:    map[string]*RuleReplay{},
-		rateOf:   cachedRates(c.Prices),
 	}
 	r.policy.Mode = guard.Observe
 	for _, s := range t.sessions {
@@ -136,11 +133,10 @@ func (r *replayer) describeAgent(agent *loop) {
 
 func (r *replayer) describeResponse(l *loop, s *step) {
 	request := &l.requests[s.request]
-	rate, known := r.rateOf(request.Model)
 	e := &r.event
 	e.Model = request.Model
 	e.Usage = &request.Usage
-	e.Price = guard.Price{USD: rate.Cost(request.Usage), Known: known}
+	e.Price = guard.Price{USD: request.USD, Known: request.Priced}
 	e.CacheSeconds = int64(s.cacheSeconds)
 	e.Windows = l.windows[s.request]
 	if l.session.onPlan && e.Windows == nil {

@@ -47,9 +47,6 @@ type History struct {
 type Spend struct {
 	*Request
 	Log *Log
-	// USD is 0 where Priced is not set.
-	USD    float64
-	Priced bool
 }
 
 const (
@@ -75,6 +72,7 @@ func Scan(harnesses []*harness.Harness, o Options) *History {
 	slices.SortStableFunc(h.logs, byOwnership)
 	h.collectSpends()
 	h.priceSpends(o.Prices)
+	h.Spends = slices.DeleteFunc(h.Spends, func(s Spend) bool { return s.At < h.since })
 	h.LockOuts = h.lockOuts()
 	return h
 }
@@ -166,35 +164,7 @@ func (h *History) collectSpends() {
 			h.Spends = append(h.Spends, Spend{Request: r, Log: log})
 		}
 	}
-	h.Spends = slices.DeleteFunc(h.Spends, func(s Spend) bool { return s.At < h.since })
 	slices.SortFunc(h.Spends, func(a, b Spend) int { return cmp.Compare(a.At, b.At) })
-}
-
-func (h *History) priceSpends(prices price.Overrides) {
-	rateOf := cachedRates(prices)
-	for i := range h.Spends {
-		s := &h.Spends[i]
-		rate, priced := rateOf(s.Model)
-		s.USD = rate.Cost(s.Usage)
-		s.Priced = priced
-	}
-}
-
-// cachedRates returns prices.Rate, which it calls once for each model.
-func cachedRates(prices price.Overrides) func(model string) (price.Rate, bool) {
-	type entry struct {
-		rate  price.Rate
-		known bool
-	}
-	cache := map[string]entry{}
-	return func(model string) (price.Rate, bool) {
-		e, cached := cache[model]
-		if !cached {
-			e.rate, e.known = prices.Rate(model)
-			cache[model] = e
-		}
-		return e.rate, e.known
-	}
 }
 
 // between returns the spends from one time to another, both included.

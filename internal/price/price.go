@@ -1,10 +1,12 @@
 // Package price estimates what a model request costs at list prices.
+//
+// The list, in list.go, is written by `make prices`. It is constant data in order of name, so it costs nothing at a
+// process's start.
 package price
 
 import (
-	"slices"
 	"strings"
-	"unicode"
+	"time"
 
 	"agent-guard/internal/guard"
 )
@@ -16,110 +18,102 @@ type Rate struct {
 	CacheRead      float64 `json:"cache_read" toml:"cache_read"`
 	CacheWrite     float64 `json:"cache_write" toml:"cache_write"`
 	CacheWriteHour float64 `json:"cache_write_1h" toml:"cache_write_1h"`
-
-	// A request with more than longContext tokens costs longFactor times as much.
-	longContext int64
-	longFactor  float64
-	// fastFactor multiplies the cost of a request in fast mode.
-	fastFactor float64
 }
 
 // searchUSD is the price of one web search.
 const searchUSD = 0.01
 
-// fast multiplies the whole rate for a request in fast mode.
-func (r Rate) fast(factor float64) Rate {
-	r.fastFactor = factor
-	return r
-}
+// Cost is the price in US dollars of any number of requests at this one rate.
+func (r Rate) Cost(u guard.Usage) float64 { return r.tokensCost(u) + searchUSD*float64(u.Searches) }
 
-// above multiplies the whole rate for a request that carries more than context tokens.
-func (r Rate) above(context int64, factor float64) Rate {
-	r.longContext = context
-	r.longFactor = factor
-	return r
-}
-
-// Cost is the price of one request in US dollars.
-func (r Rate) Cost(u guard.Usage) float64 {
+func (r Rate) tokensCost(u guard.Usage) float64 {
 	hour := min(u.CacheWriteHour, u.CacheWrite)
 	micro := r.Input*float64(u.Input) + r.Output*float64(u.Output) + r.CacheRead*float64(u.CacheRead) +
 		r.CacheWrite*float64(u.CacheWrite-hour) + r.CacheWriteHour*float64(hour)
-	if r.longContext > 0 && u.Context() > r.longContext {
-		micro *= r.longFactor
+	return micro / 1e6
+}
+
+// period is what a model costs from one day on.
+type period struct {
+	family, version, snapshot string
+	// since is in Unix seconds, and 0 for a model's first period.
+	since int64
+	rate  Rate
+	// A request that carries more than longContext tokens is billed at longRate, all of it. 0 means no such tier.
+	longContext int64
+	longRate    Rate
+	// fast multiplies the price of tokens in fast mode, unless it is 0.
+	fast float64
+	// guess marks an alias, behind which the vendor may put any model.
+	guess bool
+}
+
+func (p *period) rateAt(context int64) Rate {
+	if p.longContext > 0 && context > p.longContext {
+		return p.longRate
 	}
-	if u.Fast {
-		micro *= max(1, r.fastFactor)
+	return p.rate
+}
+
+// Model is what is known of one model's price. Its zero value is a model that has none.
+type Model struct {
+	// Own means that the user set the price, and Guess that it is a related model's.
+	Own, Guess bool
+
+	// periods is in order of time.
+	periods []period
+	// alwaysFast means that the model's id names its fast mode.
+	alwaysFast bool
+}
+
+// Known reports whether the model has a price.
+func (m Model) Known() bool { return len(m.periods) > 0 }
+
+func (m Model) periodAt(at time.Time) *period {
+	i := len(m.periods) - 1
+	for i > 0 && m.periods[i].since > at.Unix() {
+		i--
 	}
-	return micro/1e6 + searchUSD*float64(u.Searches)
+	return &m.periods[i]
+}
+
+// Rate is the model's rate at a time, for a request at normal speed that carries this many tokens.
+func (m Model) Rate(context int64, at time.Time) Rate {
+	if !m.Known() {
+		return Rate{}
+	}
+	return m.periodAt(at).rateAt(context)
+}
+
+// Price is what one request cost at a time.
+func (m Model) Price(u guard.Usage, at time.Time) guard.Price {
+	if !m.Known() {
+		return guard.Price{}
+	}
+	p := m.periodAt(at)
+	usd := p.rateAt(u.Context()).tokensCost(u)
+	if p.fast > 0 && (u.Fast || m.alwaysFast) {
+		usd *= p.fast
+	}
+	return guard.Price{USD: usd + searchUSD*float64(u.Searches), Known: true, Own: m.Own}
 }
 
 // Overrides holds the user's own rates, keyed by a lower-case part of a model's id.
 type Overrides map[string]Rate
 
-// Own returns the user's rate for a model. The longest key that matches wins.
-func (o Overrides) Own(model string) (Rate, bool) {
-	model = strings.ToLower(model)
+// Find returns the user's price for a model, or else the list's. Of the user's keys that match, the longest wins.
+func (o Overrides) Find(id string) Model {
+	id = strings.ToLower(id)
 	best := ""
 	for key := range o {
 		// Of two keys of one length the first in order wins, so that the map's order does not matter.
 		better := len(key) > len(best) || len(key) == len(best) && key < best
-		if better && strings.Contains(model, key) {
+		if better && strings.Contains(id, key) {
 			best = key
 		}
 	}
-	rate, ok := o[best]
-	return rate, ok
-}
-
-// Rate returns the user's rate for a model, or else its list price.
-func (o Overrides) Rate(model string) (Rate, bool) {
-	if rate, ok := o.Own(model); ok {
-		return rate, true
+	if rate, ok := o[best]; ok {
+		return Model{Own: true, periods: []period{{rate: rate}}}
 	}
-	return Listed(model)
+	return Listed(id)
 }
-
-// Listed returns a model's list price. An unlisted version of a known family
-// takes that family's highest price; any other model is unpriced.
-func Listed(model string) (Rate, bool) {
-	family, version := identify(model)
-	var highest Rate
-	for _, entry := range list {
-		if entry.family != family {
-			continue
-		}
-		if entry.version == version {
-			return entry.rate, true
-		}
-		if entry.rate.higherThan(highest) {
-			highest = entry.rate
-		}
-	}
-	return highest, family != ""
-}
-
-func (r Rate) higherThan(other Rate) bool {
-	return r.Input > other.Input || r.Input == other.Input && r.CacheRead > other.CacheRead
-}
-
-// identify reads the family and version from any spelling of a model's id:
-// claude-opus-4-6, us.anthropic.claude-opus-4-6-v1:0, claude-opus-4-6@20260101, gpt-6.3-astra.
-func identify(model string) (family, version string) {
-	model, _, _ = strings.Cut(strings.ToLower(model), "[")
-	model = model[strings.LastIndexByte(model, '/')+1:]
-	model, _, _ = strings.Cut(model, ":")
-	words := strings.FieldsFunc(model, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	var numbers []string
-	for _, word := range words {
-		if vendor, known := vendors[word]; known && slices.Contains(words, vendor) {
-			family = word
-		} else if isVersionPart(word) {
-			numbers = append(numbers, word)
-		}
-	}
-	return family, strings.TrimSuffix(strings.Join(numbers, "."), ".0")
-}
-
-// isVersionPart reports whether a word is one or two digits. A longer number is a date.
-func isVersionPart(word string) bool { return len(word) <= 2 && strings.Trim(word, "0123456789") == "" }
