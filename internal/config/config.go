@@ -57,6 +57,7 @@ type Layer struct {
 func Resolve(layers ...Layer) *Config {
 	c := &Config{Values: make([]Value, len(Settings)), Prices: price.Overrides{}}
 	c.Chosen = map[string]guard.Chooser{}
+	c.Tariff = price.Tariff{Own: c.Prices}
 	for i := range Settings {
 		s := &Settings[i]
 		s.store(c, s.Default)

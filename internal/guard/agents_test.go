@@ -8,7 +8,7 @@ import (
 )
 
 func TestQueueIsFirstInFirstOutWithAttendedSessionsAhead(t *testing.T) {
-	w := newWorld(t)
+	w := newWorld(t, "AGENT_MAX=4")
 	running := w.unattended().agents(4)
 	first := w.unattended().spawn().is(Wait, "concurrency")
 	w.pass(time.Second)

@@ -23,17 +23,28 @@ func (d *decision) standing(condition string) Choice {
 	return answer.Choice
 }
 
+// newAgents is the condition under which a no to a task's agents stands.
+const newAgents = "new-agents"
+
+var (
+	yesChoices   = []Choice{Yes, Queue, Cheaper, AfterReset, CompactNow}
+	otherChoices = []Choice{No, CompactFirst, Typed, Dismissed, Unanswered}
+)
+
 // answered takes in what came of the open question, for every ticket that waits on the same condition.
 func (d *decision) answered() {
 	s := d.session
 	q := s.Asking
+	choice := d.event.Choice
+	if choice == Typed {
+		d.verdict.Typed = KeepTyped
+	}
 	if q == nil || q.ID != d.event.Ticket {
 		return
 	}
 	s.Asking = nil
 	d.verdict.Wake = true
-	choice := d.event.Choice
-	if !slices.Contains([]Choice{Yes, No, Queue, CompactFirst, CompactLater, Typed, Dismissed, Unanswered}, choice) {
+	if !slices.Contains(yesChoices, choice) && !slices.Contains(otherChoices, choice) {
 		choice = Unavailable
 	}
 	d.record(WhatAnswer, q.About[0].reason()).Detail = string(choice)
@@ -41,45 +52,78 @@ func (d *decision) answered() {
 		s.CannotAsk = true
 		return
 	}
-	maps.DeleteFunc(s.Answers, func(condition string, _ Answer) bool { return d.standing(condition) == "" })
-	for _, asked := range q.About {
-		d.keepAnswer(asked, choice)
-	}
-	settled := func(a Asked) bool { return a.Cover.Condition == q.About[0].Cover.Condition }
+	d.keepAnswer(q, choice)
+	var settled []*Ticket
 	for _, t := range s.Tickets {
-		if slices.ContainsFunc(t.Asked, settled) {
-			t.setAnswer(choice)
+		isNewAgent := t.Kind == AgentGate && !t.Approved
+		if slices.ContainsFunc(t.Asked, q.settles) || isNewAgent && choice == Typed && q.isAboutAgents() {
+			t.setAnswer(q, choice)
+			settled = append(settled, t)
 		}
+	}
+	if choice == Typed {
+		d.routeTypedText(settled)
+	}
+}
+
+// routeTypedText sees to it that what the person typed reaches the model, or stays in their hands. A workflow's
+// script would swallow it, and a prompt that was held has no model to read it.
+func (d *decision) routeTypedText(settled []*Ticket) {
+	isRead := false
+	for _, t := range settled {
+		isRead = isRead || t.Kind != PromptGate && t.Kind != CompactGate && !t.Workflow
+		if t.Workflow {
+			d.verdict.Typed = SendTyped
+		} else if t.Kind == AgentGate {
+			d.session.loop(t.Loop).Calling.Overruled = true
+		}
+	}
+	if isRead {
+		d.verdict.Typed = ""
 	}
 }
 
 // keepAnswer makes a choice stand for as long as it should.
-func (d *decision) keepAnswer(asked Asked, choice Choice) {
-	rule := rulesByName[asked.Rule]
-	reach := asked.Cover
-	switch choice {
-	case CompactLater:
-		d.session.CompactAfterTurn = true
-		d.grant(rule, reach)
-	case Yes:
-		d.grant(rule, reach)
-	case Typed:
-		if rule.restart != nil {
+func (d *decision) keepAnswer(q *Asking, choice Choice) {
+	s := d.session
+	maps.DeleteFunc(s.Answers, func(condition string, _ Answer) bool { return d.standing(condition) == "" })
+	first := q.About[0]
+	isYes := slices.Contains(yesChoices, choice)
+	isNo := choice == No || choice == Dismissed
+	switch {
+	case isYes && first.reason().rule().approves:
+		d.approve(q.About, choice, q.Cheaper)
+	case choice == Typed && first.reason().rule().approves && !q.isAboutAgents():
+		// The running agents need a request to read what was typed.
+		d.approve(q.About, Yes, "")
+	case isNo && q.isAboutAgents() && !first.reason().rule().causeIsLasting:
+		put(&s.Answers, newAgents, Answer{Rule: first.Rule, Choice: No})
+		return
+	case choice == CompactNow:
+		s.loop(first.Cover.Loop).OwnCompaction = OwnCompaction{At: d.now, Due: true}
+	}
+	for _, asked := range q.About {
+		rule := asked.reason().rule()
+		reach := asked.Cover
+		switch {
+		case rule.once:
+		case rule.approves && isYes:
+			d.approveRule(rule, reach, choice)
+		case isYes, choice == Typed && rule.restart != nil:
 			d.grant(rule, reach)
+		case isNo && rule.declined != Drop:
+			// A no lasts until the person's next prompt. One who cancels a prompt and sends another is asked again.
+			reach.Until = time.Time{}
+			put(&s.Answers, reach.Condition, Answer{asked.Rule, No, reach})
 		}
-	case Queue:
-		reach.Until = d.now.Add(d.policy.Window)
-		put(&d.session.Answers, reach.Condition, Answer{asked.Rule, Queue, reach})
-	case No, Dismissed:
-		// A person who cancels a prompt and sends another is asked again. A declined stop lasts until their next prompt.
-		if rule.declined == Drop {
-			return
-		}
-		reach.Until = time.Time{}
-		if rule.declined == Refuse {
-			reach.Until = d.now.Add(d.policy.Window)
-		}
-		put(&d.session.Answers, reach.Condition, Answer{asked.Rule, No, reach})
+	}
+}
+
+// approveRule does what an Approval means for one of the rules that asked.
+func (d *decision) approveRule(rule *Rule, reach cover, choice Choice) {
+	d.session.endStops(rule, "")
+	if rule.Name == rulePlan && choice != AfterReset {
+		put(&d.session.Answers, reach.Condition, Answer{rule.Name, Yes, reach})
 	}
 }
 
@@ -90,20 +134,29 @@ func (d *decision) grant(rule *Rule, reach cover) {
 	} else {
 		put(&d.session.Answers, reach.Condition, Answer{rule.Name, Yes, reach})
 	}
-	for id, loop := range d.session.Loops {
-		if loop.Stop != nil && loop.Stop.Rule == rule.Name && id == cmp.Or(reach.Loop, id) {
+	d.session.endStops(rule, reach.Loop)
+}
+
+// endStops ends the rule's stop of one agent or, if none is named, of every loop.
+func (s *Session) endStops(rule *Rule, agent string) {
+	for id, loop := range s.Loops {
+		if loop.Stop != nil && loop.Stop.Rule == rule.Name && id == cmp.Or(agent, id) {
 			loop.Stop = nil
 		}
 	}
 }
 
 // setAnswer gives a waiting ticket its answer.
-func (t *Ticket) setAnswer(choice Choice) {
-	switch choice {
-	case Yes, Queue, CompactLater:
-		t.Asked = nil
-	default:
+func (t *Ticket) setAnswer(q *Asking, choice Choice) {
+	if !slices.Contains(yesChoices, choice) {
 		t.Choice = choice
+		return
+	}
+	t.Asked = nil
+	for _, asked := range q.About {
+		if asked.reason().rule().once {
+			t.Granted = append(t.Granted, asked.Rule)
+		}
 	}
 }
 

@@ -14,14 +14,15 @@ func (state State) Band(p *Policy, now time.Time) string {
 	s := state.Session
 	running := len(s.Starting)
 	for id, loop := range s.Loops {
-		if id != mainLoop && loop.Slot != "" {
+		if id != mainLoop && loop.Slot != "" && !loop.Parked {
 			running++
 		}
 	}
 	var parts []string
 	if running > 0 {
 		agents := words.Count(running, "agent", "agents")
-		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", agents, state.Pool.Running(), p.AgentMax))
+		taken := state.Pool.Running()
+		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", agents, taken, p.slotsShown(taken)))
 	}
 	parts = append(parts, s.holds(p, cmp.Or(state.Original, s), now)...)
 	if len(parts) == 0 {

@@ -31,6 +31,9 @@ func (s *Session) shiftDeadlines(by time.Duration) {
 	}
 	for _, t := range s.Tickets {
 		shift(by, &t.Since, &t.WaitingSince, &t.Seen)
+		if t.Parking != nil {
+			shift(by, &t.Parking.Until, &t.Parking.LeavesAt)
+		}
 	}
 	for _, start := range s.Starting {
 		shift(by, &start.Seen)

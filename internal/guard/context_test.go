@@ -64,17 +64,16 @@ func TestHeavyCallsAttended(t *testing.T) {
 	main := sized(w.attended(), 400_000)
 	n, question := until(main.work)
 	equal(t, "calls", n, 2)
-	question.answer(CompactLater).again().is(Allow)
+	question.offers("Stop, Go on").answer(Yes).again().is(Allow)
 	n, question = until(main.work)
 	equal(t, "calls in the hour that a yes lasts", n, 1799)
-	main.end().is(Compact)
 	question.answer(No).again().is(Refuse)
 	main.request().is(Stop, "heavy-tools")
 }
 
 func TestDormantUsesTheCachesRealLifetimeUnlessOneIsSet(t *testing.T) {
 	for setting, action := range map[string]Action{"DORMANT_MAX=1": Ask, "DORMANT_SECONDS=3600": Allow} {
-		w := newWorld(t, setting)
+		w := newWorld(t, setting, "DORMANT_USD=0.5")
 		main := w.attended()
 		main.requestGate()
 		main.send(Event{Kind: Response, Usage: &Usage{CacheRead: 150_000}, CacheSeconds: 300})

@@ -14,6 +14,7 @@ func Decide(policy *Policy, state State, event *Event, now time.Time) Verdict {
 	d := newDecision(policy, state, event, now)
 	d.arrive()
 	handlers[event.Kind](d)
+	d.depart()
 	return d.verdict
 }
 
@@ -58,22 +59,23 @@ func (s State) outside(policy *Policy, now time.Time) *decision {
 }
 
 var handlers = map[Kind]func(*decision){
-	PromptGate:   (*decision).promptGate,
-	AgentGate:    (*decision).agentGate,
-	ToolGate:     (*decision).toolGate,
-	RequestGate:  (*decision).requestGate,
-	CompactGate:  (*decision).compactGate,
-	SessionStart: (*decision).takeOverSession,
-	SessionEnd:   (*decision).endSession,
-	AgentStarted: (*decision).agentStarted,
-	ToolResult:   (*decision).toolResult,
-	Response:     (*decision).response,
-	Compacted:    (*decision).compacted,
-	TurnEnd:      (*decision).endTurn,
-	Answered:     (*decision).answered,
-	Cancelled:    (*decision).cancelled,
-	Tick:         (*decision).tick,
-	Command:      (*decision).command,
+	PromptGate:    (*decision).promptGate,
+	AgentGate:     (*decision).agentGate,
+	ToolGate:      (*decision).toolGate,
+	RequestGate:   (*decision).requestGate,
+	CompactGate:   (*decision).compactGate,
+	SessionStart:  (*decision).takeOverSession,
+	SessionEnd:    (*decision).endSession,
+	AgentsPlanned: (*decision).agentsPlanned,
+	AgentStarted:  (*decision).agentStarted,
+	ToolResult:    (*decision).toolResult,
+	Response:      (*decision).response,
+	Compacted:     (*decision).compactionEnded,
+	TurnEnd:       (*decision).endTurn,
+	Answered:      (*decision).answered,
+	Cancelled:     (*decision).cancelled,
+	Tick:          (*decision).tick,
+	Command:       (*decision).command,
 }
 
 // arrive brings the session up to date, whatever the event.
@@ -103,8 +105,22 @@ func (d *decision) arrive() {
 	d.pool.retainFor(d.policy.Window, d.now)
 	d.reap()
 	d.markOverdue()
+	d.reviewApproval()
 	d.settleBudget()
 	d.tellOfConnection()
+}
+
+// depart adds to the verdict what does not depend on the kind of gate.
+func (d *decision) depart() {
+	e := d.event
+	if e.NoReply || d.policy.Mode == Observe {
+		return
+	}
+	d.closeMootQuestion()
+	if d.verdict.Action == Allow {
+		d.verdict.CompactFirst = e.Can.Compact && d.loop.OwnCompaction.Due
+		d.verdict.Gather = e.StartsAgent && d.session.attended()
+	}
 }
 
 // inAgent reports whether the event happens in an agent, and not in the main loop.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"agent-guard/internal/guard/scope"
@@ -23,17 +24,18 @@ const (
 
 // The other events report what has happened.
 const (
-	SessionStart Kind = "start"
-	SessionEnd   Kind = "end"
-	AgentStarted Kind = "started"
-	ToolResult   Kind = "result"
-	Response     Kind = "response"
-	Compacted    Kind = "compacted"
-	TurnEnd      Kind = "turn-end"
-	Answered     Kind = "answer"
-	Cancelled    Kind = "cancel"
-	Tick         Kind = "tick"
-	Command      Kind = "command"
+	SessionStart  Kind = "start"
+	SessionEnd    Kind = "end"
+	AgentsPlanned Kind = "planned"
+	AgentStarted  Kind = "started"
+	ToolResult    Kind = "result"
+	Response      Kind = "response"
+	Compacted     Kind = "compacted"
+	TurnEnd       Kind = "turn-end"
+	Answered      Kind = "answer"
+	Cancelled     Kind = "cancel"
+	Tick          Kind = "tick"
+	Command       Kind = "command"
 )
 
 // IsGate reports whether the event comes before spend, and asks whether that may go ahead.
@@ -82,6 +84,11 @@ type Event struct {
 	Teammate bool   `json:"teammate,omitempty"`
 	// Call is the tool call that starts an agent.
 	Call string `json:"call,omitempty"`
+	// Workflow marks an agent that a script starts. More may follow that nobody knows of yet.
+	Workflow bool `json:"workflow,omitempty"`
+	// Models is the models of all the agents that a response has called for, in order.
+	Models []string  `json:"models,omitempty"`
+	Can    Abilities `json:"can,omitzero"`
 
 	Tool  string          `json:"tool,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
@@ -137,6 +144,16 @@ type Event struct {
 	Fingerprint uint32 `json:"-"`
 }
 
+// Abilities is what the adapter can carry out at this gate, beyond the actions that every adapter knows.
+type Abilities struct {
+	// Switch: start this agent on another model.
+	Switch bool `json:"switch,omitempty"`
+	// Compact: compact this loop before its next request.
+	Compact bool `json:"compact,omitempty"`
+	// Close: close a dialog that it has opened.
+	Close bool `json:"close,omitempty"`
+}
+
 // Source is the harness process that sends events.
 type Source struct {
 	Harness string
@@ -177,6 +194,9 @@ const nameLimit = 256
 // windowsLimit bounds how many windows one response may report.
 const windowsLimit = 16
 
+// modelsLimit bounds how many agents one response may call for.
+const modelsLimit = 4096
+
 // Validate names what makes an event unusable.
 func (e *Event) Validate() error {
 	needsTicket := e.Kind.IsGate() || e.Kind == ToolResult || e.Kind == Answered || e.Kind == Cancelled
@@ -191,6 +211,8 @@ func (e *Event) Validate() error {
 		return fmt.Errorf(`"session", "tool" or "model" is longer than %d bytes`, nameLimit)
 	case len(e.Windows) > windowsLimit:
 		return fmt.Errorf(`"windows" holds more than %d`, windowsLimit)
+	case len(e.Models) > modelsLimit || slices.ContainsFunc(e.Models, func(m string) bool { return len(m) > nameLimit }):
+		return fmt.Errorf(`"models" holds more than %d, or one that is longer than %d bytes`, modelsLimit, nameLimit)
 	case u != nil && min(u.Input, u.Output, u.CacheRead, u.CacheWrite, u.CacheWriteHour) < 0:
 		return errors.New(`"usage" holds a negative count`)
 	}

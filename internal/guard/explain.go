@@ -1,6 +1,9 @@
 package guard
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Explanation is what a rule would say at the moment that it trips.
 type Explanation struct {
@@ -15,11 +18,12 @@ func (r *Rule) Explain(p *Policy) Explanation {
 	fact := reasons[0].Fact
 	e := Explanation{Messages: map[Action]string{}}
 	if r.Attended == Ask {
-		stakes := ""
-		if r.LiftGroup == AgentLimits {
-			stakes = agentStakes(1, "0 tokens", p.Window)
+		d := State{Session: &Session{}, Pool: &Pool{}}.outside(p, time.Time{})
+		if r.approves {
+			d.event = &Event{Kind: AgentGate, Model: "opus"}
 		}
-		e.Question = question(reasons, stakes)
+		reasons[0].parksUntilReset = r.fact == windowFact && p.Park > 0
+		e.Question = d.question(reasons)
 	}
 	actions := []Action{r.Attended, r.Unattended, r.declined}
 	if slices.Contains(actions, Wait) {
@@ -27,7 +31,7 @@ func (r *Rule) Explain(p *Policy) Explanation {
 	}
 	texts := map[Action]string{
 		Note: noteText(reasons[0]), Refuse: refusalText(reasons, 1, false), Drop: dropText(reasons),
-		WindDown: windDownText(fact, handBackRequests), Stop: stopText(fact, false),
+		WindDown: windDownText(fact, handBackRequests), Stop: stopText(fact, false), Park: parkText(fact),
 	}
 	for _, action := range actions {
 		if text, speaks := texts[action]; speaks {

@@ -23,6 +23,14 @@ func WindowName(kind string) string {
 
 func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
+// roughly writes an estimate in dollars, with no more digits than it can bear.
+func roughly(usd float64) string {
+	if usd >= 10 {
+		return fmt.Sprintf("$%.0f", usd)
+	}
+	return fmt.Sprintf("$%.2f", max(usd, 0.01))
+}
+
 // contextBucket is as much as the journal says about a conversation's size.
 func contextBucket(tokens int64) string {
 	const width = 50_000

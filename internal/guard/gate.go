@@ -23,9 +23,16 @@ func (d *decision) judge(t *Ticket, reasons []Reason) (passed bool) {
 	case Ask:
 		d.ask(t, only(Ask, reasons))
 		return false
+	case Park:
+		d.park(t, only(Park, reasons))
+		return false
 	case Wait:
 		d.wait(t, reasons)
 		return false
+	case "":
+		if d.awaitsTurnToLeave(t) {
+			return false
+		}
 	}
 	d.closeTicket(d.event.Ticket)
 	switch strongest.Action {
@@ -49,17 +56,16 @@ func (d *decision) judge(t *Ticket, reasons []Reason) (passed bool) {
 // weigh gives each reason its action, leaves out those that hold nothing back, and puts the strongest first.
 func (d *decision) weigh(t *Ticket, reasons []Reason) []Reason {
 	// What the person is asked about waits for their answer, even if its rule has stopped tripping.
-	if t.Choice != "" || d.session.Asking != nil && d.canAsk() {
-		for _, asked := range t.Asked {
-			if !hasRule(reasons, asked.Rule) {
-				reasons = append(reasons, asked.reason())
-			}
+	for _, asked := range t.Asked {
+		stands := t.Choice != "" || d.session.Asking != nil && !asked.reason().rule().mootWithoutCause
+		if stands && !hasRule(reasons, asked.Rule) {
+			reasons = append(reasons, asked.reason())
 		}
 	}
 	var holding []Reason
 	for _, r := range reasons {
 		r.Action = d.action(t, r)
-		if r.Action == Wait && !r.rule().waitsWithoutLimit {
+		if r.Action == Wait && d.waitHasLimit(t, r) {
 			r = d.limitWait(t, r)
 		}
 		switch {
@@ -68,6 +74,8 @@ func (d *decision) weigh(t *Ticket, reasons []Reason) []Reason {
 			d.noteOnce(r)
 		case d.policy.Mode == Observe:
 			d.observe(r)
+		case r.Action == Compact && t.Choice != CompactFirst:
+			d.compactBeforeRequest(r)
 		default:
 			holding = append(holding, r)
 		}
@@ -76,18 +84,29 @@ func (d *decision) weigh(t *Ticket, reasons []Reason) []Reason {
 	return holding
 }
 
-// action is what a reason comes to, given the lifts, the answers and who is there.
+// action is what a reason comes to. An agent that would be stopped at once is not started.
 func (d *decision) action(t *Ticket, r Reason) Action {
+	action := d.ruledAction(t, r)
+	if d.event.Kind == AgentGate && (action == Stop || action == WindDown) {
+		return Refuse
+	}
+	return action
+}
+
+// ruledAction is the rule's action, given the lifts, the answers and who is there.
+func (d *decision) ruledAction(t *Ticket, r Reason) Action {
 	rule := r.rule()
 	standing := d.standing(r.cover.Condition)
 	asks := rule.Attended == Ask
 	isPrompt := d.event.Kind == PromptGate
 	switch {
-	case d.session.lifted(rule.LiftGroup, d.now), standing == Yes:
+	case d.session.lifted(rule.LiftGroup, d.now) && !r.beyondLift:
+		return Allow
+	case standing == Yes && !r.beyondStanding, d.approves(r), slices.Contains(t.Granted, rule.Name):
 		return Allow
 	case r.Action != "":
 		return r.Action
-	case t.Choice == CompactFirst:
+	case t.Choice == CompactFirst, d.compactsInstead(rule):
 		return Compact
 	case asks && t.Choice == Typed && !isPrompt:
 		return Refuse
@@ -95,10 +114,18 @@ func (d *decision) action(t *Ticket, r Reason) Action {
 		return rule.declined
 	case !d.session.attended(), isPrompt && d.event.Origin != FromPerson:
 		return rule.Unattended
-	case asks && (!d.canAsk() || standing == Queue && rule.Unattended == Wait):
+	case asks && !d.canHoldForAnswer(), asks && d.questionIsOverdue() && rule.Unattended == Wait:
 		return rule.Unattended
 	}
 	return rule.Attended
+}
+
+// waitHasLimit reports whether QUEUE_SECONDS ends the wait. It ends none that a person has approved or may yet answer,
+// and none of an agent that has begun its work.
+func (d *decision) waitHasLimit(t *Ticket, r Reason) bool {
+	isParkedAgent := d.loop.Parked && t.Kind != AgentGate
+	mayBeAnswered := d.session.Asking != nil && d.policy.Queue > 0
+	return !r.rule().waitsWithoutLimit && !r.beyondLift && !t.Approved && !isParkedAgent && !mayBeAnswered
 }
 
 // limitWait turns a wait that has lasted QUEUE_SECONDS into a refusal.
@@ -126,7 +153,11 @@ func (d *decision) wait(t *Ticket, reasons []Reason) {
 	}
 	t.Rule = longest.Rule
 	t.Asked = nil
+	t.Parking = nil
 	d.hold(t, longest.wait)
+	if longest.rule().queues {
+		d.enqueue(t)
+	}
 }
 
 // observe journals what a reason would have done. It takes a question or a stop as answered with yes, so
@@ -134,7 +165,11 @@ func (d *decision) wait(t *Ticket, reasons []Reason) {
 func (d *decision) observe(r Reason) {
 	d.record(string(r.Action), r)
 	d.verdict.Reasons = append(d.verdict.Reasons, r)
-	if r.Action != Ask && r.Action != WindDown && r.Action != Stop {
+	if r.Action == Ask && r.rule().approves {
+		d.observeApproval(r)
+		return
+	}
+	if !slices.Contains([]Action{Ask, Park, Compact, WindDown, Stop}, r.Action) || r.rule().once {
 		return
 	}
 	yesWouldNeverEnd := r.rule().restart == nil && r.cover.Until.IsZero() && r.cover.Above == 0
@@ -142,4 +177,12 @@ func (d *decision) observe(r Reason) {
 		r.cover.Until = d.now.Add(d.policy.Window)
 	}
 	d.grant(r.rule(), r.cover)
+}
+
+// observeApproval takes a question about agents as answered with yes. Reasons that trip together share it.
+func (d *decision) observeApproval(r Reason) {
+	d.approve([]Asked{{r.Rule, r.Fact, r.cover}}, Yes, "")
+	if r.rule().offersNoYes || r.parksUntilReset {
+		d.grant(r.rule(), r.cover)
+	}
 }

@@ -1,12 +1,6 @@
 package guard
 
-import (
-	"slices"
-	"time"
-)
-
-// responseTimeout bounds a wait for the end of the response that asked for an agent.
-const responseTimeout = 30 * time.Second
+import "slices"
 
 // agentGate decides whether an agent may start or be resumed. An allow reserves its slot and counts its start. A wait
 // for a slot counts the start too, and gives it a place in the queue.
@@ -15,22 +9,21 @@ func (d *decision) agentGate() {
 		return
 	}
 	t := d.ticket()
-	if d.awaitsFirstReading(t) {
-		d.hold(t, gatherTime)
+	if d.session.Tickets[d.event.Ticket] == nil {
+		d.countArrival(t)
+	}
+	if left := d.gatheringLeft(t); left > 0 && t.Choice == "" {
+		d.hold(t, left)
 		return
 	}
 	d.flushSpend()
-	reasons := d.agentReasons(t)
-	passed := d.judge(t, reasons)
+	passed := d.judge(t, d.agentReasons(t))
 	if passed {
 		d.admit(t)
 	}
 	// In observe mode an agent passes all the same, and counts as the refusal that it would have been.
-	if d.verdict.Action == Refuse || passed && len(only(Refuse, d.verdict.Reasons)) > 0 {
-		d.countRefusedStart(t)
-	}
-	if d.verdict.Action == Wait && t.Asked == nil && rulesByName[t.Rule].queues {
-		d.enqueue(t)
+	if refusals := only(Refuse, d.verdict.Reasons); len(refusals) > 0 {
+		d.countRefusedStart(t, refusals[0])
 	}
 }
 
@@ -49,17 +42,6 @@ func (d *decision) resumedAgent() *Loop {
 	return d.session.Loops[d.event.Agent]
 }
 
-// awaitsFirstReading reports whether the session's first plan reading is still to come, with the end of the
-// response that starts this agent.
-func (d *decision) awaitsFirstReading(t *Ticket) bool {
-	return d.session.Billing == "" && !d.lacks().PlanWindows && d.policy.Mode != Observe && d.stillResponding(t)
-}
-
-// stillResponding reports whether the response that asked for the agent is still streaming.
-func (d *decision) stillResponding(t *Ticket) bool {
-	return d.loop.Requesting && within(t.Since, d.now, responseTimeout)
-}
-
 // agentReasons checks a new agent against every rule. A queued one meets only some again, once its turn has come.
 func (d *decision) agentReasons(t *Ticket) []Reason {
 	at := atAgent
@@ -70,32 +52,75 @@ func (d *decision) agentReasons(t *Ticket) []Reason {
 	if i := slices.IndexFunc(reasons, func(r Reason) bool { return r.rule().ordered }); i >= 0 {
 		return reasons[i : i+1]
 	}
-	stillWaits := len(reasons) > 0 && d.action(t, reasons[0]) != Allow && t.Asked == nil
-	if !t.Queued || stillWaits {
+	if declined, isDeclined := d.declinedAgent(t); isDeclined {
+		return []Reason{declined}
+	}
+	stillWaits := len(reasons) > 0 && d.action(t, reasons[0]) != Allow && t.Asked == nil && !t.isParked()
+	if t.Queued && stillWaits {
 		return reasons
 	}
-	return slices.Concat(d.check(leavingQueue), reasons)
+	if t.Queued {
+		reasons = slices.Concat(d.check(leavingQueue), reasons)
+	}
+	return slices.Concat(reasons, d.reasonsToStopAtOnce())
 }
 
+// declinedAgent returns the person's own refusal, if that covers the agent. It holds however few agents are left.
+func (d *decision) declinedAgent(t *Ticket) (r Reason, isDeclined bool) {
+	r = Reason{Rule: ruleConcurrency, Action: Refuse, Fact: "the person was asked about these agents"}
+	if t.Choice == Typed {
+		return r, true
+	}
+	answer := d.session.Answers[newAgents]
+	if answer.Choice != No || t.Approved || d.session.lifted(AgentLimits, d.now) {
+		return Reason{}, false
+	}
+	r.Rule = answer.Rule
+	r.Fact = "the person said no to more agents for this task"
+	r.advice = workAlone
+	return r, true
+}
+
+// reasonsToStopAtOnce returns the reasons, such as a spent budget, for which a new agent's first request would not be
+// sent.
+func (d *decision) reasonsToStopAtOnce() []Reason {
+	reasons := d.checkRules(func(rule *Rule) bool { return rule.stopEnds&withCause != 0 && rule.gates&atAgent == 0 })
+	return slices.DeleteFunc(reasons, func(r Reason) bool { return d.ruledAction(&Ticket{}, r) != Stop })
+}
+
+// enqueue gives the ticket a place in the pool's queue. A new agent counts as a start from then on.
 func (d *decision) enqueue(t *Ticket) {
-	if !t.Queued {
-		d.countStart(false)
+	if !t.Queued && t.Kind == AgentGate {
+		d.countNewAgent(t, false)
 	}
 	t.Queued = true
 	d.pool.enqueue(d.placeInQueue())
 }
 
+// countNewAgent counts the start of an agent that has passed the gate or joined the queue.
+func (d *decision) countNewAgent(t *Ticket, exempt bool) {
+	d.countStart(exempt)
+	if a := d.session.Task.Approval; a != nil {
+		t.Approved = true
+		a.Expected = max(0, a.Expected-1)
+	}
+}
+
 // countRefusedStart counts a refused agent against its response and towards the fuse. An agent that did not start
-// because the person typed an answer is no attempt of the model's.
-func (d *decision) countRefusedStart(t *Ticket) {
+// because the person typed an answer is no attempt of the model's, and those of one response are one attempt.
+func (d *decision) countRefusedStart(t *Ticket, r Reason) {
+	loop := d.loop
 	isAttempt := t.Choice != Typed
-	if call := d.loop.Calls[d.event.Call]; call != nil && !call.Refused {
+	loop.FanOut.Refused++
+	if call := loop.Calls[d.event.Call]; call != nil && !call.Refused {
 		call.Refused = true
 		if isAttempt {
-			d.loop.Progress.Refused++
+			loop.Progress.Refused++
 		}
 	}
-	if isAttempt {
-		d.original.countTowardsFuse(d.policy, d.now)
+	if isAttempt && !loop.Calling.Refused {
+		d.original.countTowardsFuse(d.policy, r.Rule, d.now)
+		// A harness that reports no requests would never begin the next response.
+		loop.Calling.Refused = loop.Sent > 0
 	}
 }

@@ -35,6 +35,7 @@ func (d *decision) promptGate() {
 	d.countWakeUp()
 	d.countChildProcess()
 	d.applyPrompt()
+	d.releaseForPrompt()
 	if d.lacks().RequestGate && d.enforceStopAtPrompt() {
 		return
 	}

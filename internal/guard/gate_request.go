@@ -37,6 +37,7 @@ func (d *decision) compactGate() {
 // mayRequest reports whether the loop may send a request. If not, the verdict says why.
 func (d *decision) mayRequest(t *Ticket) bool {
 	d.closeResponse()
+	d.loop.reviewRelease(d.loop.Progress.Answered)
 	if t.Choice == Typed {
 		// There is no call to refuse, and the model needs a request to read what the person typed.
 		t.Choice = ""
@@ -45,6 +46,10 @@ func (d *decision) mayRequest(t *Ticket) bool {
 	reasons := d.check(atRequest)
 	d.loop.rearmNotes(reasons)
 	d.reviewStop(reasons)
+	if stop := d.loop.Stop; d.loop.Probes && stop != nil && stop.rule().yieldsToProbe {
+		stop.Left = max(stop.Left, 1)
+		stop.Told = false
+	}
 	if d.loop.Stop != nil {
 		// A loop that is ending is asked nothing more.
 		t.Asked = nil
@@ -69,7 +74,13 @@ func (d *decision) countRequest() {
 	loop.RequestedAt = d.now
 	loop.Model = cmp.Or(d.event.Model, loop.Model)
 	loop.Sent++
+	loop.Probes = false
+	loop.Calling = Calling{}
+	loop.OwnCompaction.Due = false
 	loop.Progress.beginResponse()
+	if loop.Parked {
+		d.retakeSlot()
+	}
 	if d.inAgent() {
 		d.renewSlot(loop)
 		d.countUngatedAgents()

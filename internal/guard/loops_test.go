@@ -142,7 +142,7 @@ func TestBudgetCoversAgentsAndChildrenAndOutlastsAResume(t *testing.T) {
 	equal(t, "notices of how to go on, in a child", len(child.request().is(Stop).Notices[0]) < len(last.Notices[0]), true)
 	n, _ = until(agent.work)
 	equal(t, "the agent's requests to hand back", n, 4)
-	main.spawn().started().request().is(Stop)
+	main.spawn().is(Refuse, "budget")
 
 	main.restart()
 	main.prompt(FromHeadless, "go on")

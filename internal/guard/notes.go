@@ -34,6 +34,7 @@ func (d *decision) deliverNotes() {
 	if d.event.NoReply {
 		return
 	}
+	d.closeFanOut()
 	d.verdict.Note = strings.Join(d.loop.Notes, "\n")
 	d.loop.Notes = nil
 }
@@ -41,7 +42,17 @@ func (d *decision) deliverNotes() {
 func (d *decision) notify(notice string) { d.verdict.Notices = append(d.verdict.Notices, notice) }
 
 // howToLift is a sentence for the person. A child process gets none: a model reads what it prints.
-func (d *decision) howToLift(rule *Rule) string {
+func (d *decision) howToLift(reasons ...Reason) string {
+	// The command must let the work go on, so it names the widest group of all that tripped.
+	rule := reasons[0].rule()
+	for _, r := range reasons {
+		if other := r.rule(); other.LiftGroup != rule.LiftGroup && rule.LiftGroup != NeverLifted {
+			rule = &Rule{LiftGroup: AllLimits}
+			if other.LiftGroup == NeverLifted {
+				rule = other
+			}
+		}
+	}
 	if d.session.Lineage.Depth > 0 || rule.ordered || rule.LiftGroup == NeverLifted {
 		return ""
 	}

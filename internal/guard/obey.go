@@ -69,6 +69,7 @@ func (d *decision) carryOut(o Order) {
 	switch o.Verb {
 	case StopVerb:
 		s.Lifts = nil
+		s.Task.Approval = nil
 		for _, loop := range s.Loops {
 			loop.Halted = true
 			if loop.Stop != nil {
@@ -92,8 +93,7 @@ func (d *decision) carryOut(o Order) {
 // carryOutShared does what an order means for the fuse and the budget, which a session shares with its forks.
 func (d *decision) carryOutShared(o Order, budget *Budget) {
 	if o.Verb == ResumeVerb {
-		d.original.FusedAt = time.Time{}
-		d.original.RefusedStarts = nil
+		d.original.mendFuse()
 	}
 	if o.restarts() {
 		*budget = Budget{}

@@ -37,6 +37,7 @@ func TestYesToAWindowLastsUntilItsResetAndCoversNoOther(t *testing.T) {
 	main.request()
 	main.spawn().settled().answer(Yes).again().started().end()
 	w.pass(2 * time.Hour)
+	main.prompt(FromPerson, "another task")
 	main.spawn().started().end()
 	main.onPlan(86, 81).request()
 	main.spawn().settled().is(Ask, "plan").says("weekly")
@@ -93,18 +94,18 @@ func TestRequestsThatSucceedAtAFullWindowAreMetered(t *testing.T) {
 }
 
 func TestReserveWindsDownAndEndsWithTheWindow(t *testing.T) {
-	w := newWorld(t)
+	w := newWorld(t, "PARK_SECONDS=3600")
 	main := w.unattended().onPlan(95, 10)
 	n, last := until(main.work)
 	equal(t, "requests", n, 4)
 	last.is(Stop, "reserve")
-	main.prompt(FromHeadless, "go on")
+	main.prompt(FromNotification, "go on")
 	main.request().is(Stop)
 	w.pass(3 * time.Hour)
 	main.windows = nil
 	main.request().is(Allow)
 
-	person := newWorld(t).attended().onPlan(95, 10)
+	person := newWorld(t, "PARK_SECONDS=3600").attended().onPlan(95, 10)
 	for range 10 {
 		person.work().is(Allow)
 	}

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -69,6 +70,7 @@ type Policy struct {
 	// Chosen says who set each setting that is not left to its default, by the setting's name. A default may adapt
 	// to the work, the plan or the harness, but a limit that someone has set is exact.
 	Chosen map[string]Chooser
+	Tariff Tariff
 
 	// WriteScope is set during a job's run, and Deadline if that run has a time-out.
 	WriteScope *scope.WriteScope
@@ -87,6 +89,8 @@ const (
 
 func (p *Policy) isSet(setting string) bool       { return p.Chosen[setting] != Nobody }
 func (p *Policy) isSetByUser(setting string) bool { return p.Chosen[setting] == User }
+
+func (p *Policy) atDefault(settings ...string) bool { return !slices.ContainsFunc(settings, p.isSet) }
 
 func (p *Policy) exempts(model string) bool {
 	model = strings.ToLower(model)

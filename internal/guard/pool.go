@@ -23,6 +23,11 @@ type Pool struct {
 	LongestWindow     time.Duration `json:"longest_window,omitempty"`
 	LongestWindowUsed time.Time     `json:"longest_window_used,omitzero"`
 
+	// AgentCosts is by family of models.
+	AgentCosts map[string]*AgentCosts `json:"agent_costs,omitempty"`
+	// NextToLeave is when the next loop may leave a park.
+	NextToLeave time.Time `json:"next_to_leave,omitzero"`
+
 	// Plans is by account.
 	Plans  map[string]*Plan `json:"plans,omitempty"`
 	Orders []Order          `json:"orders,omitempty"`

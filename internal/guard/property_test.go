@@ -56,7 +56,12 @@ func (f *fleet) file(o outcome) {
 	case Allow:
 		f.admitted = append(f.admitted, o)
 	case Ask:
-		f.waiting = append(f.waiting, o.answer(Queue))
+		// Any yes would lift the limits that asked, but for that on slots.
+		choice := No
+		if len(o.Reasons) == 1 && o.Reasons[0].Rule == "concurrency" {
+			choice = Queue
+		}
+		f.waiting = append(f.waiting, o.answer(choice))
 	case Wait:
 		f.waiting = append(f.waiting, o)
 	}
@@ -158,7 +163,7 @@ func TestNoInterleavingExceedsALimitOrLeaksASlot(t *testing.T) {
 func TestAnyEventsInAnyOrderGetAVerdictAndAnEndFreesAll(t *testing.T) {
 	kinds := []Kind{
 		PromptGate, AgentGate, ToolGate, RequestGate, CompactGate, SessionStart, SessionEnd, AgentStarted,
-		ToolResult, Response, Compacted, TurnEnd, Answered, Cancelled, Tick, Command,
+		ToolResult, Response, Compacted, TurnEnd, Answered, Cancelled, Tick, Command, AgentsPlanned,
 	}
 	ids := rapid.SampledFrom([]string{"", "a", "b", "c"})
 	tripped := map[string]int{}
@@ -169,17 +174,23 @@ func TestAnyEventsInAnyOrderGetAVerdictAndAnEndFreesAll(t *testing.T) {
 			*lack = rapid.IntRange(0, 3).Draw(t, "lacks") == 3
 		}
 		main := w.open(&client{present: rapid.Bool().Draw(t, "attended"), lacks: lacks})
+		if rapid.Bool().Draw(t, "able") {
+			main.able()
+		}
 		t.Repeat(map[string]func(*rapid.T){"event": func(t *rapid.T) {
 			w.pass(time.Duration(rapid.IntRange(-5, 200).Draw(t, "seconds")) * time.Second)
 			e := Event{
 				Kind: rapid.SampledFrom(kinds).Draw(t, "kind"), Ticket: "t" + ids.Draw(t, "ticket"), Agent: ids.Draw(t, "agent"),
 				Origin: rapid.SampledFrom([]Origin{FromPerson, FromHeadless, FromSchedule}).Draw(t, "origin"),
 				Text:   rapid.SampledFrom([]string{"stop", "allow", "resume", "x"}).Draw(t, "text"), Automatic: true, InferResponse: lacks.RequestGate,
-				Choice: rapid.SampledFrom([]Choice{Yes, No, Queue, Typed, CompactFirst, CompactLater, "odd"}).Draw(t, "choice"),
+				Choice: rapid.SampledFrom([]Choice{Yes, No, Queue, Typed, CompactFirst, CompactNow, Cheaper, AfterReset, "odd"}).Draw(t, "choice"),
 				Usage:  &Usage{CacheWrite: rapid.Int64Range(0, 900_000).Draw(t, "context")}, Price: Price{USD: 1, Known: true},
 			}
+			e.Workflow = rapid.Bool().Draw(t, "workflow")
+			e.Models = []string{"opus", "haiku"}
 			if rapid.Bool().Draw(t, "plan") {
 				e.Windows = []Window{{Kind: Weekly, Percent: rapid.Float64Range(0, 101).Draw(t, "percent")}}
+				e.Windows[0].ResetsAt = start.Add(20 * time.Minute)
 			}
 			o := (&loop{client: main.client, id: ids.Draw(t, "loop")}).send(e)
 			equal(t, "a sleep comes with a wait or a question", o.RetryMS > 0, o.Action == Wait || o.Action == Ask)

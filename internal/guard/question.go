@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"agent-guard/internal/words"
 )
 
 // Choice is what came of a question.
@@ -17,7 +15,9 @@ const (
 	No           Choice = "no"
 	Queue        Choice = "queue"
 	CompactFirst Choice = "compact"
-	CompactLater Choice = "compact-later"
+	CompactNow   Choice = "compact-now"
+	Cheaper      Choice = "cheaper"
+	AfterReset   Choice = "after-reset"
 )
 
 // The other ways in which a question ends.
@@ -28,6 +28,8 @@ const (
 	Unanswered Choice = "unanswered"
 	// Unavailable means that the dialog could not be shown.
 	Unavailable Choice = "unavailable"
+	// Moot means that nothing waited for the answer any more, so the guard closed the dialog.
+	Moot Choice = "moot"
 )
 
 // Question is a dialog for the adapter to open. Its answer comes back as an event whose ticket is the gate's.
@@ -49,6 +51,10 @@ type Asking struct {
 	About []Asked   `json:"about"`
 	// Overdue means that its time ran out. The dialog stays open, and a late answer counts.
 	Overdue bool `json:"overdue,omitempty"`
+	// Closable means that the adapter can close the dialog.
+	Closable bool `json:"closable,omitempty"`
+	// Cheaper is the model that the choice of that name stands for.
+	Cheaper string `json:"cheaper,omitempty"`
 }
 
 // Asked is a reason, as it is kept until its answer.
@@ -64,13 +70,15 @@ func (a Asked) reason() Reason { return Reason{Rule: a.Rule, Fact: a.Fact, cover
 const gatherTime = 300 * time.Millisecond
 
 // canAsk reports whether somebody is there to answer, as far as the last question has shown.
-func (d *decision) canAsk() bool {
-	// A request that is only reported cannot wait for an answer.
-	if d.event.Kind == RequestGate && d.lacks().RequestGate {
-		return false
-	}
-	q := d.session.Asking
-	return d.session.attended() && (q == nil || !q.Overdue)
+func (d *decision) canAsk() bool { return d.canHoldForAnswer() && !d.questionIsOverdue() }
+
+// canHoldForAnswer reports whether the event can wait for a person. A request that is only reported cannot.
+func (d *decision) canHoldForAnswer() bool {
+	return d.session.attended() && (d.event.Kind != RequestGate || !d.lacks().RequestGate)
+}
+
+func (d *decision) questionIsOverdue() bool {
+	return d.session.Asking != nil && d.session.Asking.Overdue
 }
 
 // markOverdue notes that the open question has waited ASK_SECONDS.
@@ -82,60 +90,97 @@ func (d *decision) markOverdue() {
 	}
 }
 
-// ask holds the ticket, and opens a question unless one is open.
+// ask holds the ticket, and opens a question unless one is open. Behind one that is overdue, the work is parked.
 func (d *decision) ask(t *Ticket, reasons []Reason) {
 	t.Rule = reasons[0].Rule
+	t.Parking = nil
+	t.WaitingSince = time.Time{}
 	t.Asked = nil
 	for _, r := range reasons {
 		t.Asked = append(t.Asked, Asked{r.Rule, r.Fact, r.cover})
 	}
-	if q := d.session.Asking; q != nil {
+	switch q := d.session.Asking; {
+	case d.questionIsOverdue():
+		d.giveUpSlot()
+		d.hold(t, longestSleep)
+	case q != nil:
 		d.hold(t, q.At.Add(d.policy.Ask).Sub(d.now))
-		return
-	}
-	moreMayCome := d.event.Kind == AgentGate && (within(t.Since, d.now, gatherTime) || d.stillResponding(t))
-	if moreMayCome {
+	case d.event.Kind == AgentGate && within(t.Since, d.now, gatherTime):
 		d.hold(t, gatherTime)
-		return
+	default:
+		d.hold(t, d.policy.Ask)
+		d.openQuestion(t, reasons)
 	}
-	d.hold(t, d.policy.Ask)
-	d.session.Asking = &Asking{ID: d.event.Ticket, At: d.now, About: t.Asked}
-	q := question(reasons, d.stakes())
-	if d.inAgent() {
-		q.Text = fmt.Sprintf("In agent %d: %s", d.loop.Number, q.Text)
-		q.Options = slices.DeleteFunc(q.Options, func(o Option) bool { return o.Choice == CompactLater })
+}
+
+func (d *decision) openQuestion(t *Ticket, reasons []Reason) {
+	q := d.question(reasons)
+	asking := &Asking{ID: d.event.Ticket, At: d.now, About: t.Asked, Closable: d.event.Can.Close}
+	if offers(q.Options, Cheaper) {
+		asking.Cheaper = d.cheaperModel(d.waitingWork())
 	}
+	d.session.Asking = asking
 	d.verdict.Action = Ask
 	d.verdict.Question = q
 	d.record(string(Ask), reasons[0])
 }
 
 // question words the dialog. It offers the first reason's choices, since those suit all that follow it.
-func question(reasons []Reason, stakes string) *Question {
+func (d *decision) question(reasons []Reason) *Question {
 	rule := reasons[0].rule()
-	return &Question{Text: sentence(facts(reasons)) + " " + stakes + rule.question, Options: slices.Clone(rule.options)}
-}
-
-// stakes says how many agents wait on the answer, and what agents have been costing.
-func (d *decision) stakes() string {
-	if d.event.Kind != AgentGate {
-		return ""
+	if rule.ask != nil {
+		return rule.ask(d, reasons)
 	}
-	waiting := 0
-	for _, t := range d.session.Tickets {
-		if t.Kind == AgentGate && (!t.Queued || t.Asked != nil) {
-			waiting++
+	q := &Question{Text: sentence(facts(reasons)) + " " + d.requestCost() + rule.question}
+	if d.inAgent() {
+		q.Text = fmt.Sprintf("In agent %d: %s", d.loop.Number, q.Text)
+	}
+	for _, option := range rule.options {
+		if option.Choice != CompactNow || d.event.Can.Compact {
+			q.Options = append(q.Options, option)
 		}
 	}
-	cost := words.Tokens(d.agentTokens()) + " tokens"
-	usd := d.pool.agentUSD(d.now, d.policy.Window) + d.session.Batch.AgentUSD
-	if d.session.Billing != OnPlan && usd > 0 {
-		cost += " (" + words.Estimate(usd) + ")"
-	}
-	return agentStakes(waiting, cost, d.policy.Window)
+	return q
 }
 
-func agentStakes(waiting int, cost string, window time.Duration) string {
-	const format = "%s waiting to start. Agents have processed %s in the last %s. "
-	return fmt.Sprintf(format, agentsAre(int64(waiting)), cost, words.Duration(window))
+// requestCost says what the loop's requests have been costing, if they have a price.
+func (d *decision) requestCost() string {
+	pace := d.loop.Pace
+	if pace.USD == 0 {
+		return ""
+	}
+	text := "Its latest requests cost about " + roughly(pace.USD/pace.Requests) + " each"
+	if d.session.Billing == OnPlan {
+		text += " at list prices"
+	}
+	return text + ". "
+}
+
+// closeMootQuestion closes the open question once nothing waits for its answer.
+func (d *decision) closeMootQuestion() {
+	s := d.session
+	q := s.Asking
+	if q == nil || !q.Closable {
+		return
+	}
+	for _, t := range s.Tickets {
+		// An agent that was queued for lack of an answer would still gain by a late one.
+		queuedMeanwhile := t.Kind == AgentGate && t.Queued && !t.Approved && q.isAboutAgents()
+		if queuedMeanwhile || slices.ContainsFunc(t.Asked, q.settles) {
+			return
+		}
+	}
+	s.Asking = nil
+	d.verdict.Moot = true
+	d.verdict.Wake = true
+	d.record(WhatAnswer, q.About[0].reason()).Detail = string(Moot)
+}
+
+// settles reports whether the answer to the question is also the answer to this reason.
+func (q *Asking) settles(a Asked) bool { return a.Cover.Condition == q.About[0].Cover.Condition }
+
+// isAboutAgents reports whether the question is whether to start new agents.
+func (q *Asking) isAboutAgents() bool {
+	first := q.About[0]
+	return first.reason().rule().LiftGroup == AgentLimits || first.Cover.Condition == agentCounts
 }

@@ -14,7 +14,7 @@ func crowded(t *testing.T) (w *world, main, running *loop, question outcome, oth
 	running = main.spawn().started()
 	running.requestGate()
 	question, others = main.spawn(), []outcome{main.spawn(), main.spawn()}
-	question = question.settled().is(Ask, "concurrency").says("3 agents are waiting")
+	question = question.settled().is(Ask, "concurrency").says("Start 3 agents")
 	equal(t, "the choice that Enter takes", question.Question.Options[0].Choice, Queue)
 	others[0].again().is(Wait)
 	return w, main, running, question, others
@@ -29,13 +29,15 @@ func TestWaitingCallsAwaitTheAnswerButOtherSessionsDoNot(t *testing.T) {
 	others[0].again().is(Refuse)
 }
 
-func TestYesAndNoLastOneWindow(t *testing.T) {
+func TestYesAndNoLastForTheTask(t *testing.T) {
 	for choice, action := range map[Choice]Action{Yes: Allow, No: Refuse, Dismissed: Refuse} {
 		w, main, _, question, _ := crowded(t)
 		question.answer(choice).again().is(action)
-		w.pass(9 * time.Minute)
+		w.pass(12 * time.Minute)
 		main.spawn().is(action)
-		w.pass(time.Minute)
+		main.prompt(FromPerson, "next")
+		main.send(Event{Kind: Tick})
+		main.spawn().started()
 		main.spawn().settled().is(Ask)
 	}
 }
@@ -46,6 +48,7 @@ func TestTypedAnswerRefusesOnlyTheWaitingAndFeedsNoFuse(t *testing.T) {
 		waiting.event.Text = "use haiku agents"
 		waiting.again().is(Refuse).says("use haiku agents")
 	}
+	main.request()
 	main.spawn().settled().is(Ask, "concurrency")
 }
 
@@ -119,7 +122,7 @@ func TestOrdersThatAreNotValid(t *testing.T) {
 }
 
 func TestObserveModeJournalsEachConditionOnce(t *testing.T) {
-	w := newWorld(t, "MODE=observe", "BUDGET_USD=0.305")
+	w := newWorld(t, "MODE=observe", "BUDGET_USD=0.305", "AGENT_MAX=4")
 	main := w.attended()
 	main.agents(8)
 	for range 40 {

@@ -15,8 +15,16 @@ type Reason struct {
 
 	figures []any
 	cover   cover
+	// advice, if set, stands in for the rule's.
+	advice string
 	// wait is how long until a Wait is worth asking about again.
 	wait time.Duration
+	// beyondYes means that no Approval covers it, and beyondLift that no lift does.
+	beyondYes, beyondLift bool
+	// beyondStanding means that its check has weighed an earlier yes already.
+	beyondStanding bool
+	// parksUntilReset means that the reset of its window is near enough to be waited for.
+	parksUntilReset bool
 	// window and path are for the journal and a job's ledger.
 	window Window
 	path   string
@@ -51,9 +59,11 @@ func only(action Action, reasons []Reason) []Reason {
 }
 
 func facts(reasons []Reason) string {
-	all := make([]string, len(reasons))
-	for i, r := range reasons {
-		all[i] = r.Fact
+	var all []string
+	for _, r := range reasons {
+		if !slices.Contains(all, r.Fact) {
+			all = append(all, r.Fact)
+		}
 	}
 	return strings.Join(all, "; ")
 }

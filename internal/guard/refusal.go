@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ type Refusal struct {
 	Count int       `json:"count"`
 	At    time.Time `json:"at"`
 	Call  uint32    `json:"call,omitempty"`
+	// Step is how many requests the loop had sent. The calls of one response are one attempt.
+	Step int64 `json:"step,omitempty"`
 }
 
 func (d *decision) refuse(t *Ticket, reasons []Reason) {
@@ -23,31 +26,40 @@ func (d *decision) refuse(t *Ticket, reasons []Reason) {
 		d.record(string(Refuse), first)
 		return
 	}
-	count := d.countRefusal(first.rule())
+	count, isNew := d.countRefusal(first.rule())
 	d.verdict.Text = refusalText(reasons, count, d.loop.Progress.Reopened)
 	d.record(string(Refuse), first).Refusal = count
-	if count > 1 {
+	if count > 1 || !isNew {
 		return
 	}
 	what := "a " + d.event.Tool + " call"
 	if d.event.Kind == AgentGate {
 		what = "an agent"
 	}
-	d.notify(fmt.Sprintf("refused %s: %s.%s", what, facts(reasons), d.howToLift(first.rule())))
+	d.notify(fmt.Sprintf("refused %s: %s.%s", what, facts(reasons), d.howToLift(reasons...)))
 }
 
-// countRefusal returns how many refusals in a row this one makes.
-func (d *decision) countRefusal(rule *Rule) int {
+// countRefusal returns how many refusals in a row this one makes, and whether it is its response's first.
+func (d *decision) countRefusal(rule *Rule) (count int, isNew bool) {
 	last := d.loop.Refusals[rule.Name]
 	otherCall := rule.escalatesPerCall && last.Call != d.event.Fingerprint
 	if otherCall || !within(last.At, d.now, d.policy.Window) {
 		last.Count = 0
 	}
-	put(&d.loop.Refusals, rule.Name, Refusal{last.Count + 1, d.now, d.event.Fingerprint})
-	return last.Count + 1
+	if last.Count > 0 && last.Step > 0 && last.Step == d.loop.Sent {
+		return last.Count, false
+	}
+	put(&d.loop.Refusals, rule.Name, Refusal{last.Count + 1, d.now, d.event.Fingerprint, d.loop.Sent})
+	return last.Count + 1, true
 }
 
-func personSaid(text string) string { return "The person was asked, and answered: " + text }
+// personSaid quotes a typed answer. Only the calls that were waiting for it bring its text.
+func personSaid(text string) string {
+	if text == "" {
+		return "Their answer is in the result of an earlier call."
+	}
+	return "The person was asked, and answered: " + text
+}
 
 // refusalText escalates, and never repeats itself: a model that reads the same words tends to do the same again.
 func refusalText(reasons []Reason, count int, reopened bool) string {
@@ -55,7 +67,7 @@ func refusalText(reasons []Reason, count int, reopened bool) string {
 	var text string
 	switch {
 	case count == 1:
-		text = fmt.Sprintf("refused: %s. %s", why, reasons[0].rule().advice)
+		text = fmt.Sprintf("refused: %s. %s", why, cmp.Or(reasons[0].advice, reasons[0].rule().advice))
 	case reopened:
 		text = fmt.Sprintf("refusal %d: %s. A Stop hook keeps reopening this turn, and no further attempt can succeed. "+
 			"The person has to decide: say so, and end your turn.", count, why)
@@ -73,7 +85,7 @@ func (d *decision) drop(reasons []Reason) {
 	d.verdict.Action = Drop
 	d.verdict.Text = dropText(reasons)
 	d.record(string(Drop), reasons[0])
-	if hint := d.howToLift(reasons[0].rule()); hint != "" {
+	if hint := d.howToLift(reasons...); hint != "" {
 		d.notify(strings.TrimSpace(hint))
 	}
 }

@@ -34,15 +34,31 @@ type Rule struct {
 	// question ends the dialog's text. The safe option comes first, since Enter takes it.
 	question string
 	options  []Option
+	// ask, if set, words the question instead.
+	ask func(*decision, []Reason) *Question
 	// declined is the action once the person has said no.
 	declined Action
 	// restart begins the rule's count again, where that is what a yes means.
 	restart func(*decision, *Loop)
 	// perLoop means that an answer covers only the loop that was asked about.
 	perLoop bool
+	// once means that a yes covers only the event that was asked about.
+	once bool
+	// approves means that a yes is an Approval of the task. offersNoYes leaves that out of its question.
+	approves, offersNoYes bool
+	// yieldsAtDefault names the settings at whose defaults an Approval covers the rule, though it did not ask.
+	yieldsAtDefault []string
+	// mootWithoutCause means that its question needs no answer once it no longer trips.
+	mootWithoutCause bool
+	// counts marks a rule that counts agents or their tokens, whatever they cost.
+	counts bool
+	// compactsFirst means that a loop which nobody watches is compacted before the rule's verdict applies.
+	compactsFirst bool
 
 	// stopEnds is what ends a stop by this rule.
 	stopEnds stopEnd
+	// yieldsToProbe means that its stop lets a new prompt send one request.
+	yieldsToProbe bool
 	// stopRefusesCalls means that a loop which it winds down may only answer.
 	stopRefusesCalls bool
 	// ordered marks a person's own stop. It stands in for all other reasons, no lift ends it, and an agent gets
@@ -55,6 +71,8 @@ type Rule struct {
 	waitsWithoutLimit bool
 	// escalatesPerCall means that its refusals grow sterner only for the very same call.
 	escalatesPerCall bool
+	// causeIsLasting means that a fuse which it blew holds even where the rule itself does not trip.
+	causeIsLasting bool
 }
 
 // checkpoint is a set of the places where rules are checked.
@@ -131,9 +149,13 @@ func RuleNamed(name string) *Rule { return rulesByName[name] }
 
 // check returns the reasons of the rules that trip at a checkpoint, in order of rank.
 func (d *decision) check(at checkpoint) []Reason {
+	return d.checkRules(func(rule *Rule) bool { return rule.gates&at != 0 })
+}
+
+func (d *decision) checkRules(chosen func(*Rule) bool) []Reason {
 	var reasons []Reason
 	for _, rule := range rulesByRank {
-		if rule.gates&at == 0 {
+		if !chosen(rule) {
 			continue
 		}
 		if reason := rule.check(d); reason != nil {
@@ -167,8 +189,8 @@ func asksAboutAgents(r Rule) Rule {
 	r = refusesAgents(r)
 	r.Attended = Ask
 	r.declined = Refuse
-	r.question = "Start more agents?"
-	r.options = []Option{{"Refuse", No}, {"Allow", Yes}}
+	r.ask = (*decision).askAboutAgents
+	r.approves = true
 	return r
 }
 

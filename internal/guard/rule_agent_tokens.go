@@ -9,6 +9,7 @@ func init() {
 		Name: ruleAgentTokens, Setting: "AGENT_TOKENS_MAX",
 		Trips: "A new agent, and agents processed `AGENT_TOKENS_MAX` tokens in `WINDOW_SECONDS`.",
 		gates: atAgent, rank: 200, check: checkAgentTokens,
+		counts: true, yieldsAtDefault: []string{"AGENT_TOKENS_MAX"},
 		fact: "agents processed %s tokens in the last %s, and the limit is %s",
 		limit: func(p *Policy) []any {
 			return []any{words.Tokens(p.AgentTokensMax), words.Duration(p.Window), words.Tokens(p.AgentTokensMax)}
@@ -19,7 +20,7 @@ func init() {
 func checkAgentTokens(d *decision) *Reason {
 	used := d.agentTokens()
 	limit := d.policy.AgentTokensMax
-	if !reached(used, limit) {
+	if !reached(used, limit) || d.passesAsCheap("AGENT_TOKENS_MAX") {
 		return nil
 	}
 	return d.trippedForWindow(words.Tokens(used), words.Duration(d.policy.Window), words.Tokens(limit))

@@ -8,7 +8,8 @@ func init() {
 		Trips: "A new agent, and the 5-hour window rose `BURN_PERCENT` points in `WINDOW_SECONDS`; " +
 			"on a plan without one, the weekly window rose `WEEKLY_BURN_PERCENT`.",
 		gates: atAgent | leavingQueue, rank: 190, check: checkBurn,
-		fact: "the %s window rose %s points in the last %s",
+		yieldsAtDefault: []string{"BURN_PERCENT", "WEEKLY_BURN_PERCENT"},
+		fact:            "the %s window rose %s points in the last %s",
 		limit: func(p *Policy) []any {
 			return []any{WindowName(FiveHour), words.Number(p.BurnPercent), words.Duration(p.Window)}
 		},
@@ -31,6 +32,10 @@ func checkBurn(d *decision) *Reason {
 	}
 	r := d.trippedForWindow(WindowName(reading.Kind), words.Number(rise), words.Duration(d.policy.Window))
 	r.window = reading.Window
+	// Work that is to wait for the reset anyway must not be refused for the pace that led up to it.
+	if full := d.lastToReset(rulePlan, d.policy.LimitAskPercent, nil); full != nil && d.awaitsReset(full) {
+		r.Action = Park
+	}
 	return r
 }
 

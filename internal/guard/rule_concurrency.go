@@ -1,6 +1,9 @@
 package guard
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"time"
 
 	"agent-guard/internal/words"
@@ -18,27 +21,45 @@ func init() {
 		Trips: "A new agent, and `AGENT_MAX` agents are running. " +
 			"A wait for a slot ends in a refusal after `QUEUE_SECONDS`.",
 		Attended: Ask, Unattended: Wait, declined: Refuse, LiftGroup: AgentLimits,
-		gates: atAgent | inQueue, rank: 220, check: checkConcurrency, queues: true,
+		gates: atAgent | inQueue | atRequest, rank: 220, check: checkConcurrency, queues: true,
+		counts: true, approves: true, mootWithoutCause: true, ask: (*decision).askAboutAgents,
 		fact:   "%s running, and the limit is %d",
 		limit:  func(p *Policy) []any { return []any{agentsAre(p.AgentMax), p.AgentMax} },
 		advice: "Wait for a running agent to finish, or do this work yourself.",
-		question: "Queued agents start as others finish, and this turn waits for them, as does anything you type. " +
-			"Start more agents?",
-		options: []Option{{"Queue", Queue}, {"Allow", Yes}, {"Refuse", No}},
 	})
 }
 
 func agentsAre(n int64) string { return words.Count(n, "agent is", "agents are") }
 
+// checkConcurrency also makes an agent that comes back from a park wait for a slot.
 func checkConcurrency(d *decision) *Reason {
-	limit := d.policy.AgentMax
-	place := d.placeInQueue()
-	taken := d.pool.takenBefore(place)
-	if limit > 0 && (taken < limit || d.policy.exempts(d.event.Model) || d.pool.canLend(d.lender())) {
+	isNew := d.event.Kind == AgentGate
+	if !isNew && (!d.loop.Parked || d.loop.Exempt) {
 		return nil
 	}
-	r := d.trippedForWindow(agentsAre(taken), limit)
+	t := d.ticket()
+	place := d.placeInQueue()
+	limit := place.Limit
+	taken := d.pool.takenBefore(place)
+	wanted := d.agentsAtGate()
+	if d.pool.canLend(d.lender()) {
+		wanted--
+	}
+	if limit > 0 && (wanted == 0 || taken+wanted <= limit || isNew && d.policy.exempts(d.event.Model)) {
+		return nil
+	}
+	isSettled := !isNew || t.Queued || d.slotsAreSettled()
+	if isSettled && taken < limit {
+		return nil
+	}
+	agents := agentsAre(taken)
+	if taken < limit {
+		agents = fmt.Sprint(taken+wanted, " agents would be")
+	}
+	r := d.trippedForWindow(agents, limit)
 	r.cover.Condition = agentCounts
+	r.beyondYes = true
+	r.beyondLift = t.Workflow && d.session.lifted(AgentLimits, d.now)
 	r.wait = longestSleep
 	// Nothing wakes the queue when a process dies or another machine frees a slot, so its head looks more often.
 	if position := int64(d.pool.position(place)); position == 0 || position < min(limit, d.pool.Elsewhere.Running) {
@@ -46,8 +67,38 @@ func checkConcurrency(d *decision) *Reason {
 	}
 	if limit == 0 {
 		r.Action = Refuse
-	} else if d.ticket().Queued {
+	} else if isSettled {
 		r.Action = Wait
 	}
 	return r
+}
+
+// slotsAreSettled reports whether agents that find no slot simply wait for one, with no question.
+func (d *decision) slotsAreSettled() bool {
+	if d.session.lifted(AgentLimits, d.now) || d.questionIsOverdue() {
+		return true
+	}
+	a := d.session.Task.Approval
+	return a != nil && (slices.Contains(a.Rules, ruleConcurrency) || d.policy.atDefault("AGENT_MAX"))
+}
+
+// agentsAtOnce is the limit for the event's agent. A workflow keeps one even while the limits are lifted, since the
+// harness's own was taken off so that the guard could count its agents.
+func (d *decision) agentsAtOnce() int64 {
+	a := cmp.Or(d.session.Task.Approval, &Approval{})
+	choseQueue := slices.Contains(a.Rules, ruleConcurrency)
+	if a.Wide || d.session.lifted(AgentLimits, d.now) || !choseQueue && d.passesAsCheap("AGENT_MAX") {
+		return d.policy.widestSlots()
+	}
+	return d.policy.AgentMax
+}
+
+func (p *Policy) widestSlots() int64 { return max(p.AgentMax, manyAtOnce) }
+
+// slotsShown is the limit against which that many running agents are shown.
+func (p *Policy) slotsShown(running int64) int64 {
+	if running > p.AgentMax {
+		return p.widestSlots()
+	}
+	return p.AgentMax
 }

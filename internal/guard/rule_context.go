@@ -7,8 +7,8 @@ const ruleContext = "context"
 func init() {
 	register(asksAboutPrompt(Rule{
 		Name: ruleContext, Setting: "CONTEXT_HARD",
-		Trips: "A prompt would re-read `CONTEXT_HARD` tokens.",
-		rank:  50, check: checkContext,
+		Trips: "A prompt would re-read `CONTEXT_HARD` tokens. Unattended, the conversation is compacted first.",
+		rank:  50, check: checkContext, compactsFirst: true,
 		fact:  "each request would re-read %s tokens, and the limit is %s",
 		limit: func(p *Policy) []any { return []any{words.Tokens(p.ContextHard), words.Tokens(p.ContextHard)} },
 	}))

@@ -1,10 +1,12 @@
 package guard
 
 func init() {
-	register(refusesAgents(Rule{
+	register(asksAboutAgents(Rule{
 		Name: "depth", Setting: "DEPTH_MAX",
-		Trips: "A new agent would be nested deeper than `DEPTH_MAX`.",
+		Trips: "A new agent would be nested deeper than `DEPTH_MAX`. It asks only at its default, and only about a " +
+			"second level; otherwise it refuses.",
 		gates: atAgent, rank: 70, check: checkDepth,
+		yieldsAtDefault: []string{"DEPTH_MAX"}, causeIsLasting: true,
 		fact:  "the agent would be at depth %d, and the limit is %d",
 		limit: func(p *Policy) []any { return []any{p.DepthMax + 1, p.DepthMax} },
 	}))
@@ -12,8 +14,14 @@ func init() {
 
 func checkDepth(d *decision) *Reason {
 	depth := d.loop.Depth + 1
-	if depth <= d.policy.DepthMax {
+	limit := d.policy.DepthMax
+	if depth <= limit {
 		return nil
 	}
-	return tripped(depth, d.policy.DepthMax)
+	r := tripped(depth, limit)
+	if depth > limit+1 || d.policy.isSet("DEPTH_MAX") {
+		r.Action = Refuse
+		r.beyondYes = true
+	}
+	return r
 }

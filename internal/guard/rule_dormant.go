@@ -9,12 +9,14 @@ import (
 func init() {
 	register(asksAboutPrompt(Rule{
 		Name: "dormant", Setting: "DORMANT_CONTEXT",
-		Trips: "A prompt to a conversation of `DORMANT_CONTEXT` tokens whose cache has expired: after its real lifetime, " +
-			"or `DORMANT_SECONDS` where that is set or the harness does not tell. " +
-			"Unattended, `DORMANT_MAX` such prompts pass in `WINDOW_SECONDS`.",
-		rank: 60, check: checkDormant,
-		fact:  "the cache has expired after %s of rest, so all %s tokens would be written again at full price",
-		limit: func(p *Policy) []any { return []any{words.Duration(p.Dormant), words.Tokens(p.DormantContext)} },
+		Trips: "A prompt to a conversation whose cache has expired, after its real lifetime, or `DORMANT_SECONDS` where " +
+			"that is set or the harness does not tell. A person is asked if writing it again costs `DORMANT_USD`. " +
+			"Unattended, `DORMANT_MAX` such prompts to conversations of `DORMANT_CONTEXT` tokens pass in `WINDOW_SECONDS`.",
+		rank: 60, check: checkDormant, once: true,
+		fact: "the cache has expired after %s of rest, so all %s tokens would be written again %s",
+		limit: func(p *Policy) []any {
+			return []any{words.Duration(p.Dormant), words.Tokens(p.DormantContext), "for about " + roughly(p.DormantUSD)}
+		},
 	}))
 }
 
@@ -25,9 +27,11 @@ func checkDormant(d *decision) *Reason {
 	if !d.canAskAboutPrompt() && d.pool.wakes(d.now, d.policy.Window) < d.policy.DormantMax {
 		return nil
 	}
-	r := tripped(words.Duration(d.now.Sub(d.loop.CachedAt)), words.Tokens(d.loop.Context))
-	r.cover.Above = d.policy.DormantContext
-	return r
+	price := "at full price"
+	if usd, known := d.rewriteUSD(); known {
+		price = "for about " + roughly(usd)
+	}
+	return tripped(words.Duration(d.now.Sub(d.loop.CachedAt)), words.Tokens(d.loop.Context), price)
 }
 
 // cacheIsCold reports whether a prompt now would write a large conversation to the cache again.
@@ -38,10 +42,35 @@ func (d *decision) cacheIsCold() bool {
 		lifetime = min(lifetime, time.Duration(loop.CacheSeconds)*time.Second)
 	}
 	expired := lifetime > 0 && !loop.CachedAt.IsZero() && d.now.Sub(loop.CachedAt) >= lifetime
-	return expired && reached(loop.Context, d.policy.DormantContext)
+	return expired && d.rewriteMatters()
 }
 
-func (d *decision) canAskAboutPrompt() bool { return d.event.Origin == FromPerson && d.canAsk() }
+// rewriteMatters goes by price for a person, and by size where nobody is asked, there is no price or a size is set.
+func (d *decision) rewriteMatters() bool {
+	p := d.policy
+	isLarge := reached(d.loop.Context, p.DormantContext)
+	usd, known := d.rewriteUSD()
+	if !known || !d.canAskAboutPrompt() {
+		return isLarge
+	}
+	if p.isSetByUser("DORMANT_CONTEXT") && !p.isSet("DORMANT_USD") {
+		return isLarge
+	}
+	return reached(usd, p.DormantUSD) || p.isSet("DORMANT_CONTEXT") && isLarge
+}
+
+// rewriteUSD is the price of writing the conversation to a cache of the lifetime that it had.
+func (d *decision) rewriteUSD() (usd float64, known bool) {
+	usage := Usage{CacheWrite: d.loop.Context}
+	if time.Duration(d.loop.CacheSeconds)*time.Second >= time.Hour {
+		usage.CacheWriteHour = usage.CacheWrite
+	}
+	return d.policy.Tariff.Cost(d.loop.Model, usage, d.now)
+}
+
+func (d *decision) canAskAboutPrompt() bool {
+	return d.event.Origin == FromPerson && d.canHoldForAnswer()
+}
 
 // countWakeUp counts a prompt that goes to a dormant conversation with nobody's yes.
 func (d *decision) countWakeUp() {

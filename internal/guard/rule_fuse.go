@@ -9,9 +9,10 @@ import (
 func init() {
 	register(refusesAgents(Rule{
 		Name: "fuse", Setting: "FUSE_MAX",
-		Trips: "`FUSE_MAX` agents were refused in `FUSE_SECONDS`. The session then starts none for that long.",
+		Trips: "`FUSE_MAX` responses had agents refused in `FUSE_SECONDS`. The session then starts none for that long, " +
+			"unless the cause ends or a person speaks.",
 		gates: atAgent, rank: 80, check: checkFuse,
-		fact:  "after %d refused agents, this session starts none for %s",
+		fact:  "after %d refused attempts to start agents, this session starts none for %s",
 		limit: func(p *Policy) []any { return []any{p.FuseMax, words.Duration(p.Fuse)} },
 	}))
 }
@@ -20,22 +21,38 @@ func checkFuse(d *decision) *Reason {
 	if !d.original.fuseIsBlown(d.policy, d.now) {
 		return nil
 	}
+	cause := rulesByName[d.original.FusedBy]
+	if cause != nil && !cause.causeIsLasting && !d.stillRefuses(cause) {
+		return nil
+	}
 	left := d.original.FusedAt.Add(d.policy.Fuse).Sub(d.now)
 	return tripped(d.policy.FuseMax, words.Duration(left))
+}
+
+func (d *decision) stillRefuses(rule *Rule) bool {
+	r := rule.check(d)
+	return r != nil && d.action(&Ticket{}, rule.complete(*r, d.event.Loop)).strength() >= Wait.strength()
+}
+
+func (s *Session) mendFuse() {
+	s.FusedAt = time.Time{}
+	s.FusedBy = ""
+	s.RefusedStarts = nil
 }
 
 func (s *Session) fuseIsBlown(p *Policy, now time.Time) bool {
 	return p.FuseMax > 0 && within(s.FusedAt, now, p.Fuse)
 }
 
-// countTowardsFuse takes in a refused agent. Those that a blown fuse refuses do not prolong it.
-func (s *Session) countTowardsFuse(p *Policy, now time.Time) {
+// countTowardsFuse takes in a refused attempt. Those that a blown fuse refuses do not prolong it.
+func (s *Session) countTowardsFuse(p *Policy, rule string, now time.Time) {
 	if s.fuseIsBlown(p, now) {
 		return
 	}
 	s.RefusedStarts.add(now, p.Fuse)
 	if reached(int64(len(s.RefusedStarts)), p.FuseMax) {
 		s.FusedAt = now
+		s.FusedBy = rule
 		s.RefusedStarts = nil
 	}
 }

@@ -10,19 +10,22 @@ func init() {
 	register(Rule{
 		Name: "heavy-tools", Setting: "TOOL_CONTEXT",
 		Trips: "A loop of `TOOL_CONTEXT` tokens made `TOOL_MAX` calls in `WINDOW_SECONDS`. " +
-			"A wait spaces further calls evenly at that rate.",
+			"Unattended, it is compacted first. A wait spaces further calls evenly at that rate.",
 		Attended: Ask, Unattended: Wait, declined: Stop, LiftGroup: ContextLimits,
 		gates: atTool, rank: 110, check: checkHeavyTools,
 		stopEnds: atPersonPrompt | atResume, stopRefusesCalls: true, perLoop: true,
+		compactsFirst: true, yieldsAtDefault: heavySettings,
 		fact: "this loop made %s in the last %s, each re-reading about %s tokens",
 		limit: func(p *Policy) []any {
 			return []any{words.Count(p.ToolMax, "call", "calls"), words.Duration(p.Window), words.Tokens(p.ToolContext)}
 		},
 		advice:   "End your turn and say what is left, so that the conversation can be compacted.",
 		question: "Go on?",
-		options:  []Option{{"Stop", No}, {"Compact after this turn", CompactLater}, {"Go on", Yes}},
+		options:  []Option{{"Stop", No}, {"Compact now", CompactNow}, {"Go on", Yes}},
 	})
 }
+
+var heavySettings = []string{"TOOL_CONTEXT", "TOOL_MAX"}
 
 // heavyYes is the longest that a yes to heavy tool calls lasts.
 const heavyYes = time.Hour
@@ -31,7 +34,7 @@ func checkHeavyTools(d *decision) *Reason {
 	p := d.policy
 	loop := d.loop
 	calls := loop.HeavyCalls.count(d.now, p.Window)
-	if !d.isHeavy() || calls < p.ToolMax {
+	if !d.isHeavy() || calls < p.ToolMax || d.passesAsCheap(heavySettings...) {
 		return nil
 	}
 	gap := p.Window / time.Duration(p.ToolMax)

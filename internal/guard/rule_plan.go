@@ -8,21 +8,33 @@ func init() {
 	register(asksAboutAgents(Rule{
 		Name: rulePlan, Setting: "LIMIT_ASK_PERCENT",
 		Trips: "A new agent, and a plan window is `LIMIT_ASK_PERCENT` full.",
-		gates: atAgent | leavingQueue, rank: 180, check: checkPlan,
+		gates: atAgent | leavingQueue, rank: 180, check: checkPlan, mootWithoutCause: true,
 		fact:  windowFact,
 		limit: func(p *Policy) []any { return []any{WindowName(FiveHour), words.Number(p.LimitAskPercent), ""} },
 	}))
 }
 
-// checkPlan trips on the fullest window that the person has not said yes to.
+// checkPlan leaves out the windows that plan-full trips on. A yes to a window also covers later tasks, until its
+// reset, while they are cheap.
 func checkPlan(d *decision) *Reason {
-	for _, reading := range d.readings() {
-		if !reached(reading.Percent, d.policy.LimitAskPercent) || reached(reading.Percent, d.policy.LimitDenyPercent) {
-			continue
-		}
-		if r := d.windowTripped(rulePlan, reading); d.standing(r.cover.Condition) != Yes {
-			return r
-		}
+	r := d.lastToReset(rulePlan, d.policy.LimitAskPercent, func(reading *Reading) bool {
+		isGranted := d.standing(d.windowTripped(rulePlan, reading).cover.Condition) == Yes
+		return !reached(reading.Percent, d.policy.LimitDenyPercent) && (!isGranted || d.isCostly())
+	})
+	if r == nil {
+		return nil
 	}
-	return nil
+	r.beyondStanding = true
+	if d.awaitsReset(r) {
+		r.Action = Park
+		r.beyondYes = true
+	}
+	return r
+}
+
+// awaitsReset reports whether new agents wait for the reason's reset with no question: nobody can be asked, or the
+// person has chosen that.
+func (d *decision) awaitsReset(r *Reason) bool {
+	a := d.session.Task.Approval
+	return r.parksUntilReset && (!d.session.attended() || a != nil && a.Patient)
 }

@@ -3,10 +3,12 @@ package guard
 const rulePlanFull = "plan-full"
 
 func init() {
-	register(refusesAgents(Rule{
+	register(asksAboutAgents(Rule{
 		Name: rulePlanFull, Setting: "LIMIT_DENY_PERCENT",
-		Trips: "A new agent, wake-up or schedule, and a plan window is `LIMIT_DENY_PERCENT` full.",
+		Trips: "A new agent, wake-up or schedule, and a plan window is `LIMIT_DENY_PERCENT` full. It asks only whether to wait " +
+			"for a reset that is near, and otherwise refuses.",
 		gates: atPrompt | atAgent | leavingQueue | atTool, rank: 90, check: checkPlanFull,
+		offersNoYes: true, mootWithoutCause: true,
 		fact: windowFact, limit: atDenyPercent,
 		advice: "What is left of the window is kept for the person. Finish what is in hand, and start nothing new.",
 	}))
@@ -17,9 +19,18 @@ func checkPlanFull(d *decision) *Reason {
 	if e.Kind == ToolGate && !e.Schedules || e.Kind == PromptGate && e.Origin != FromSchedule {
 		return nil
 	}
-	r := d.nearlySpent(rulePlanFull)
-	if r != nil && e.Kind == PromptGate {
+	r := d.lastToReset(rulePlanFull, d.policy.LimitDenyPercent, nil)
+	if r == nil || e.Kind == PromptGate && d.promptMayProbe() {
+		return nil
+	}
+	r.beyondYes = true
+	switch {
+	case e.Kind == PromptGate:
 		r.Action = Drop
+	case e.Kind == ToolGate || !r.parksUntilReset:
+		r.Action = Refuse
+	case d.awaitsReset(r) || d.session.Task.Approval != nil || d.ticket().Queued:
+		r.Action = Park
 	}
 	return r
 }

@@ -5,19 +5,29 @@ const ruleReserve = "reserve"
 func init() {
 	register(Rule{
 		Name: ruleReserve, Setting: "LIMIT_DENY_PERCENT",
-		Trips:    "A plan window is `LIMIT_DENY_PERCENT` full. An attended main loop gets one note instead.",
-		Attended: WindDown, Unattended: WindDown, LiftGroup: AllLimits,
-		gates: atRequest | beforeRequest, rank: 150, check: checkReserve,
-		stopEnds: withCause,
-		fact:     windowFact, limit: atDenyPercent,
+		Trips: "A plan window is `LIMIT_DENY_PERCENT` full. Where the reset is too far off to park, loops wind down, " +
+			"and an attended main loop gets one note.",
+		Attended: Park, Unattended: Park, declined: WindDown, LiftGroup: AllLimits,
+		gates: atAgent | leavingQueue | atRequest | beforeRequest, rank: 150, check: checkReserve,
+		stopEnds: withCause, yieldsToProbe: true,
+		fact: windowFact, limit: atDenyPercent,
 		advice: "Bring the work to a safe point soon, and say what is done and what is left.",
 	})
 }
 
 func checkReserve(d *decision) *Reason {
-	r := d.nearlySpent(ruleReserve)
-	if r != nil && !d.inAgent() && d.session.watched() {
+	r := d.lastToReset(ruleReserve, d.policy.LimitDenyPercent, nil)
+	if r == nil {
+		return nil
+	}
+	isMainLoop := !d.inAgent() && d.event.Kind != AgentGate
+	switch {
+	case !r.parksUntilReset && isMainLoop && d.session.watched():
 		r.Action = Note
+	case !r.parksUntilReset:
+		r.Action = WindDown
+	case isMainLoop && (d.loop.Release != nil || d.loop.Probes):
+		return nil
 	}
 	return r
 }

@@ -1,6 +1,10 @@
 package guard
 
-import "agent-guard/internal/words"
+import (
+	"fmt"
+
+	"agent-guard/internal/words"
+)
 
 const ruleStarts = "starts"
 
@@ -9,6 +13,7 @@ func init() {
 		Name: ruleStarts, Setting: "ROLLING_MAX",
 		Trips: "A new agent, and `ROLLING_MAX` agents were started, resumed or queued in `WINDOW_SECONDS`.",
 		gates: atPrompt | atAgent, rank: 210, check: checkStarts,
+		counts: true, yieldsAtDefault: []string{"ROLLING_MAX"},
 		fact:  "%s started in the last %s, and the limit is %d",
 		limit: func(p *Policy) []any { return []any{agentsWere(p.RollingMax), words.Duration(p.Window), p.RollingMax} },
 	}))
@@ -24,10 +29,15 @@ func checkStarts(d *decision) *Reason {
 		return nil
 	}
 	starts := d.pool.starts(d.now, p.Window)
-	if !reached(starts, p.RollingMax) {
+	wanted := starts + d.agentsAtGate()
+	if wanted <= p.RollingMax || wanted <= manyStarts && d.passesAsCheap("ROLLING_MAX") {
 		return nil
 	}
-	r := d.trippedForWindow(agentsWere(starts), words.Duration(p.Window), p.RollingMax)
+	agents := agentsWere(starts)
+	if starts < p.RollingMax {
+		agents = fmt.Sprint(wanted, " agents would have been")
+	}
+	r := d.trippedForWindow(agents, words.Duration(p.Window), p.RollingMax)
 	r.cover.Condition = agentCounts
 	if isPrompt {
 		r.Action = Wait

@@ -80,6 +80,11 @@ func (d *decision) takeOverSession() {
 		}
 	}
 	s.Billing = old.Billing
+	if approval := old.Task.Approval; approval != nil {
+		approval.FromUSD += s.USD - old.USD
+		approval.Outlived = true
+		s.Task.Approval = approval
+	}
 	s.Starting = old.Starting
 	old.Starting = nil
 	d.pool.moveSlots(old.ID, s.ID)
@@ -105,11 +110,15 @@ func (d *decision) releaseAll() {
 	d.releaseSlots(func(slot Slot) bool { return slot.Session == s.ID })
 	s.Starting = nil
 	s.Asking = nil
+	s.Task.Approval = nil
+	s.loop(mainLoop).Release = nil
+	s.loop(mainLoop).FanOut = FanOut{}
 	s.loop(mainLoop).becomeIdle()
 }
 
 func (d *decision) endTurn() {
 	d.closeResponse()
+	d.loop.reviewRelease(true)
 	d.loop.Progress.Answered = false
 	d.loop.Progress.Reopened = false
 	d.flushSpend()
@@ -117,15 +126,12 @@ func (d *decision) endTurn() {
 		d.lockOut()
 	}
 	if d.inAgent() {
+		d.countEnd()
 		d.tellParentOfStop()
 		d.endAgent(d.event.Loop)
 		return
 	}
 	d.loop.becomeIdle()
-	if d.session.CompactAfterTurn && !d.event.NoReply {
-		d.session.CompactAfterTurn = false
-		d.verdict.Action = Compact
-	}
 }
 
 // tick takes the adapter's word for what is still open, and ends the rest, so that a lost event leaks nothing.

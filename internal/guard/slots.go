@@ -36,15 +36,19 @@ func (d *decision) placeInQueue() Slot {
 	place.Owner = cmp.Or(d.event.Waiter, place.Owner)
 	place.Since = d.ticket().Since
 	place.Attended = d.event.Attended
-	place.Limit = d.policy.AgentMax
+	place.Limit = d.agentsAtOnce()
 	return place
 }
 
 // lender is the slot from which an agent started in this loop descends: the loop's own or, in a child
-// process, that of the agent that ran it.
+// process, that of the agent that ran it. An agent that comes back from a park descends from its parent's.
 func (d *decision) lender() SlotKey {
-	if d.loop.Slot != "" {
-		return d.slotKey(d.loop.Slot)
+	above := d.loop
+	if d.event.Kind != AgentGate {
+		above = cmp.Or(d.session.Loops[d.loop.Parent], &Loop{})
+	}
+	if above.Slot != "" {
+		return d.slotKey(above.Slot)
 	}
 	lenders := d.session.Lineage.Lenders
 	if i := slices.IndexFunc(lenders, d.pool.canLend); i >= 0 {
@@ -67,7 +71,10 @@ func (d *decision) admit(t *Ticket) {
 	start.Lease = Lease{Seen: d.now, Term: d.policy.PeerTTL}
 	put(&d.session.Starting, e.Ticket, start)
 	if !t.Queued {
-		d.countStart(start.Exempt)
+		d.countNewAgent(t, start.Exempt)
+	}
+	if model := d.cheaperOf(t.Model, d.approvedModel()); model != t.Model && t.Switchable {
+		d.verdict.Model = model
 	}
 	if !start.Exempt {
 		// Once the short term has passed, the reaper looks whether the start still stands.
@@ -176,7 +183,7 @@ func (d *decision) countUngatedAgents() {
 
 // renewSlot renews a working agent's lease on its slot, and gives the slot back if silence had freed it.
 func (d *decision) renewSlot(agent *Loop) {
-	if agent.Slot == "" || agent.Exempt {
+	if agent.Slot == "" || agent.Exempt || agent.Parked {
 		return
 	}
 	renewed := d.newSlot(agent.Slot, d.policy.PeerTTL)
@@ -188,6 +195,16 @@ func (d *decision) renewSlot(agent *Loop) {
 	// Renewing at every step would make every step write the pool.
 	if slot := &d.pool.Slots[i]; slot.Term != renewed.Term || !within(slot.Seen, d.now, heartbeat) {
 		slot.Lease = renewed.Lease
+	}
+}
+
+// retakeSlot gives an agent that comes back from a park its slot again.
+func (d *decision) retakeSlot() {
+	agent := d.loop
+	agent.Parked = false
+	d.renewSlot(agent)
+	if i := indexOfSlot(d.pool.Slots, d.slotKey(agent.Slot)); i >= 0 && d.pool.canLend(d.lender()) {
+		d.pool.Slots[i].Lender = d.lender()
 	}
 }
 

@@ -66,8 +66,7 @@ type Session struct {
 
 	Asking  *Asking           `json:"asking,omitempty"`
 	Answers map[string]Answer `json:"answers,omitempty"`
-	// CompactAfterTurn is a person's wish, carried out when the turn ends.
-	CompactAfterTurn bool `json:"compact_after_turn,omitempty"`
+	Task    Task              `json:"task,omitzero"`
 
 	// Lifts is until when each group's limits are lifted.
 	Lifts map[LiftGroup]time.Time `json:"lifts,omitempty"`
@@ -83,6 +82,8 @@ type Session struct {
 	AgentTokens   int64     `json:"agent_tokens,omitempty"`
 	RefusedStarts Moments   `json:"refused_starts,omitempty"`
 	FusedAt       time.Time `json:"fused_at,omitzero"`
+	// FusedBy is the rule whose refusal blew the fuse.
+	FusedBy string `json:"fused_by,omitempty"`
 
 	// USD is what the session has cost, and HarnessUSD the harness's own total when it was last read.
 	USD        float64 `json:"usd,omitempty"`
@@ -126,10 +127,19 @@ type Loop struct {
 	Noted    []string           `json:"noted,omitempty"`
 	Refusals map[string]Refusal `json:"refusals,omitempty"`
 
-	Failure    Failure  `json:"failure,omitzero"`
-	HeavyCalls Moments  `json:"heavy_calls,omitempty"`
-	Progress   Progress `json:"progress,omitzero"`
-	Churn      Churn    `json:"churn,omitzero"`
+	Failure       Failure       `json:"failure,omitzero"`
+	HeavyCalls    Moments       `json:"heavy_calls,omitempty"`
+	Progress      Progress      `json:"progress,omitzero"`
+	Churn         Churn         `json:"churn,omitzero"`
+	Calling       Calling       `json:"calling,omitzero"`
+	FanOut        FanOut        `json:"fan_out,omitzero"`
+	OwnCompaction OwnCompaction `json:"own_compaction,omitzero"`
+
+	// Parked means that the agent has given up its slot.
+	Parked  bool     `json:"parked,omitempty"`
+	Release *Release `json:"release,omitempty"`
+	// Probes means that its next request may pass the reserve, to renew the plan's reading.
+	Probes bool `json:"probes,omitempty"`
 	// Halted means that a person ordered a stop while this loop was alive.
 	Halted bool      `json:"halted,omitempty"`
 	Stop   *Stopping `json:"stop,omitempty"`
@@ -184,6 +194,7 @@ func (s *Session) working(id string) bool {
 func (l *Loop) becomeIdle() {
 	l.Requesting = false
 	l.Calls = nil
+	l.Calling = Calling{}
 }
 
 // Active reports whether the session is worth showing: it has had an event lately, or is known to be busy.

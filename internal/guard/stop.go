@@ -77,6 +77,8 @@ func (d *decision) enforceStop() {
 	d.verdict.Action = Stop
 	d.verdict.Text = stopText(stop.Fact, d.inAgent())
 	d.verdict.Reasons = []Reason{stop.reason()}
+	// A loop whose last response made no call has answered, and only a hook has kept it from ending.
+	d.verdict.Failed = !d.inAgent() || !d.loop.Progress.Answered
 	if stop.Told {
 		return
 	}
@@ -133,7 +135,7 @@ func (d *decision) howToGoOn() string {
 	case stop.ends(atResume):
 		return " Resume the session to carry on."
 	}
-	return d.howToLift(stop.rule()) + " The session can then be resumed."
+	return d.howToLift(stop.reason()) + " The session can then be resumed."
 }
 
 // tellParentOfStop tells the parent of an agent that was made to end that its result is partial.

@@ -71,7 +71,7 @@ func (p *Pool) uses(policy *Policy, now time.Time) []Use {
 	}
 	running := p.Running()
 	queued := len(p.Queue) + len(p.Elsewhere.Queue)
-	slotsText := fmt.Sprintf("%d of %d agents running, %d queued", running, policy.AgentMax, queued)
+	slotsText := fmt.Sprintf("%d of %d agents running, %d queued", running, policy.slotsShown(running), queued)
 
 	lately := " in " + words.Duration(policy.Window)
 	starts := p.starts(now, policy.Window)
@@ -144,6 +144,8 @@ func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
 		status.State = "stopped"
 	case loop.Stop != nil || loop.Halted:
 		status.State = "stopping"
+	case s.isParked(id):
+		status.State = "parked"
 	case s.waits(id):
 		status.State = "held"
 	case s.working(id) || loop.Progress.Open:
@@ -155,14 +157,18 @@ func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
 // holds lists what the guard is holding back in the session, and what a person has lifted.
 func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 	all := []string{}
+	if parked := s.parkedText(now); parked != "" {
+		all = append(all, parked)
+	}
 	held := map[string]int{}
 	for _, t := range s.Tickets {
 		switch {
+		case t.isParked():
 		case t.Asked != nil:
 			held["%d awaiting your answer"]++
 		case t.Queued:
 			held["%d queued"]++
-		case t.Rule != "":
+		case t.Rule != "" && t.Parking == nil:
 			held["%d slowed by "+t.Rule]++
 		}
 	}
@@ -182,6 +188,9 @@ func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 	}
 	if original.fuseIsBlown(p, now) && !s.lifted(AgentLimits, now) {
 		all = append(all, "no new agents until "+words.Clock(original.FusedAt.Add(p.Fuse), now))
+	}
+	if a := s.Task.Approval; a != nil && a.CeilingUSD > 0 && len(s.liveAgents()) > 0 {
+		all = append(all, roughly(s.USD-a.FromUSD)+" of an approved "+roughly(a.CeilingUSD))
 	}
 	for _, group := range liftableGroups {
 		if until := s.Lifts[group]; now.Before(until) {

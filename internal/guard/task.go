@@ -1,7 +1,81 @@
 package guard
 
-// personSpoke begins a new task: what was counted, refused or stopped until now holds no longer.
+import "time"
+
+// Task is a session's work since a person last spoke.
+type Task struct {
+	// FromUSD is what the session had cost before.
+	FromUSD float64 `json:"from_usd,omitempty"`
+	// SpawnedAt is when a workflow last brought a new agent to the gate.
+	SpawnedAt time.Time `json:"spawned_at,omitzero"`
+	Approval  *Approval `json:"approval,omitempty"`
+}
+
+// personSpoke begins a new task: what was counted, refused or stopped until now holds no longer. Agents that were
+// approved keep their approval until the last of them has ended.
 func (d *decision) personSpoke() {
+	s := d.session
 	d.refillBudget()
-	d.session.clearStops()
+	s.clearStops()
+	s.forgetAnswers(func(a Answer) bool { return a.Choice == No })
+	d.original.mendFuse()
+	s.Task.FromUSD = s.USD
+	if approval := s.Task.Approval; approval != nil {
+		approval.Outlived = true
+	}
+}
+
+func (d *decision) taskUSD() float64 { return d.session.USD - d.session.Task.FromUSD }
+
+// The counts up to which cheap work passes unasked. Approved work runs as many at once.
+const (
+	manyAtOnce = 16
+	manyStarts = 24
+)
+
+// passesAsCheap reports whether a counting rule with these settings lets the work through unasked. It does while a
+// person is there, the settings are at their defaults, and the stake is low.
+func (d *decision) passesAsCheap(settings ...string) bool {
+	if !d.session.watched() || !d.policy.atDefault(settings...) {
+		return false
+	}
+	usd, known := d.stake()
+	return known && usd < d.cheapUSD()
+}
+
+// isCostly reports whether the stake is known to be worth a question to somebody who is there.
+func (d *decision) isCostly() bool {
+	usd, known := d.stake()
+	return known && usd >= d.cheapUSD() && d.session.attended()
+}
+
+// stake is what the task has cost, plus what its waiting agents are expected to cost.
+func (d *decision) stake() (usd float64, known bool) {
+	waiting := d.waitingWork()
+	spentUnpriced := d.loop.Tokens > 0 && d.loop.USD == 0
+	return d.taskUSD() + waiting.usd, !waiting.unpriced && !spentUnpriced
+}
+
+// cheapUSD is the stake from which work is worth a question.
+func (d *decision) cheapUSD() float64 {
+	p := d.policy
+	window := d.shortestWindow()
+	if window == nil || p.AskAboveUSD == 0 {
+		return p.AskAboveUSD
+	}
+	if rate, known := d.pointsPerUSD(window.Kind); known {
+		return p.AskAbovePercent / rate
+	}
+	if p.AskAbovePercent == 0 {
+		return 0
+	}
+	return p.AskAboveUSD
+}
+
+// shortestWindow returns nil for a session that is on no plan.
+func (d *decision) shortestWindow() *Reading {
+	if reading := d.currentReading(FiveHour); reading != nil {
+		return reading
+	}
+	return d.currentReading(Weekly)
 }

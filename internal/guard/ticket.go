@@ -1,6 +1,9 @@
 package guard
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Ticket is an event that a gate holds, until it is allowed or turned away. Each poll renews its lease.
 type Ticket struct {
@@ -10,6 +13,13 @@ type Ticket struct {
 	Since time.Time `json:"since"`
 	// Call is the tool call that waits with an agent.
 	Call string `json:"call,omitempty"`
+	// Model, Workflow and Switchable describe an agent, as its event does.
+	Model      string `json:"model,omitempty"`
+	Workflow   bool   `json:"workflow,omitempty"`
+	Switchable bool   `json:"switchable,omitempty"`
+	// Approved means that a person has said yes to the agent, so its wait for a slot has no limit.
+	Approved bool     `json:"approved,omitempty"`
+	Parking  *Parking `json:"parking,omitempty"`
 	// Rule is why it waits, and WaitingSince when that wait began.
 	Rule         string    `json:"rule,omitempty"`
 	WaitingSince time.Time `json:"waiting_since,omitzero"`
@@ -18,6 +28,8 @@ type Ticket struct {
 	// Asked is the reasons that await an answer, and Choice is that answer unless it was a yes.
 	Asked  []Asked `json:"asked,omitempty"`
 	Choice Choice  `json:"choice,omitempty"`
+	// Granted is the rules that a yes has let it pass.
+	Granted []string `json:"granted,omitempty"`
 }
 
 // longestSleep bounds a sleep, in case nothing wakes the sleeper early.
@@ -29,7 +41,13 @@ func (d *decision) ticket() *Ticket {
 	if t := d.session.Tickets[e.Ticket]; t != nil {
 		return t
 	}
-	return &Ticket{Kind: e.Kind, Loop: e.Loop, Since: d.now, Call: e.Call}
+	t := &Ticket{Kind: e.Kind, Loop: e.Loop, Since: d.now, Call: e.Call}
+	if e.Kind == AgentGate {
+		t.Model = cmp.Or(e.Model, d.loop.Model)
+		t.Workflow = e.Workflow
+		t.Switchable = e.Can.Switch
+	}
+	return t
 }
 
 // hold keeps the ticket at the gate, to be asked about again after a sleep.

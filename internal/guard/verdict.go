@@ -8,11 +8,12 @@ import (
 // Action is what a rule does.
 type Action string
 
-// The actions. An adapter never sees Note or WindDown: to it they are Allow with a note.
+// The actions. An adapter never sees Note or WindDown, which to it are Allow with a note, or Park, which is Wait.
 const (
 	Allow    Action = "allow"
 	Note     Action = "note"
 	Wait     Action = "wait"
+	Park     Action = "park"
 	Ask      Action = "ask"
 	Compact  Action = "compact"
 	Refuse   Action = "refuse"
@@ -21,7 +22,7 @@ const (
 	Stop     Action = "stop"
 )
 
-var byStrength = []Action{Allow, Note, Wait, Ask, Compact, Refuse, Drop, WindDown, Stop}
+var byStrength = []Action{Allow, Note, Wait, Park, Ask, Compact, Refuse, Drop, WindDown, Stop}
 
 func (a Action) strength() int { return slices.Index(byStrength, a) }
 
@@ -37,6 +38,18 @@ type Verdict struct {
 	Question *Question `json:"question,omitempty"`
 	// RetryMS is how long to sleep, after Wait and Ask, before asking again with the same ticket.
 	RetryMS int64 `json:"retry_ms,omitempty"`
+	// Model is the model on which an agent that is allowed must start, if not its own.
+	Model string `json:"model,omitempty"`
+	// CompactFirst, beside Allow, means that the loop must be compacted before its next request.
+	CompactFirst bool `json:"compact_first,omitempty"`
+	// Gather, beside Allow, asks that the agents which the call starts be brought to the gate all at once.
+	Gather bool `json:"gather,omitempty"`
+	// Failed, beside Stop, means that the loop has handed nothing back, and should end as a failure.
+	Failed bool `json:"failed,omitempty"`
+	// Moot means that the open dialog must be closed, with no answer.
+	Moot bool `json:"moot,omitempty"`
+	// Typed says, after a typed answer that no waiting call will take to the model, what to do with its text.
+	Typed TypedText `json:"typed,omitempty"`
 	// Band is State.Band, for the adapters that show it.
 	Band string `json:"band,omitempty"`
 	// Reasons is every rule that tripped, the strongest first.
@@ -50,6 +63,15 @@ type Verdict struct {
 	// Wake means that something that waits may now be able to go on.
 	Wake bool `json:"-"`
 }
+
+// TypedText is what becomes of an answer that a person typed.
+type TypedText string
+
+// The text is sent as the person's prompt, or kept in their input box.
+const (
+	SendTyped TypedText = "send"
+	KeepTyped TypedText = "keep"
+)
 
 // Spent is what one response cost.
 type Spent struct {

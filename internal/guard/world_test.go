@@ -105,6 +105,9 @@ type client struct {
 	// windows are reported with each response, which costs usd.
 	windows []guard.Window
 	usd     float64
+	// model is that of every loop, and can what the adapter declares at every gate.
+	model string
+	can   guard.Abilities
 }
 
 func (w *world) unattended() *loop { return w.open(&client{}) }
@@ -113,6 +116,7 @@ func (l *loop) child() *loop       { return l.open(&client{parent: l.client}) }
 
 func (w *world) open(c *client) *loop {
 	c.world, c.session, c.usd = w, w.id("session"), 0.01
+	c.model = "claude-opus-4-6"
 	w.sessions[c.session] = &guard.Session{}
 	main := &loop{client: c, context: 20_000}
 	main.restart()
@@ -147,6 +151,7 @@ func (l *loop) send(e guard.Event) outcome {
 	e.Session, e.Loop, e.Attended, e.Open = l.session, l.id, l.present, slices.Clone(e.Open)
 	e.Source = guard.Source{Harness: "test", Account: "account", Process: guard.Process{PID: l.pid, Namespace: l.namespace}, Lacks: l.lacks}
 	e.Source.Account += l.account
+	e.Can = l.can
 	if err := e.Validate(); err != nil {
 		l.t.Fatalf("%v", err)
 	}
@@ -221,7 +226,7 @@ func (l *loop) command(args string) outcome {
 }
 
 func (l *loop) spawn() outcome {
-	return l.send(guard.Event{Kind: guard.AgentGate, Ticket: l.world.id("a"), Model: "opus"})
+	return l.send(guard.Event{Kind: guard.AgentGate, Ticket: l.world.id("a"), Model: l.model})
 }
 
 // started completes an admission.
@@ -243,7 +248,7 @@ func (l *loop) agents(n int) (all []*loop) {
 func (l *loop) end() outcome { return l.send(guard.Event{Kind: guard.TurnEnd}) }
 
 func (l *loop) requestGate() outcome {
-	return l.send(guard.Event{Kind: guard.RequestGate, Ticket: l.world.id("r"), Model: "opus"})
+	return l.send(guard.Event{Kind: guard.RequestGate, Ticket: l.world.id("r"), Model: l.model})
 }
 
 func (l *loop) respond(usage guard.Usage) {

@@ -1,0 +1,190 @@
+package guard
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"agent-guard/internal/words"
+)
+
+// mostOptions is what the smallest dialog can show.
+const mostOptions = 4
+
+// askAboutAgents words the one question about a task's agents: how many, what they will cost, and why it is asked.
+func (d *decision) askAboutAgents(reasons []Reason) *Question {
+	waiting := d.waitingWork()
+	options := d.agentOptions(reasons, waiting)
+	parts := []string{d.proposal(waiting), d.priceTag(waiting, reasons)}
+	// A default count says nothing that the number of agents has not.
+	telling := slices.DeleteFunc(slices.Clone(reasons), func(r Reason) bool {
+		return r.rule().counts && d.policy.atDefault(r.rule().Setting)
+	})
+	if len(telling) > 0 {
+		parts = append(parts, sentence(facts(telling)))
+	}
+	if hasRule(reasons, ruleConcurrency) {
+		parts = append(parts, d.otherHolders())
+	}
+	parts = append(parts, d.whatYesMeans(options, waiting))
+	text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+	return &Question{Text: text, Options: options}
+}
+
+// proposal is such as "Start 40 agents on Opus?"
+func (d *decision) proposal(waiting work) string {
+	agents := words.Count(waiting.agents, "agent", "agents")
+	inWorkflow := false
+	d.eachWaiting(func(t *Ticket) { inWorkflow = inWorkflow || t.Workflow })
+	if inWorkflow {
+		agents = "at least " + agents
+	}
+	var families []string
+	for _, model := range waiting.modelNames() {
+		if family := d.policy.Tariff.Family(model); family != "" && !slices.Contains(families, family) {
+			families = append(families, family)
+		}
+	}
+	if len(families) > 0 {
+		agents += " on " + strings.Join(families, " and ")
+	}
+	return "Start " + agents + "?"
+}
+
+// priceTag is such as "About $27, or 34% of your 5-hour window (now 41% full, resets 16:00)."
+func (d *decision) priceTag(waiting work, reasons []Reason) string {
+	if waiting.unpriced {
+		tokens := waiting.agents * typicalRequests * typicalRequest.Tokens()
+		return "About " + words.Tokens(tokens) + " tokens, at a price that is not known."
+	}
+	text := "About " + roughly(waiting.usd) + d.shareOfWindow(waiting.usd, reasons) + "."
+	if spent := d.taskUSD(); spent >= 1 && !hasRule(reasons, ruleCeiling) {
+		text += " The task has cost " + roughly(spent) + " so far."
+	}
+	return text
+}
+
+// shareOfWindow continues an amount with what it means on a plan. It leaves out how full the window is where a
+// reason says that.
+func (d *decision) shareOfWindow(usd float64, reasons []Reason) string {
+	window := d.shortestWindow()
+	if window == nil {
+		return ""
+	}
+	name := WindowName(window.Kind)
+	state := words.Number(window.Percent) + "% full"
+	if !window.ResetsAt.IsZero() {
+		state += ", resets " + words.Clock(window.ResetsAt, d.now)
+	}
+	isTold := slices.ContainsFunc(reasons, func(r Reason) bool {
+		return r.rule().fact == windowFact && r.window.Kind == window.Kind
+	})
+	rate, known := d.pointsPerUSD(window.Kind)
+	share := fmt.Sprintf(", or %.0f%% of your %s window", max(1, usd*rate), name)
+	switch {
+	case known && isTold:
+		return share
+	case known:
+		return share + " (now " + state + ")"
+	case isTold:
+		return " at list prices"
+	}
+	return " at list prices (your " + name + " window is " + state + ")"
+}
+
+// otherHolders says whose agents hold slots, if they are not this session's.
+func (d *decision) otherHolders() string {
+	held := map[string]int64{}
+	for _, slot := range d.pool.Slots {
+		if slot.Session != d.session.ID {
+			held["in session "+ShortID(slot.Session)]++
+		}
+	}
+	if n := d.pool.Elsewhere.Running; n > 0 {
+		held["on other machines"] = n
+	}
+	var holders []string
+	for _, where := range slices.Sorted(maps.Keys(held)) {
+		holders = append(holders, agentsAre(held[where])+" running "+where)
+	}
+	if len(holders) == 0 {
+		return ""
+	}
+	return sentence(strings.Join(holders, "; "))
+}
+
+// whatYesMeans says how far the choices reach.
+func (d *decision) whatYesMeans(options []Option, waiting work) string {
+	var parts []string
+	if ceiling := d.nextCeiling(waiting); ceiling > 0 && offers(options, Yes) {
+		parts = append(parts, "A yes holds up to "+roughly(ceiling)+".")
+	}
+	if offers(options, Queue) {
+		const format = "Go ahead runs up to %d at once, and Queue %d."
+		parts = append(parts, fmt.Sprintf(format, d.policy.widestSlots(), d.policy.AgentMax))
+	}
+	if t := d.ticket(); !t.Workflow && (offers(options, Queue) || offers(options, AfterReset)) {
+		parts = append(parts, "While agents wait, so does this turn.")
+	}
+	return strings.Join(parts, " ")
+}
+
+func offers(options []Option, choice Choice) bool {
+	return slices.ContainsFunc(options, func(o Option) bool { return o.Choice == choice })
+}
+
+// agentOptions returns the choices that fit, the safe one first.
+func (d *decision) agentOptions(reasons []Reason, waiting work) []Option {
+	refuse := Option{"Refuse", No}
+	queue := Option{"Queue", Queue}
+	options := []Option{refuse}
+	if !slices.ContainsFunc(reasons, func(r Reason) bool { return r.rule().offersNoYes }) {
+		options = append(options, Option{"Go ahead", Yes})
+		if cheaper, worth := d.cheaperOption(waiting); worth {
+			options = append(options, cheaper)
+		}
+	}
+	if slices.ContainsFunc(reasons, func(r Reason) bool { return r.parksUntilReset }) {
+		options = append(options, Option{"Wait for the reset", AfterReset})
+	}
+	mayQueue := hasRule(reasons, ruleConcurrency) && offers(options, Yes) && d.policy.AgentMax < manyAtOnce
+	switch {
+	case !mayQueue || len(options) == mostOptions:
+		return options
+	case len(reasons) == 1 && !d.isCostly():
+		// All that is at stake is a slot, so waiting for one is safer than losing the work.
+		return slices.Concat([]Option{queue}, options[1:], []Option{refuse})
+	}
+	return slices.Insert(options, 1, queue)
+}
+
+// leastSaving is what a cheaper model must save, in dollars, to be worth offering.
+const leastSaving = 1
+
+// cheaperOption offers the same agents on a cheaper model, if all of them can be moved to it.
+func (d *decision) cheaperOption(waiting work) (option Option, worth bool) {
+	model := d.cheaperModel(waiting)
+	if model == "" || waiting.unpriced {
+		return Option{}, false
+	}
+	cheaper := d.priceWork(waiting.models, model)
+	label := fmt.Sprintf("Use %s (about %s)", d.policy.Tariff.Family(model), roughly(cheaper.usd))
+	return Option{label, Cheaper}, !cheaper.unpriced && waiting.usd-cheaper.usd >= leastSaving
+}
+
+// cheaperModel returns the model below the dearest of the waiting agents', or "".
+func (d *decision) cheaperModel(waiting work) (cheaper string) {
+	allSwitchable := true
+	d.eachWaiting(func(t *Ticket) { allSwitchable = allSwitchable && t.Switchable })
+	if !allSwitchable {
+		return ""
+	}
+	for _, model := range waiting.modelNames() {
+		next := d.policy.Tariff.Cheaper(model)
+		if next != "" && (cheaper == "" || d.cheaperOf(next, cheaper) == cheaper) {
+			cheaper = next
+		}
+	}
+	return cheaper
+}
