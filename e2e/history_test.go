@@ -46,7 +46,7 @@ func (b *box) served() (t history.Totals) {
 // tokensOf makes up for the responses that the client, now and then, records with the placeholder of 1 for their 200.
 func tokensOf(t history.Totals) history.Totals {
 	t.Output += 199 * t.Unfinished
-	t.USD, t.Unpriced, t.Unfinished = 0, 0, 0
+	t.USD, t.GuessedUSD, t.Unpriced, t.Unfinished = 0, 0, 0, 0
 	return t
 }
 

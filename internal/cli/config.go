@@ -48,7 +48,7 @@ func configCommand() *cli.Command {
 func (r configReport) write(p *page) {
 	writeValues(p, "", r.Settings)
 	p.heading("Prices")
-	p.line("  The built-in list is of %s.", r.PriceList)
+	p.line("  The built-in list is of %s, and mostly from %s.", r.PriceList, price.Source)
 	var rows [][]string
 	for _, model := range slices.Sorted(maps.Keys(r.Prices)) {
 		rate := r.Prices[model]

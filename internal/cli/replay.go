@@ -118,6 +118,7 @@ func newReplayReport(h *history.History, replay history.Replay, settings *config
 
 func (r replayReport) write(p *page, h *history.History) {
 	p.heading("Replayed %s, %s", words.Count(r.Totals.Requests, "request", "requests"), words.Estimate(r.Totals.USD))
+	writePriceGaps(p, "  ", r.Totals)
 	if p.terminal && len(h.Spends) > 0 {
 		series := h.Series(60)
 		p.line("  %s %s %s", series.From.Format(time.DateOnly), sparkline(series.USD), series.To().Format(time.DateOnly))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/price"
 	"agent-guard/internal/words"
 )
 
@@ -85,6 +87,8 @@ type statusReport struct {
 	guard.Status
 	Ignored     []string `json:"ignored_settings"`
 	JobTroubles []string `json:"job_troubles"`
+	// Guessed is the live loops' models whose price is a guess.
+	Guessed []string `json:"guessed_models"`
 }
 
 func newStatus(e *engine.Engine, session string) (statusReport, error) {
@@ -94,7 +98,19 @@ func newStatus(e *engine.Engine, session string) (statusReport, error) {
 		Status:      status,
 		Ignored:     orEmpty(e.Config.Problems),
 		JobTroubles: orEmpty(jobTroubles()),
+		Guessed:     orEmpty(guessedModels(status, e.Config.Prices)),
 	}, err
+}
+
+func guessedModels(status guard.Status, prices price.Overrides) (models []string) {
+	for _, session := range status.Sessions {
+		for _, loop := range session.Loops {
+			if prices.Find(loop.Model).Guess && !slices.Contains(models, loop.Model) {
+				models = append(models, loop.Model)
+			}
+		}
+	}
+	return models
 }
 
 func describeMode(mode guard.Mode) string {
@@ -129,7 +145,7 @@ func (r statusReport) write(p *page, current string) {
 		p.heading("No live sessions")
 	}
 	for _, s := range r.Sessions {
-		writeSession(p, s, s.ID == current)
+		writeSession(p, s, s.ID == current, r.Guessed)
 	}
 	if len(r.JobTroubles) > 0 {
 		p.heading("Jobs")
@@ -187,7 +203,7 @@ func (r statusReport) writeMachines(p *page) {
 	}
 }
 
-func writeSession(p *page, s guard.SessionStatus, current bool) {
+func writeSession(p *page, s guard.SessionStatus, current bool, guessed []string) {
 	attendance := "unattended"
 	if s.Attended {
 		attendance = "attended"
@@ -211,6 +227,9 @@ func writeSession(p *page, s guard.SessionStatus, current bool) {
 		if s.Billing != guard.OnPlan && loop.USD > 0 {
 			spend = fmt.Sprintf("est. $%.2f", loop.USD)
 			pace = fmt.Sprintf("$%.2f/min", loop.USDPerMinute)
+			if slices.Contains(guessed, loop.Model) {
+				spend += " (a guess)"
+			}
 		}
 		rows = append(rows, []string{
 			branch(s.Loops, i) + loop.Name, loop.State, loop.Model, words.Tokens(loop.Context) + " context",

@@ -61,14 +61,10 @@ func (r usageReport) write(p *page) {
 		costliest = max(costliest, g.USD)
 	}
 	row := func(key string, t history.Totals, bar string) []string {
-		cost := fmt.Sprintf("$%.2f", t.USD)
-		if t.Unpriced > 0 {
-			cost = strings.TrimPrefix(cost+" + unpriced", "$0.00 + ")
-		}
 		return []string{
 			key, strconv.FormatInt(t.Requests, 10),
 			words.Tokens(t.Input), words.Tokens(t.Output), words.Tokens(t.CacheWrite), words.Tokens(t.CacheRead),
-			cost, bar,
+			costCell(t), bar,
 		}
 	}
 	rows := [][]string{{r.By, "requests", "input", "output", "cache write", "cache read", "est. cost", ""}}
@@ -77,7 +73,8 @@ func (r usageReport) write(p *page) {
 	}
 	if r.Files > 0 {
 		p.table("", append(rows, row("total", r.Totals, "")))
-		p.line("Costs are estimates at list prices, and not what a plan charges.")
+		p.line("Costs are estimates, by the harness or at list prices, and not what a plan charges.")
+		writePriceGaps(p, "", r.Totals)
 	}
 	if n := r.Totals.Unfinished; n > 0 {
 		p.line("The transcripts lack the final count of %s, so the output is a lower bound.",
@@ -86,4 +83,35 @@ func (r usageReport) write(p *page) {
 	writeBursts(p, r.Bursts, func(history.Burst) string { return "" })
 	writeLockOuts(p, r.LockOuts, func(history.LockOut) string { return "" })
 	r.scanSummary.write(p)
+}
+
+// costCell writes a cost, and says whether it rests on a guess or leaves something out.
+func costCell(t history.Totals) string {
+	cell := fmt.Sprintf("$%.2f", t.USD)
+	switch {
+	case t.GuessedUSD > 0 && t.GuessedUSD == t.USD:
+		cell += " (a guess)"
+	case t.GuessedUSD > 0:
+		cell += fmt.Sprintf(" ($%.2f guessed)", t.GuessedUSD)
+	}
+	switch {
+	case t.Unpriced == 0:
+		return cell
+	case t.USD == 0:
+		return "unpriced"
+	}
+	return cell + " + unpriced"
+}
+
+// writePriceGaps says how much of a total is guessed or unpriced, if any is.
+func writePriceGaps(p *page, indent string, t history.Totals) {
+	if t.GuessedUSD > 0 {
+		p.line("%sOf the total, $%.2f is a guess, from the prices of related models.", indent, t.GuessedUSD)
+	}
+	if t.Unpriced > 0 {
+		p.line("%sThe total leaves out %s tokens of models that have no price.", indent, words.Tokens(t.Unpriced))
+	}
+	if t.GuessedUSD > 0 || t.Unpriced > 0 {
+		p.line("%s`agent-guard usage --by model` names the models, and config.toml can give them a price.", indent)
+	}
 }

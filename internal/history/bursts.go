@@ -59,8 +59,12 @@ func (h *History) Bursts() []Burst {
 	return bursts
 }
 
+// periods leaves out what has no price, which would pull the median towards nothing.
 func (h *History) periods() (periods []period) {
 	for _, s := range h.Spends {
+		if !s.Priced {
+			continue
+		}
 		number := s.At / burstStep.Milliseconds()
 		if len(periods) == 0 || periods[len(periods)-1].number != number {
 			periods = append(periods, period{number: number, first: s.At})

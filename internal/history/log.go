@@ -43,6 +43,7 @@ func (r *Request) merge(other *transcript.Spend) {
 	r.Unfinished = r.Unfinished && other.Unfinished
 	if other.Tokens() >= r.Tokens() {
 		r.Usage = other.Usage
+		r.StatedUSD = other.StatedUSD
 	}
 }
 

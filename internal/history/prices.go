@@ -25,13 +25,24 @@ func (c catalogue) find(id string) price.Model {
 	return model
 }
 
-// priceSpends gives each response the price of its own day.
+// priceSpends gives each response the user's own price, or else the harness's figure, or else the list price of its day.
 func (h *History) priceSpends(prices price.Overrides) {
 	models := newCatalogue(prices)
 	for _, s := range h.Spends {
 		model := models.find(s.Model)
-		s.USD = model.Price(s.Usage, time.UnixMilli(s.At)).USD
+		if s.StatedUSD > 0 && !model.Own {
+			s.USD = s.StatedUSD
+			s.Priced = true
+			continue
+		}
+		s.USD = s.costAs(model)
 		s.Priced = model.Known()
 		s.Guessed = model.Guess
 	}
+	h.applyBills(models)
+}
+
+// costAs is what the request would have cost on a model.
+func (r *Request) costAs(model price.Model) float64 {
+	return model.Price(r.Usage, time.UnixMilli(r.At)).USD
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Totals is tokens by class, and their cost at list prices.
+// Totals is tokens by class, and their estimated cost.
 type Totals struct {
 	Input      int64   `json:"input"`
 	Output     int64   `json:"output"`
@@ -15,6 +15,8 @@ type Totals struct {
 	CacheRead  int64   `json:"cache_read"`
 	Requests   int64   `json:"requests"`
 	USD        float64 `json:"estimated_usd"`
+	// GuessedUSD is the part of USD that rests on the prices of related models.
+	GuessedUSD float64 `json:"guessed_usd"`
 	// Unpriced is the tokens of the models that have no price, which USD leaves out.
 	Unpriced int64 `json:"unpriced_tokens"`
 	// Unfinished counts the responses whose final output the transcripts lack.
@@ -32,6 +34,9 @@ func (t *Totals) add(s Spend) {
 	}
 	if s.Unfinished {
 		t.Unfinished++
+	}
+	if s.Guessed {
+		t.GuessedUSD += s.USD
 	}
 	if !s.Priced {
 		t.Unpriced += s.Tokens()

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -53,7 +54,7 @@ func StreamMessage(w http.ResponseWriter, x drill.Exchange, id string) {
 	}
 	usage := x.Reply.Usage
 	stream.Event("message_start", Object{"message": Object{
-		"id": "msg_drill" + id, "type": "message", "role": "assistant", "model": x.Model,
+		"id": "msg_drill" + id, "type": "message", "role": "assistant", "model": cmp.Or(x.Reply.Alias, x.Model),
 		"content": []any{}, "stop_reason": nil, "usage": openingUsage(usage),
 	}})
 	if x.Reply.Text != "" {

@@ -13,10 +13,15 @@ type line struct {
 	kind, subtype, uuid, timestamp, requestID []byte
 	session, cwd, entrypoint, credential      []byte
 	// These are JSON objects.
-	origin, attachment, compaction, quota []byte
+	origin, attachment, compaction, quota, modelUsage []byte
 	// meta marks a message that the client wrote itself, summary that of a compaction, and local a response for which
 	// no request was sent.
 	sidechain, meta, summary, isError, local bool
+
+	// usd is the cost of the response, which only old clients record.
+	usd float64
+	// hasUnknownCost means that the client had no price for some model of modelUsage.
+	hasUnknownCost bool
 
 	// The rest is of the line's message.
 	id, model, content []byte
@@ -66,7 +71,7 @@ func hasDoubtfulEnd(text []byte) bool {
 // mayHoldSpend reports whether a line of this type can tell of spend or of how it is billed.
 func (l *line) mayHoldSpend() bool {
 	kind := string(l.kind)
-	return l.hasUsage || kind == "assistant" || kind == "progress" || kind == "api-request-route"
+	return l.hasUsage || kind == "assistant" || kind == "progress" || kind == "api-request-route" || kind == billsLine
 }
 
 // readRecord reports whether it stopped early.
@@ -126,6 +131,12 @@ func (l *line) readField(s *jsonscan.Scanner, key []byte) {
 		l.compaction = s.Raw()
 	case "quotaLimits":
 		l.quota = s.Raw()
+	case "modelUsage":
+		l.modelUsage = s.Raw()
+	case "hasUnknownModelCost":
+		l.hasUnknownCost = s.Bool()
+	case "costUSD":
+		l.usd = transcript.Amount(s.Raw())
 	case "isSidechain":
 		l.sidechain = s.Bool()
 	case "isMeta":

@@ -66,6 +66,9 @@ func (r *reader) read(text []byte) transcript.Fault {
 
 func (r *reader) readLine(l *line) {
 	r.describeLoop(l)
+	if string(l.kind) == billsLine {
+		r.readBills(l)
+	}
 	if r.Purpose != transcript.ForReplay && !l.hasUsage && !l.isError {
 		return
 	}
@@ -118,6 +121,7 @@ func (r *reader) readResponse(l *line, at int64) {
 		SideKey:    sideKey,
 		Usage:      l.usage,
 		Model:      r.model,
+		StatedUSD:  l.usd,
 		OnTheSide:  l.sidechain,
 		Relayed:    l.relayed,
 		Unfinished: l.unfinished,

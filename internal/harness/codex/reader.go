@@ -30,6 +30,8 @@ type readerState struct {
 	// FirstOwn is the ordinal of the thread's first own line, where the file tells.
 	FirstOwn int64  `json:"first_own,omitempty"`
 	Model    string `json:"model,omitempty"`
+	// Fast means that the thread asks for the service tier that costs more.
+	Fast bool `json:"fast,omitempty"`
 	// At is the time of the last line.
 	At int64 `json:"at,omitempty"`
 
@@ -58,6 +60,9 @@ func (r *reader) read(data []byte) transcript.Fault {
 		r.describeLoop(l)
 	case l.kind == "turn_context":
 		r.state.Model = cmp.Or(text(l.payload, "model"), r.state.Model)
+	case l.kind == "thread_settings_applied":
+		tier := text(l.payload, "thread_settings", "service_tier")
+		r.state.Fast = tier == "priority" || tier == "fast"
 	case l.kind == "token_usage_record":
 		r.readRecord(l)
 	case l.kind == "token_count":
@@ -160,6 +165,7 @@ func (r *reader) originHolds(c counts) bool {
 }
 
 func (r *reader) emitSpend(key uint64, usage guard.Usage, model string) {
+	usage.Fast = r.state.Fast
 	r.emit(transcript.Entry{
 		Kind:   transcript.Spent,
 		Spend:  transcript.Spend{Key: key, Usage: usage, Model: cmp.Or(model, r.state.Model)},

@@ -63,6 +63,9 @@ func (r reader) entry(kind transcript.Kind, l line) transcript.Entry {
 // ownRequests is the kinds of request that Copilot makes for itself.
 var ownRequests = []string{"conversation-compaction", "conversation-background", "conversation-sampling"}
 
+// nanoCreditUSD is the price of a billionth of an AI credit, which costs a cent.
+const nanoCreditUSD = 0.01 / 1e9
+
 // readUsage reads a usage record, whose count of input includes the cache.
 func (r reader) readUsage(l line) {
 	entry := r.entry(transcript.Spent, l)
@@ -81,6 +84,8 @@ func (r reader) readUsage(l line) {
 			spend.CacheRead = s.Count()
 		case "cacheWriteTokens":
 			spend.CacheWrite = s.Count()
+		case "copilotUsage":
+			spend.StatedUSD = nanoCreditUSD * transcript.Amount(jsonscan.Field(s.Raw(), "totalNanoAiu").Raw())
 		case "interactionType":
 			spend.Extra = slices.Contains(ownRequests, s.Text())
 		}

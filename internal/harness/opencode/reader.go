@@ -24,6 +24,7 @@ type row struct {
 	Part struct {
 		Type, Text, Tool, CallID string
 		Synthetic, Ignored, Auto bool
+		Cost                     json.RawMessage
 		Tokens                   *struct {
 			Input, Output, Reasoning int64
 			Cache                    struct{ Read, Write int64 }
@@ -130,6 +131,7 @@ func (r *reader) readResponse(row *row) {
 		Spend:  transcript.Spend{Key: key, Usage: usage, Model: row.Message.ModelID, Ungated: isCompaction},
 		Timing: transcript.Timing{BeganAt: times.Completed},
 	}
+	entry.Spend.StatedUSD = transcript.Amount(row.Part.Cost)
 	if len(r.calls) > 0 {
 		entry.Timing.BeganAt = r.calls[0].Part.State.Time.Start
 	}

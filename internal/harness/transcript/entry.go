@@ -71,6 +71,8 @@ type Spend struct {
 	SideKey uint64
 	guard.Usage
 	Model string
+	// StatedUSD is the harness's own figure for the response, or 0 if it gives none.
+	StatedUSD float64
 	// Extra marks work that is billed on top of another request, and is not one itself.
 	Extra bool
 	// OnTheSide marks a response outside the main conversation. It is a copy if another has its SideKey.

@@ -33,6 +33,20 @@ type About struct {
 	Unattended  bool
 	// Billing is empty where the file does not tell.
 	Billing guard.Billing
+	// Bills is the harness's latest figures for the whole session, its agents included.
+	Bills []Bill
+}
+
+// Bill is what a harness says that a session had spent on one model.
+type Bill struct {
+	// Model is the one that was asked for. A gateway may have answered under another name.
+	Model string
+	// At is the time of the last response before it, in Unix milliseconds.
+	At int64
+	guard.Usage
+	// USD is 0 if the harness has no figure that can be believed, and Doubtful means that it may have guessed.
+	USD      float64
+	Doubtful bool
 }
 
 // Purpose tells a reader which entries are wanted, so that it can skip the work of the others.
