@@ -28,10 +28,21 @@ func (d *decision) watchCache() {
 
 func (d *decision) countRewrite() {
 	churn := &d.loop.Churn
-	if churn.Warm && d.policy.RewritesMax > 0 && d.event.Usage.Rewrites() {
+	if churn.Warm && d.policy.RewritesMax > 0 && d.isRewrite() {
 		churn.Rewrites.add(d.now, churnSpan)
 	}
 	churn.Warm = true
+}
+
+// isRewrite reports whether the response paid the full price for most of a large conversation. Claude's input is
+// uncached only if caching is broken. Other vendors' caches also miss by chance.
+func (d *decision) isRewrite() bool {
+	usage := *d.event.Usage
+	if d.servedByClaude() {
+		usage.CacheWrite += usage.Input
+		usage.Input = 0
+	}
+	return usage.Rewrites()
 }
 
 func (d *decision) compacted() {

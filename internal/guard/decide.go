@@ -108,6 +108,7 @@ func (d *decision) arrive() {
 	d.reviewApproval()
 	d.settleBudget()
 	d.tellOfConnection()
+	d.tellOfUnpricedModel()
 }
 
 // depart adds to the verdict what does not depend on the kind of gate.

@@ -118,6 +118,8 @@ type Event struct {
 	TotalUSD     *float64 `json:"total_usd,omitempty"`
 	CacheSeconds int64    `json:"cache_seconds,omitempty"`
 	LockedOut    bool     `json:"locked_out,omitempty"`
+	// PricedAsClaude means that TotalUSD counts any model at the prices of a Claude model, even a local one.
+	PricedAsClaude bool `json:"-"`
 	// Automatic marks a compaction that nobody asked for.
 	Automatic bool `json:"automatic,omitempty"`
 
@@ -165,14 +167,18 @@ type Source struct {
 	Lacks     Lacks
 	// Run names the job's run of which the process is a part, if any. All its sessions share one budget.
 	Run string
+	// RunHasBudget means that the job sets BUDGET_USD itself, which then holds on a plan too.
+	RunHasBudget bool
 }
 
-// Price is what the price list makes of a response.
+// Price is what the price list makes of a response. A gate that names a model has only Known.
 type Price struct {
 	USD   float64
 	Known bool
 	// Own means that the user set this price, which then outranks the harness's figure.
 	Own bool
+	// Guess means that the list has only a model with a similar name.
+	Guess bool
 }
 
 // Window is how full one of a plan's usage windows is.

@@ -17,6 +17,7 @@ type MachineUsage struct {
 	AgentTokens Series  `json:"agent_tokens,omitempty"`
 	AgentUSD    Series  `json:"agent_usd,omitempty"`
 	Daily       Series  `json:"daily,omitempty"`
+	DailyTokens Series  `json:"daily_tokens,omitempty"`
 	// Plans has one for each harness: machines that share a pool share their accounts.
 	Plans map[string]*Plan `json:"plans,omitempty"`
 }
@@ -42,6 +43,7 @@ func (p *Pool) Peer(name string, now time.Time) Peer {
 		AgentTokens: slices.Clone(p.AgentTokens),
 		AgentUSD:    slices.Clone(p.AgentUSD),
 		Daily:       slices.Clone(p.Daily),
+		DailyTokens: slices.Clone(p.Unpriced.Tokens),
 	}
 	for _, place := range p.Queue {
 		anonymous := Slot{Lease: Lease{Seen: place.Seen}, Since: place.Since, Attended: place.Attended, Limit: place.Limit}
@@ -53,13 +55,14 @@ func (p *Pool) Peer(name string, now time.Time) Peer {
 	return Peer{name, now, p.LastStop, usage}
 }
 
-// addPlan keeps the latest reading of each of a harness's windows.
+// addPlan sums the work on a harness's plans, and keeps the latest reading of each window.
 func (u *MachineUsage) addPlan(plan *Plan) {
 	if u.Plans[plan.Harness] == nil {
 		put(&u.Plans, plan.Harness, &Plan{Harness: plan.Harness})
 	}
 	sum := u.Plans[plan.Harness]
 	sum.Attribution.TotalUSD += plan.Attribution.TotalUSD
+	sum.Daily = append(sum.Daily, plan.Daily...)
 	if plan.Seen.After(sum.Seen) {
 		sum.Seen = plan.Seen
 	}
@@ -91,13 +94,17 @@ func (p *Peer) Shift(by time.Duration) {
 			moments[i] += by.Milliseconds()
 		}
 	}
-	for _, series := range []Series{p.AgentTokens, p.AgentUSD, p.Daily} {
-		for i, bucket := range series {
-			series[i] = Bucket{bucket[0] + seconds, bucket.amount()}
+	shiftSeries := func(all ...Series) {
+		for _, series := range all {
+			for i, bucket := range series {
+				series[i] = Bucket{bucket[0] + seconds, bucket.amount()}
+			}
 		}
 	}
+	shiftSeries(p.AgentTokens, p.AgentUSD, p.Daily, p.DailyTokens)
 	for _, plan := range p.Plans {
 		shift(by, &plan.Seen)
+		shiftSeries(plan.Daily)
 		for _, r := range plan.Readings {
 			shift(by, &r.At)
 			for i, sample := range r.Trail {
@@ -130,6 +137,7 @@ func (p *Pool) Gather(policy *Policy, peers []Peer, now time.Time) {
 		sum.AgentTokens = append(sum.AgentTokens, peer.AgentTokens...)
 		sum.AgentUSD = append(sum.AgentUSD, peer.AgentUSD...)
 		sum.Daily = append(sum.Daily, peer.Daily...)
+		sum.DailyTokens = append(sum.DailyTokens, peer.DailyTokens...)
 		for _, plan := range peer.Plans {
 			sum.addPlan(plan)
 		}
@@ -139,6 +147,10 @@ func (p *Pool) Gather(policy *Policy, peers []Peer, now time.Time) {
 	sum.AgentTokens = sumOfSeries(sum.AgentTokens, now, spans)
 	sum.AgentUSD = sumOfSeries(sum.AgentUSD, now, spans)
 	sum.Daily = sumOfSeries(sum.Daily, now, dailySpans)
+	sum.DailyTokens = sumOfSeries(sum.DailyTokens, now, dailySpans)
+	for _, plan := range sum.Plans {
+		plan.Daily = sumOfSeries(plan.Daily, now, dailySpans)
+	}
 	p.Elsewhere = sum
 }
 
@@ -164,10 +176,8 @@ func (p *Pool) StandAlone() {
 
 // tellOfConnection tells a session when the other machines have gone out of reach, and when they are back.
 func (d *decision) tellOfConnection() {
-	e := d.event
 	disconnected := d.pool.Disconnected != ""
-	showsNotices := !e.NoReply && (d.lacks().Awaits(e.Kind) || e.Kind == Tick || e.Kind == SessionStart)
-	if disconnected == d.session.ToldOfDisconnect || !showsNotices {
+	if disconnected == d.session.ToldOfDisconnect || !d.showsNotices() {
 		return
 	}
 	d.session.ToldOfDisconnect = disconnected
@@ -179,6 +189,13 @@ func (d *decision) tellOfConnection() {
 		d.record(WhatRejoin, Reason{Rule: "store"})
 		d.notify("the shared store answers again.")
 	}
+}
+
+// showsNotices reports whether the person would see a notice in this event's verdict.
+func (d *decision) showsNotices() bool {
+	e := d.event
+	endsTurn := e.Kind == TurnEnd && !d.lacks().RequestGate
+	return !e.NoReply && (d.lacks().Awaits(e.Kind) || e.Kind == Tick || e.Kind == SessionStart || endsTurn)
 }
 
 // The counts that span machines.
@@ -198,12 +215,22 @@ func (p *Pool) agentTokens(now time.Time, span time.Duration) float64 {
 	return p.AgentTokens.sum(now, span) + p.Elsewhere.AgentTokens.sum(now, span)
 }
 
-func (p *Pool) agentUSD(now time.Time, span time.Duration) float64 {
-	return p.AgentUSD.sum(now, span) + p.Elsewhere.AgentUSD.sum(now, span)
-}
-
 func (p *Pool) daily(now time.Time) float64 {
 	return p.Daily.sum(now, day) + p.Elsewhere.Daily.sum(now, day)
+}
+
+func (p *Pool) dailyTokens(now time.Time) int64 {
+	return int64(p.Unpriced.Tokens.sum(now, day) + p.Elsewhere.DailyTokens.sum(now, day))
+}
+
+// dailyPoints is what unattended sessions have taken of an account's weekly window here, and of its harness's elsewhere.
+func (p *Pool) dailyPoints(account, harness string, now time.Time) (points float64) {
+	for _, plan := range []*Plan{p.Plans[account], p.Elsewhere.Plans[harness]} {
+		if plan != nil {
+			points += plan.Daily.sum(now, day)
+		}
+	}
+	return points
 }
 
 // readings returns the latest reading of each window of an account here, or of its harness elsewhere.

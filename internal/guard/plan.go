@@ -20,6 +20,11 @@ type Plan struct {
 	Attribution Attribution `json:"shares,omitzero"`
 	// Rates is by the kind of window. They outlast its resets.
 	Rates map[string]*Rate `json:"rates,omitempty"`
+	// Daily is the points of the weekly window that unattended sessions have taken.
+	Daily   Series  `json:"daily,omitempty"`
+	Stretch Stretch `json:"stretch,omitzero"`
+	// HiddenKey is set for an account that pays in money, which may have no plan at all.
+	HiddenKey HiddenKey `json:"hidden_key,omitzero"`
 }
 
 const (
@@ -62,7 +67,8 @@ func (p *Plan) fullness(now time.Time) float64 {
 }
 
 func (p *Plan) isStale(now time.Time) bool {
-	return !within(p.Seen, now, planMemory) && now.After(p.LockedUntil) && len(current(p.Readings, now)) == 0
+	inUse := within(p.Seen, now, planMemory) || within(p.HiddenKey.At, now, planMemory)
+	return !inUse && now.After(p.LockedUntil) && len(current(p.Readings, now)) == 0
 }
 
 // readings returns the session's plan windows that have not reset, the fullest first.
@@ -99,55 +105,8 @@ func (d *decision) windowTripped(rule string, r *Reading) *Reason {
 	return reason
 }
 
-// nearlySpent trips on the fullest window that has reached LIMIT_DENY_PERCENT.
-// It runs at every step, so it copies nothing.
-func (d *decision) nearlySpent(rule string) *Reason {
-	if d.session.Billing != OnPlan {
-		return nil
-	}
-	var fullest *Reading
-	for _, r := range d.accountReadings() {
-		counts := reached(r.Percent, d.policy.LimitDenyPercent) && d.now.Before(r.ends())
-		if counts && (fullest == nil || r.Percent > fullest.Percent) {
-			fullest = r
-		}
-	}
-	if fullest == nil {
-		return nil
-	}
-	return d.windowTripped(rule, fullest)
-}
-
 func atDenyPercent(p *Policy) []any {
 	return []any{WindowName(FiveHour), words.Number(p.LimitDenyPercent), ""}
-}
-
-// learnBilling learns from a successful response how the session is billed.
-func (d *decision) learnBilling() {
-	s := d.session
-	s.LockedOut = false
-	hasWindows := len(d.event.Windows) > 0
-	switch {
-	case s.Billing == "" && !hasWindows:
-		s.Billing = Metered
-	case s.Billing == Metered || !hasWindows:
-	case d.succeededWhenFull():
-		s.Billing = Overage
-	default:
-		s.Billing = OnPlan
-	}
-}
-
-// succeededWhenFull reports whether the request was served by a window that was already known to be full.
-func (d *decision) succeededWhenFull() bool {
-	for _, known := range current(d.accountReadings(), d.now) {
-		wasFull := known.Percent >= 100 && !d.loop.RequestedAt.Before(known.At)
-		isFull := func(w Window) bool { return w.Kind == known.Kind && w.Percent >= 100 }
-		if wasFull && slices.ContainsFunc(d.event.Windows, isFull) {
-			return true
-		}
-	}
-	return false
 }
 
 // lockOut journals a spent window once, and lets the next prompt through whatever its size.

@@ -19,6 +19,8 @@ type Pool struct {
 	AgentUSD    Series  `json:"agent_usd,omitempty"`
 	// Daily is the metered spend of unattended sessions.
 	Daily Series `json:"daily,omitempty"`
+	// Unpriced is the unattended work on models without a price.
+	Unpriced Unpriced `json:"unpriced,omitzero"`
 	// LongestWindow is the longest WINDOW_SECONDS in use, if that is above the usual, and when it was last used.
 	LongestWindow     time.Duration `json:"longest_window,omitempty"`
 	LongestWindowUsed time.Time     `json:"longest_window_used,omitzero"`

@@ -225,7 +225,8 @@ func checksChangeNothing(t failer, main *loop, tripped map[string]int) {
 }
 
 func TestStateDoesNotGrowOverTenThousandSteps(t *testing.T) {
-	w := newWorld(t, "BUDGET_PERCENT=0", "LIMIT_ASK_PERCENT=0", "BURN_PERCENT=0", "LIMIT_DENY_PERCENT=0")
+	w := newWorld(t, "BUDGET_PERCENT=0", "LIMIT_ASK_PERCENT=0", "BURN_PERCENT=0", "LIMIT_DENY_PERCENT=0",
+		"DAILY_PERCENT=0")
 	main := w.unattended()
 	var sizes []int
 	for step := 1; step <= 10_000; step++ {

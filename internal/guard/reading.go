@@ -73,6 +73,10 @@ func (d *decision) readWindow(w Window) {
 	if w.Kind == Weekly && w.Percent != r.Percent {
 		d.attributeRise(plan, r, w)
 	}
+	if w.Percent > r.Percent {
+		d.flushSpend()
+		plan.Stretch.end()
+	}
 	recordCrossing := func(rule string, limit float64) {
 		if reached(w.Percent, limit) && !reached(r.Percent, limit) {
 			d.record(WhatCrossing, Reason{Rule: rule, window: w})
@@ -82,6 +86,10 @@ func (d *decision) readWindow(w Window) {
 	recordCrossing(rulePlanFull, d.policy.LimitDenyPercent)
 	plan.Seen = d.now
 	r.update(w, d.now, max(d.spans().kept, forecastSpan))
+}
+
+func hasKind(readings []*Reading, kind string) bool {
+	return slices.ContainsFunc(readings, func(r *Reading) bool { return r.Kind == kind })
 }
 
 // readingOf returns the reading of that window, which is empty if the window is new or has been reset.

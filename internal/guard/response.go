@@ -14,6 +14,7 @@ func (d *decision) response() {
 	if e.Usage == nil {
 		// A request that failed is neither progress nor the lack of it.
 		loop.Progress.Open = false
+		d.spendOnFailure()
 		return
 	}
 	if e.Continues {
@@ -27,9 +28,10 @@ func (d *decision) response() {
 	d.learnBilling()
 	d.spend()
 	if d.session.Billing == OnPlan {
-		for _, w := range e.Windows {
+		for _, w := range d.planWindows() {
 			d.readWindow(w)
 		}
+		d.judgeStretch()
 	}
 	d.flushSpendIfDue()
 }

@@ -12,11 +12,12 @@ func init() {
 			"no price. Unattended, the model gets a note at 85%.",
 		Unattended: Stop,
 		gates:      atRequest | beforeRequest, rank: 130, check: checkBudget,
-		stopEnds: withCause | atPersonPrompt,
-		restart:  func(d *decision, _ *Loop) { d.refillBudget() },
-		fact:     "this work has used %s since a person last spoke, and the budget is %s",
-		limit:    func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD)} },
-		advice:   finishUp,
+		stopEnds:        withCause | atPersonPrompt,
+		yieldsAtDefault: []string{"BUDGET_USD", "BUDGET_PERCENT", "BUDGET_TOKENS"},
+		restart:         func(d *decision, _ *Loop) { d.refillBudget() },
+		fact:            "this work has used %s since a person last spoke, and the budget is %s%s",
+		limit:           func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD), ""} },
+		advice:          finishUp,
 	}))
 }
 
@@ -26,7 +27,13 @@ func checkBudget(d *decision) *Reason {
 	if !trips {
 		return nil
 	}
-	r := tripped(budget.describe(d.policy))
-	r.Action = action
-	return r
+	used, limit := budget.describe(d.policy)
+	why := d.whyMetered()
+	if d.event.Source.RunHasBudget && d.session.Billing == OnPlan {
+		why = "; a job's own budget counts work on a plan at list price"
+	}
+	if budget.fractionUsed(d.policy) != budget.dollarsUsed(d.policy) {
+		why = ""
+	}
+	return trippedWith(action, used, limit, why)
 }

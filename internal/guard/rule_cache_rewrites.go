@@ -6,13 +6,13 @@ func init() {
 	register(asksToGoOn(Rule{
 		Name: "cache-rewrites", Setting: "REWRITES_MAX",
 		Trips: "`REWRITES_MAX` requests of one loop in 30 minutes each wrote over 100k tokens and over half their " +
-			"context. Not counted: a loop's first request, and the first after a compaction, a change of model, " +
-			"a person's prompt or the cache's expiry.",
+			"context to the cache. For a Claude model, uncached input counts as written. Not counted: a loop's first " +
+			"request, and the first after a compaction, a change of model, a person's prompt or the cache's expiry.",
 		Unattended: WindDown,
 		gates:      atRequest | beforeRequest, rank: 230, check: checkCacheRewrites,
 		stopEnds: atPersonPrompt, perLoop: true,
 		restart: func(_ *decision, loop *Loop) { loop.Churn.Rewrites = nil },
-		fact:    "%s in 30 min wrote most of the conversation to the cache again, at full price",
+		fact:    "%s in 30 min missed the cache, and paid the full price for most of the conversation",
 		limit:   func(p *Policy) []any { return []any{words.Count(p.RewritesMax, "request", "requests")} },
 	}))
 }

@@ -11,8 +11,10 @@ const ruleDaily = "daily"
 func init() {
 	register(Rule{
 		Name: ruleDaily, Setting: "DAILY_USD",
-		Trips: "Unattended sessions spent `DAILY_USD` dollars of metered work in 24 hours. The model gets a note at 85%. " +
-			"Unless it is set, the limit is $5 where the same harness reported plan windows in the last week.",
+		Trips: "In 24 hours, unattended sessions spent `DAILY_USD` dollars of metered work, `DAILY_PERCENT` points of " +
+			"their plan's weekly window, or three times `BUDGET_TOKENS` tokens that have no price. The model gets a note " +
+			"at 85%. Unless it is set, the limit in dollars is $5 where the same harness reported plan windows in the " +
+			"last week.",
 		Attended: Allow, Unattended: Stop, LiftGroup: AllLimits,
 		gates: atRequest | beforeRequest, rank: 140, check: checkDaily,
 		stopEnds: withCause,
@@ -26,30 +28,58 @@ func init() {
 // key that was picked up by accident.
 const accidentUSD = 5
 
+// checkDaily holds a session only to the sum to which its next request would add.
 func checkDaily(d *decision) *Reason {
+	switch {
+	case d.session.watched():
+		return nil
+	case d.expectsUnpriced():
+		return checkDailyTokens(d)
+	case d.expectedBilling() == OnPlan:
+		return checkDailyPoints(d)
+	}
+	return checkDailyDollars(d)
+}
+
+func checkDailyDollars(d *decision) *Reason {
 	s := d.session
-	metered := s.Billing == Metered || s.Billing == Overage || s.Billing == "" && d.event.Source.HasAPIKey
-	// Work on a model without a price adds nothing to the sum, so the sum does not stop it.
-	free := d.loop.Requests > 0 && s.USD == 0
-	if !metered || free || s.watched() || d.policy.DailyUSD == 0 {
+	isFree := d.loop.Requests > 0 && s.USD == 0
+	if isFree {
 		return nil
 	}
 	limit := d.pool.dailyLimit(d.policy, s.Harness, d.now)
 	used := d.pool.daily(d.now) + s.Batch.DailyUSD
-	action, trips := d.judgeSpend(used / limit)
+	action, trips := d.judgeSpend(fractionOf(used, limit))
 	if !trips {
 		return nil
 	}
-	why := ""
-	if limit < d.policy.DailyUSD {
+	why := d.whyMetered()
+	if why == "" && limit < d.policy.DailyUSD {
 		why = " because you have a plan and this run is billed in money"
 	}
-	r := tripped(words.Estimate(used), words.Dollars(limit), why)
-	r.Action = action
-	return r
+	return trippedWith(action, words.Estimate(used), words.Dollars(limit), why)
 }
 
-// dailyLimit is the limit in force for a harness.
+func checkDailyPoints(d *decision) *Reason {
+	used := d.pool.dailyPoints(d.session.Account, d.session.Harness, d.now)
+	action, trips := d.judgeSpend(fractionOf(used, d.policy.DailyPercent))
+	if !trips {
+		return nil
+	}
+	return trippedWith(action, weeklyPoints(used), words.Number(d.policy.DailyPercent), "")
+}
+
+func checkDailyTokens(d *decision) *Reason {
+	used := d.pool.dailyTokens(d.now) + d.session.Batch.UnpricedTokens
+	limit := d.policy.dailyTokens()
+	action, trips := d.judgeSpend(fractionOf(float64(used), float64(limit)))
+	if !trips {
+		return nil
+	}
+	return trippedWith(action, words.Tokens(used)+" tokens that have no price", words.Tokens(limit), "")
+}
+
+// dailyLimit is the limit in dollars that is in force for a harness.
 func (p *Pool) dailyLimit(policy *Policy, harness string, now time.Time) float64 {
 	if policy.isSetByUser("DAILY_USD") {
 		return policy.DailyUSD

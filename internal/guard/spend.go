@@ -1,6 +1,9 @@
 package guard
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Batch is spend that has not reached the pool yet.
 type Batch struct {
@@ -8,8 +11,10 @@ type Batch struct {
 	AgentTokens int64     `json:"agent_tokens,omitempty"`
 	AgentUSD    float64   `json:"agent_usd,omitempty"`
 	DailyUSD    float64   `json:"daily_usd,omitempty"`
-	// PlanUSD is the list price of work that the plan paid for.
+	// PlanUSD is the list price of work on a plan.
 	PlanUSD float64 `json:"plan_usd,omitempty"`
+	// UnpricedTokens is unattended work on models that have no price.
+	UnpricedTokens int64 `json:"unpriced_tokens,omitempty"`
 }
 
 const (
@@ -30,34 +35,75 @@ func (d *decision) readCost() (usd float64, priced bool) {
 	d.session.HarnessUSD = unknownTotal
 	if e.TotalUSD != nil {
 		d.session.HarnessUSD = *e.TotalUSD
-		if before != unknownTotal && *e.TotalUSD >= before && !e.Price.Own {
+		if before != unknownTotal && *e.TotalUSD >= before && d.hasOwnFigure() {
 			return *e.TotalUSD - before, true
 		}
 	}
 	return e.Price.USD, e.Price.Known
 }
 
+// hasOwnFigure reports whether the harness's total is what prices the response.
+func (d *decision) hasOwnFigure() bool {
+	e := d.event
+	return e.TotalUSD != nil && !e.Price.Own && (!e.PricedAsClaude || d.servedByClaude())
+}
+
+// servedByClaude reports whether a Claude model gave the response. If one was requested, an answer under a name that
+// the price list lacks is taken for a gateway's alias.
+func (d *decision) servedByClaude() bool {
+	isClaude := func(model string) bool { return strings.Contains(strings.ToLower(model), "claude") }
+	isListed := d.event.Price.Known && !d.event.Price.Guess
+	return isClaude(d.event.Model) || !isListed && isClaude(d.loop.Model)
+}
+
 // spend charges a response to its loop, its session and its root's budget.
 func (d *decision) spend() {
-	s := d.session
 	usd, priced := d.readCost()
 	tokens := d.event.Usage.Tokens()
 	d.verdict.Spent = &Spent{tokens, usd}
-	s.USD += usd
 	d.chargeLoop(tokens, usd)
-	switch {
-	case !priced:
-		d.root.Budget.Tokens += tokens
-	case s.Billing == OnPlan:
-		s.Batch.PlanUSD += usd
-		if !d.reportsWeekly() {
-			d.root.Budget.Tokens += tokens
-		}
-	default:
+	d.noteHiddenKey(usd)
+	if !priced {
+		d.spendUnpriced(tokens)
+		return
+	}
+	d.notePriced()
+	d.chargeSession(tokens, usd)
+}
+
+// spendOnFailure charges what the harness has counted for a request whose every attempt broke off.
+func (d *decision) spendOnFailure() {
+	if !d.hasOwnFigure() {
+		return
+	}
+	if usd, _ := d.readCost(); usd > 0 {
+		d.verdict.Spent = &Spent{USD: usd}
+		d.chargeSession(0, usd)
+	}
+}
+
+func (d *decision) chargeSession(tokens int64, usd float64) {
+	s := d.session
+	s.USD += usd
+	if d.expectedBilling() == OnPlan {
+		d.spendOnPlan(tokens, usd)
+		return
+	}
+	d.root.Budget.USD += usd
+	if !s.watched() {
+		s.Batch.DailyUSD += usd
+	}
+}
+
+func (d *decision) spendOnPlan(tokens int64, usd float64) {
+	d.session.Batch.PlanUSD += usd
+	if d.event.Source.RunHasBudget {
 		d.root.Budget.USD += usd
-		if !s.watched() {
-			s.Batch.DailyUSD += usd
-		}
+	} else {
+		d.addToStretch(usd)
+	}
+	if !d.reports(Weekly) {
+		d.root.Budget.Tokens += tokens
 	}
 }
 
@@ -72,7 +118,7 @@ func (d *decision) chargeLoop(tokens int64, usd float64) {
 	}
 	loop.Tokens += tokens
 	loop.USD += usd
-	loop.Progress.StalledUSD += usd
+	loop.Progress.charge(usd)
 	loop.Pace.add(d.now, tokens, usd)
 	if d.inAgent() {
 		d.original.AgentTokens += tokens
@@ -83,7 +129,7 @@ func (d *decision) chargeLoop(tokens int64, usd float64) {
 
 func (d *decision) flushSpendIfDue() {
 	b := d.session.Batch
-	isLarge := b.AgentTokens >= batchTokens || max(b.DailyUSD, b.PlanUSD) >= batchUSD
+	isLarge := max(b.AgentTokens, b.UnpricedTokens) >= batchTokens || max(b.DailyUSD, b.PlanUSD) >= batchUSD
 	if isLarge || !within(b.FlushedAt, d.now, batchTime) {
 		d.flushSpend()
 	}
@@ -96,8 +142,19 @@ func (d *decision) flushSpend() {
 	d.pool.AgentTokens.add(d.now, d.spans(), float64(b.AgentTokens))
 	d.pool.AgentUSD.add(d.now, d.spans(), b.AgentUSD)
 	d.pool.Daily.add(d.now, dailySpans, b.DailyUSD)
+	d.pool.Unpriced.Tokens.add(d.now, dailySpans, float64(b.UnpricedTokens))
 	if b.PlanUSD > 0 {
-		d.root.Budget.addPlanWork(d.session.Account, &d.plan().Attribution, b.PlanUSD)
+		d.flushPlanWork(b.PlanUSD)
+	}
+}
+
+func (d *decision) flushPlanWork(usd float64) {
+	plan := d.plan()
+	d.root.Budget.addPlanWork(d.session.Account, &plan.Attribution, usd)
+	plan.Stretch.USD += usd
+	if !d.session.watched() {
+		plan.Attribution.UnattendedUSD += usd
+		plan.Stretch.Unattended.add(d.now, dailySpans, usd)
 	}
 }
 

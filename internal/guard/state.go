@@ -32,7 +32,7 @@ type Billing string
 const (
 	OnPlan  Billing = "plan"
 	Metered Billing = "metered"
-	// Overage is metered work on a plan that is spent.
+	// Overage is metered work beside a plan: one of its windows is full, or none accounts for the work.
 	Overage Billing = "overage"
 )
 
@@ -90,6 +90,9 @@ type Session struct {
 	HarnessUSD float64 `json:"harness_usd,omitempty"`
 	Budget     Budget  `json:"budget,omitzero"`
 	Batch      Batch   `json:"batch,omitzero"`
+	// HiddenKey and Unpriced outlast the process.
+	HiddenKey HiddenKey      `json:"hidden_key,omitzero"`
+	Unpriced  UnpricedNotice `json:"unpriced,omitzero"`
 }
 
 // Loop is a session's main conversation, or one agent in it.

@@ -26,19 +26,26 @@ type MachineStatus struct {
 	Queued   int       `json:"queued"`
 	Starts   int64     `json:"starts"`
 	DailyUSD float64   `json:"estimated_daily_usd"`
+	// DailyPoints is what its unattended sessions have taken of weekly windows.
+	DailyPoints float64 `json:"daily_points,omitempty"`
 }
 
 // Status describes the machine.
 func (peer Peer) Status(p *Policy, now time.Time) MachineStatus {
 	pool := &Pool{}
 	pool.Gather(p, []Peer{peer}, now)
+	points := 0.0
+	for _, plan := range peer.Plans {
+		points += plan.Daily.sum(now, day)
+	}
 	return MachineStatus{
-		Name:     peer.Name,
-		Seen:     peer.Seen,
-		Running:  pool.Running(),
-		Queued:   len(pool.Elsewhere.Queue),
-		Starts:   pool.starts(now, p.Window),
-		DailyUSD: pool.daily(now),
+		Name:        peer.Name,
+		Seen:        peer.Seen,
+		Running:     pool.Running(),
+		Queued:      len(pool.Elsewhere.Queue),
+		Starts:      pool.starts(now, p.Window),
+		DailyUSD:    pool.daily(now),
+		DailyPoints: points,
 	}
 }
 

@@ -61,14 +61,15 @@ func (p *Pool) windows(now time.Time) []WindowStatus {
 	return windows
 }
 
+func newUse(rule string, used, limit float64, usedText, limitText string) Use {
+	if limit == 0 {
+		return Use{rule, used, limit, usedText + " (no limit)"}
+	}
+	return Use{rule, used, limit, usedText + " (limit " + limitText + ")"}
+}
+
 // uses says how much of each shared limit is used.
 func (p *Pool) uses(policy *Policy, now time.Time) []Use {
-	use := func(rule string, used, limit float64, usedText, limitText string) Use {
-		if limit == 0 {
-			return Use{rule, used, limit, usedText + " (no limit)"}
-		}
-		return Use{rule, used, limit, usedText + " (limit " + limitText + ")"}
-	}
 	running := p.Running()
 	queued := len(p.Queue) + len(p.Elsewhere.Queue)
 	slotsText := fmt.Sprintf("%d of %d agents running, %d queued", running, policy.slotsShown(running), queued)
@@ -84,12 +85,13 @@ func (p *Pool) uses(policy *Policy, now time.Time) []Use {
 	for _, plan := range p.allPlans() {
 		dailyLimit = min(dailyLimit, p.dailyLimit(policy, plan.Harness, now))
 	}
-	return []Use{
+	uses := []Use{
 		{ruleConcurrency, float64(running), float64(policy.AgentMax), slotsText},
-		use(ruleStarts, float64(starts), float64(policy.RollingMax), startsText, fmt.Sprint(policy.RollingMax)),
-		use(ruleAgentTokens, tokens, float64(policy.AgentTokensMax), tokensText, words.Tokens(policy.AgentTokensMax)),
-		use(ruleDaily, daily, dailyLimit, words.Estimate(daily)+" of unattended work in 24 h", words.Dollars(dailyLimit)),
+		newUse(ruleStarts, float64(starts), float64(policy.RollingMax), startsText, fmt.Sprint(policy.RollingMax)),
+		newUse(ruleAgentTokens, tokens, float64(policy.AgentTokensMax), tokensText, words.Tokens(policy.AgentTokensMax)),
+		newUse(ruleDaily, daily, dailyLimit, words.Estimate(daily)+unattendedLately, words.Dollars(dailyLimit)),
 	}
+	return append(uses, p.otherDailyUses(policy, now)...)
 }
 
 func (d *decision) sessionStatus() SessionStatus {
