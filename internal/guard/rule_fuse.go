@@ -12,10 +12,12 @@ func init() {
 		Trips: "`FUSE_MAX` responses had agents refused in `FUSE_SECONDS`. The session then starts none for that long, " +
 			"unless the cause ends or a person speaks.",
 		gates: atAgent, rank: 80, check: checkFuse,
-		fact:  "after %d refused attempts to start agents, this session starts none for %s",
-		limit: func(p *Policy) []any { return []any{p.FuseMax, words.Duration(p.Fuse)} },
+		fact:  "after %s to start agents, this session starts none for %s",
+		limit: func(p *Policy) []any { return []any{refusedAttempts(p), words.Duration(p.Fuse)} },
 	}))
 }
+
+func refusedAttempts(p *Policy) string { return words.Count(p.FuseMax, "refused attempt", "refused attempts") }
 
 func checkFuse(d *decision) *Reason {
 	if !d.original.fuseIsBlown(d.policy, d.now) {
@@ -26,7 +28,7 @@ func checkFuse(d *decision) *Reason {
 		return nil
 	}
 	left := d.original.FusedAt.Add(d.policy.Fuse).Sub(d.now)
-	return tripped(d.policy.FuseMax, words.Duration(left))
+	return tripped(refusedAttempts(d.policy), words.Duration(left))
 }
 
 func (d *decision) stillRefuses(rule *Rule) bool {
