@@ -79,8 +79,8 @@ func root() *cli.Command {
 		Name: "agent-guard", Usage: "stop a coding agent's runaway spend before it happens", Version: version,
 		Commands: []*cli.Command{
 			installCommand(), uninstallCommand(), statusCommand(),
-			orderCommand("allow", "[agents|context] [MINUTES]", "lift limits (default: all, for 10 minutes)"),
-			orderCommand("pause", "[MINUTES]", "lift all limits (default: 10 minutes)"),
+			orderCommand("allow", "[agents|context] [TIME]", "lift limits (default: all, for 10 minutes)"),
+			orderCommand("pause", "[TIME]", "lift all limits (default: 10 minutes)"),
 			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
 			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
 			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(),

@@ -51,8 +51,8 @@ func slash(e *engine.Engine, words []string, session string) (text string, notic
 			{"/agent-guard stop", "stop every loop of this session"},
 		})
 		notices = []string{
-			"`/agent-guard allow [agents|context] [MINUTES]` lifts limits in this session; " +
-				"`/agent-guard pause [MINUTES]` lifts them all.",
+			"`/agent-guard allow [agents|context] [TIME]` lifts limits in this session; " +
+				"`/agent-guard pause [TIME]` lifts them all.",
 			"`/agent-guard resume` puts them back, and clears fuses, stops and declined questions.",
 		}
 	default:

@@ -13,6 +13,7 @@ import (
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/price"
+	"agent-guard/internal/sys/textfile"
 )
 
 // Config is the settings in force, with where each came from.
@@ -28,8 +29,6 @@ type Config struct {
 
 	// Values has an entry for each of Settings, in the same order.
 	Values []Value
-	// Problems says what was ignored, and why.
-	Problems []string
 }
 
 // Value is a setting as it was given.
@@ -47,10 +46,28 @@ type Layer struct {
 	Source string `json:"source"`
 	// Values is keyed by variable, or by a setting's name in any letter case.
 	Values map[string]string `json:"values,omitempty"`
-	Prices price.Overrides   `json:"prices,omitempty"`
+	// Doubtful is what the lines that were reported seem to mean, by a setting's name. It can only tighten.
+	Doubtful map[string]string `json:"doubtful,omitempty"`
+	Prices   price.Overrides   `json:"prices,omitempty"`
 	// Tightens marks a repository's file, which cannot loosen anything.
 	Tightens bool     `json:"tightens,omitempty"`
 	Problems []string `json:"problems,omitempty"`
+}
+
+func (l *Layer) problem(format string, args ...any) {
+	l.Problems = append(l.Problems, l.Source+": "+fmt.Sprintf(format, args...))
+}
+
+// doubt notes a value that was written in the wrong way or place. Of several, the strictest is kept.
+func (l *Layer) doubt(s *Setting, text string) {
+	earlier, repeated := l.Doubtful[s.Name]
+	if !s.isNumber() || !s.valid(text) || repeated && s.loosens(earlier, text) {
+		return
+	}
+	if l.Doubtful == nil {
+		l.Doubtful = map[string]string{}
+	}
+	l.Doubtful[s.Name] = text
 }
 
 // Resolve lays the layers over the defaults, in order. A value that is not valid keeps the one beneath it.
@@ -64,20 +81,42 @@ func Resolve(layers ...Layer) *Config {
 		c.Values[i] = Value{Name: s.Name, Value: s.Default, Source: FromDefault}
 	}
 	for _, layer := range layers {
-		c.Problems = append(c.Problems, layer.Problems...)
-		for _, key := range slices.Sorted(maps.Keys(layer.Values)) {
-			problem := c.set(layer, key, strings.TrimSpace(layer.Values[key]))
-			if problem != "" {
-				c.Problems = append(c.Problems, fmt.Sprintf("%s: %.80s %s", layer.Source, key, problem))
-			}
-		}
-		if !layer.Tightens {
-			maps.Copy(c.Prices, layer.Prices)
-		} else if len(layer.Prices) > 0 {
-			c.Problems = append(c.Problems, layer.Source+": prices cannot be set by a repository")
-		}
+		c.apply(layer)
+	}
+	for i, problem := range c.Problems {
+		c.Problems[i] = textfile.Plain(problem)
 	}
 	return c
+}
+
+func (c *Config) apply(layer Layer) {
+	c.Problems = append(c.Problems, layer.Problems...)
+	report := func(key, problem string) {
+		c.Problems = append(c.Problems, fmt.Sprintf("%s: %.80s %s", layer.Source, key, problem))
+	}
+	strictly := Layer{Source: layer.Source, Tightens: true}
+	// spelled is the key under which the layer has given each setting.
+	spelled := map[int]string{}
+	for _, key := range slices.Sorted(maps.Keys(layer.Values)) {
+		text := strings.TrimSpace(layer.Values[key])
+		i := Index(key)
+		if other, repeated := spelled[i]; repeated {
+			c.set(strictly, key, text)
+			report(key, fmt.Sprintf("repeats %s; %s holds", other, c.Values[i].Value))
+		} else if problem := c.set(layer, key, text); problem != "" {
+			report(key, problem)
+		} else if text != "" {
+			spelled[i] = key
+		}
+	}
+	for name, text := range layer.Doubtful {
+		c.set(strictly, name, text)
+	}
+	if !layer.Tightens {
+		maps.Copy(c.Prices, layer.Prices)
+	} else if len(layer.Prices) > 0 {
+		report("prices", "cannot be set by a repository")
+	}
 }
 
 // Index returns the place in Settings of a setting in any spelling, or -1.
@@ -111,11 +150,8 @@ func (c *Config) set(layer Layer, key, text string) (problem string) {
 		return fmt.Sprintf("is %s, but a repository can only tighten it; %s holds", text, value.Value)
 	}
 	s.store(c, text)
-	value.Value = text
+	value.Value = s.plain(text)
 	value.Source = layer.Source
-	if s.Name == "STORE" {
-		value.Value = c.Store.redacted()
-	}
 	chooser := guard.User
 	if layer.Tightens {
 		chooser = guard.Repository

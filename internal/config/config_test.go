@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"agent-guard/internal/guard"
-
 	"golang.org/x/text/encoding/unicode"
+
+	"agent-guard/internal/guard"
 )
 
 func file(t *testing.T, text string) Layer {
@@ -48,7 +48,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestValueThatIsNotValidKeepsTheOneBeneath(t *testing.T) {
-	for _, value := range []string{"four", "-1", "2.5", "NaN", "Inf", "1e99", "1,000"} {
+	for _, value := range []string{"four", "-1", "2.5", "NaN", "Inf", "1e99", "1,5", "$5", "2h"} {
 		c := Resolve(file(t, "agent_max = 6"), Variables("environment", []string{"AGENT_GUARD_AGENT_MAX=" + value, "PATH=/bin"}))
 		if c.AgentMax != 6 || len(c.Problems) != 1 || !strings.Contains(c.Problems[0], "6 holds") {
 			t.Errorf("%s: %d, %q", value, c.AgentMax, c.Problems)
@@ -66,7 +66,10 @@ func TestRepositoryCanOnlyTighten(t *testing.T) {
 		"mode = 'off'", "mode = 'observe'", "journal = 0", "agent_max = 5", "budget_usd = 0", "budget_usd = 31", "pace_seconds = 1",
 		"window_seconds = 1", "exempt_models = ['opus']", "peer_ttl_seconds = 1", "[prices.opus]\ninput = 0\noutput = 0",
 	} {
-		if c := repository(text); !reflect.DeepEqual(c.Policy, Resolve().Policy) || !c.Journal || len(c.Prices) > 0 || len(c.Problems) != 1 {
+		c := repository(text)
+		want := Resolve().Policy
+		want.Problems = c.Problems
+		if !reflect.DeepEqual(c.Policy, want) || !c.Journal || len(c.Prices) > 0 || len(c.Problems) != 1 {
 			t.Errorf("%s: %+v", text, c)
 		}
 	}

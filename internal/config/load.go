@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,9 +68,8 @@ func repositoryFiles() []Layer {
 	}
 	var layers []Layer
 	for {
-		layer := File(filepath.Join(dir, RepositoryFile))
+		layer := Layer{Source: filepath.Join(dir, RepositoryFile), Tightens: true}.read()
 		if len(layer.Values) > 0 || len(layer.Prices) > 0 || len(layer.Problems) > 0 {
-			layer.Tightens = true
 			layers = append(layers, layer)
 		}
 		if filepath.Dir(dir) == dir {
@@ -81,33 +81,78 @@ func repositoryFiles() []Layer {
 	return layers
 }
 
-// File reads a TOML file of settings. A file that is absent is an empty layer.
-func File(path string) Layer {
-	layer := Layer{Source: path, Values: map[string]string{}}
-	var document map[string]any
-	if err := Decode(path, &document); err != nil {
+// File reads the user's file of settings. A file that is absent is an empty layer.
+func File(path string) Layer { return Layer{Source: path}.read() }
+
+// read fills a layer from the file that is its source.
+func (l Layer) read() Layer {
+	data, err := textfile.Read(l.Source)
+	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			layer.Problems = []string{err.Error() + "; the whole file is ignored"}
+			l.Problems = []string{err.Error() + "; the whole file is ignored"}
 		}
-		return layer
+		return l
 	}
-	for key, value := range document {
-		switch strings.ToLower(key) {
-		case "prices":
-			layer.readPrices(value)
-		case "jobs":
-			// Package job reads these.
-		case "version":
-			if AsText(value) != fileVersion {
-				layer.Problems = append(layer.Problems, fmt.Sprintf(
-					"%s: this agent-guard knows version %s of the format, not %.20q; upgrade it",
-					path, fileVersion, AsText(value)))
+	document := parse(string(data))
+	if document == nil {
+		document = l.recover(string(data))
+	}
+	l.Values = map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(document)) {
+		l.readKey(key, document[key])
+	}
+	return l
+}
+
+func (l *Layer) readKey(key string, value any) {
+	table, isTable := value.(map[string]any)
+	switch name := strings.ToLower(key); {
+	case name == "prices":
+		l.readPrices(value)
+	case name == "jobs":
+		// Package job reads those of a repository's file.
+		if !l.Tightens {
+			l.rejectJobs(table)
+		}
+	case name == "version":
+		if AsText(value) != fileVersion {
+			l.problem("this agent-guard knows version %s of the format, not %.20q; upgrade it", fileVersion, AsText(value))
+		}
+	case isTable:
+		if size := len(table); len(l.withoutStrays(key, table)) == size {
+			l.problem("[%.80s] is not a table that the file may have", key)
+		}
+	default:
+		l.Values[key] = AsText(value)
+	}
+}
+
+// belowTable is the problem of a setting that TOML takes as a part of the table above it.
+const belowTable = "%s stands below [%.80s], and so belongs to that table; move it above the first table"
+
+// withoutStrays takes out of a table, and reports, the settings that were written below its header.
+func (l *Layer) withoutStrays(header string, table map[string]any) map[string]any {
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if i := Index(key); i >= 0 {
+			l.problem(belowTable, key, header)
+			l.doubt(&Settings[i], AsText(table[key]))
+			delete(table, key)
+		}
+	}
+	return table
+}
+
+// rejectJobs reports the jobs in the user's file. Their settings may be meant for one job, and so do not count at all.
+func (l *Layer) rejectJobs(jobs map[string]any) {
+	for _, name := range slices.Sorted(maps.Keys(jobs)) {
+		job, _ := jobs[name].(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(job)) {
+			if Index(key) >= 0 {
+				l.problem(belowTable, key, "jobs."+name)
 			}
-		default:
-			layer.Values[key] = AsText(value)
 		}
 	}
-	return layer
+	l.problem("[jobs] is ignored here; jobs are declared in a repository's %s", RepositoryFile)
 }
 
 // Decode reads a TOML file. Its errors name the file and the line.

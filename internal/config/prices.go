@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"agent-guard/internal/price"
+	"agent-guard/internal/words"
 )
 
 // highestPrice bounds a price, in dollars per million tokens.
@@ -18,13 +18,14 @@ const highestPrice = 1e6
 func (l *Layer) readPrices(table any) {
 	models, ok := table.(map[string]any)
 	if !ok {
-		l.Problems = append(l.Problems, l.Source+`: prices must be tables, such as [prices."my-model"]`)
+		l.problem(`prices must be tables, such as [prices."my-model"]`)
 	}
 	l.Prices = price.Overrides{}
 	for _, model := range slices.Sorted(maps.Keys(models)) {
-		rate, err := readRate(models[model])
+		fields, _ := models[model].(map[string]any)
+		rate, err := readRate(l.withoutStrays("prices."+model, fields))
 		if err != nil {
-			l.Problems = append(l.Problems, fmt.Sprintf("%s: the price of %.80q is ignored: %v", l.Source, model, err))
+			l.problem("the price of %.80q is ignored: %v", model, err)
 			continue
 		}
 		l.Prices[strings.ToLower(model)] = rate
@@ -32,17 +33,15 @@ func (l *Layer) readPrices(table any) {
 }
 
 // readRate reads one model's prices. Cache tokens that it gives no price for cost as much as input.
-func readRate(table any) (price.Rate, error) {
-	fields, _ := table.(map[string]any)
+func readRate(fields map[string]any) (price.Rate, error) {
 	given := map[string]float64{}
 	for key, value := range fields {
 		key = strings.ToLower(key)
 		if !slices.Contains([]string{"input", "output", "cache_read", "cache_write", "cache_write_1h"}, key) {
 			return price.Rate{}, fmt.Errorf("%.40q is none of input, output, cache_read, cache_write and cache_write_1h", key)
 		}
-		n, err := strconv.ParseFloat(AsText(value), 64)
-		inRange := 0 <= n && n <= highestPrice // False for NaN.
-		if err != nil || !inRange {
+		n, ok := words.ParseDollars(AsText(value))
+		if !ok || n > highestPrice {
 			return price.Rate{}, fmt.Errorf("%s is not a number of dollars per million tokens", key)
 		}
 		given[key] = n

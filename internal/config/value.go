@@ -4,11 +4,11 @@ import (
 	"math"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/words"
 )
 
 var (
@@ -76,10 +76,44 @@ func (s *Setting) store(c *Config, text string) bool {
 	return true
 }
 
+// isNumber reports whether the setting takes a figure.
+func (s *Setting) isNumber() bool { return s.most > 0 }
+
+// number reads a figure in the unit with which the setting's name ends.
+func (s *Setting) number(text string) (float64, bool) {
+	if s.ZeroIsOff() && strings.EqualFold(text, "off") {
+		return 0, true
+	}
+	const day = 24 * time.Hour
+	switch s.Name[strings.LastIndexByte(s.Name, '_')+1:] {
+	case "USD":
+		return words.ParseDollars(text)
+	case "PERCENT":
+		return words.ParsePercent(text)
+	case "SECONDS":
+		span, ok := words.ParseSpan(text, time.Second)
+		return span.Seconds(), ok
+	case "DAYS":
+		span, ok := words.ParseSpan(text, day)
+		return float64(span) / float64(day), ok
+	}
+	return words.ParseCount(text)
+}
+
+// plain writes a valid value as it is shown and exported: a figure as a bare number, and an address without secrets.
+func (s *Setting) plain(text string) string {
+	if n, ok := s.number(text); ok && s.isNumber() {
+		return AsText(n)
+	}
+	if s.Name == "STORE" {
+		return Address(text).redacted()
+	}
+	return text
+}
+
 func (s *Setting) storeNumber(field any, text string) bool {
-	n, err := strconv.ParseFloat(text, 64)
-	inRange := s.least <= n && n <= s.most // False for NaN.
-	if err != nil || !inRange {
+	n, ok := s.number(text)
+	if !ok || n < s.least || n > s.most {
 		return false
 	}
 	switch field := field.(type) {
@@ -98,8 +132,8 @@ func (s *Setting) storeNumber(field any, text string) bool {
 
 // loosens reports whether a valid number would make the setting less strict.
 func (s *Setting) loosens(from, to string) bool {
-	before, _ := strconv.ParseFloat(from, 64)
-	after, _ := strconv.ParseFloat(to, 64)
+	before, _ := s.number(from)
+	after, _ := s.number(to)
 	switch s.repository {
 	case lowerOrOn:
 		return before != 0 && (after == 0 || after > before)

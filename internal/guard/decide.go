@@ -108,6 +108,7 @@ func (d *decision) arrive() {
 	d.reviewApproval()
 	d.settleBudget()
 	d.tellOfConnection()
+	d.tellOfSettings()
 	d.tellOfUnpricedModel()
 }
 

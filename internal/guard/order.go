@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -48,7 +47,7 @@ func IsOrder(word string) bool {
 	return slices.Contains([]Verb{AllowVerb, PauseVerb, ResumeVerb, StopVerb}, Verb(strings.ToLower(word)))
 }
 
-// ParseOrder reads `allow [agents|context] [MINUTES]`, `pause [MINUTES]`, `resume` or `stop`.
+// ParseOrder reads `allow [agents|context] [TIME]`, `pause [TIME]`, `resume` or `stop`.
 func ParseOrder(args []string, now time.Time) (Order, error) {
 	if len(args) == 0 || !IsOrder(args[0]) {
 		return Order{}, errors.New("an order begins with allow, pause, resume or stop")
@@ -66,13 +65,14 @@ func ParseOrder(args []string, now time.Time) (Order, error) {
 		}
 	}
 	if o.Lifts() && len(rest) > 0 {
-		minutes, err := strconv.ParseFloat(rest[0], 64)
-		if inRange := minutes > 0 && minutes <= longestLift.Minutes(); err != nil || !inRange {
-			const format = "%.40q is not a number of minutes above 0 and up to %.0f; use: %s"
-			return Order{}, fmt.Errorf(format, rest[0], longestLift.Minutes(), o.usage())
+		text := strings.Join(rest, " ")
+		span, ok := words.ParseSpan(text, time.Minute)
+		if !ok || span <= 0 || span > longestLift {
+			const format = "%.40q is not a number of minutes, or a time such as 2h, above 0 and up to %s; use: %s"
+			return Order{}, fmt.Errorf(format, text, words.Duration(longestLift), o.usage())
 		}
-		o.Until = now.Add(time.Duration(minutes * float64(time.Minute)))
-		rest = rest[1:]
+		o.Until = now.Add(span)
+		rest = nil
 	}
 	if len(rest) > 0 {
 		return Order{}, fmt.Errorf("%.40q is not expected here; use: %s", rest[0], o.usage())
@@ -88,9 +88,9 @@ func (o Order) Lifts() bool { return o.Verb == AllowVerb || o.Verb == PauseVerb 
 func (o Order) usage() string {
 	switch o.Verb {
 	case AllowVerb:
-		return "allow [agents|context] [MINUTES]"
+		return "allow [agents|context] [TIME]"
 	case PauseVerb:
-		return "pause [MINUTES]"
+		return "pause [TIME]"
 	}
 	return string(o.Verb)
 }

@@ -20,6 +20,9 @@ const (
 
 // Policy is the limits in force. The config package documents each field and gives its default.
 type Policy struct {
+	// Problems says what in the settings was ignored, and why.
+	Problems []string
+
 	Mode    Mode
 	Window  time.Duration
 	PeerTTL time.Duration

@@ -46,6 +46,8 @@ type Session struct {
 	Seen    time.Time `json:"seen"`
 	// Original is the id of the session of which this one is a Fork.
 	Original string `json:"original,omitempty"`
+	// ToldOfSettings is a checksum of the problems in the settings of which it has been told.
+	ToldOfSettings uint32 `json:"told_of_settings,omitempty"`
 	// ToldOfDisconnect means that it has been told that the shared store is out of reach.
 	ToldOfDisconnect bool `json:"alone,omitempty"`
 	Ended            bool `json:"ended,omitempty"`

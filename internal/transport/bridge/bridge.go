@@ -18,7 +18,6 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
-	"agent-guard/internal/words"
 )
 
 const (
@@ -181,10 +180,6 @@ func refusal(text string) Reply {
 func (b *Bridge) greet(reply *Reply, start *guard.Event) {
 	reply.ProcessKey = b.Caller.Process.Key()
 	reply.Protocol = Version
-	if n := len(b.Engine.Config.Problems); n > 0 {
-		settings := words.Count(n, "setting is", "settings are")
-		reply.Notices = append(reply.Notices, settings+" ignored; `agent-guard config` says why.")
-	}
 	if start.Attended && start.Previous == "" {
 		reply.Notices = append(reply.Notices, b.Greeting()...)
 	}
