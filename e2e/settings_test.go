@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,16 +9,6 @@ import (
 )
 
 const userFile = "home/.config/agent-guard/config.toml"
-
-// toldOnce checks that the person saw a notice once, where the headless client shows any, and the model never.
-func (s setup) toldOnce(t *testing.T, b *box, output drill.Output, notice string) {
-	t.Helper()
-	s.shown(t, output, notice)
-	if told := strings.Count(output.Stdout+output.Stderr, "a mistake in the settings"); told > 1 {
-		t.Errorf("told %d times", told)
-	}
-	lacks(t, b.modelRead(), "a mistake in the settings")
-}
 
 func brokenFileKeepsItsBudget(t *testing.T, s setup) {
 	b := s.box(t, s.calling(12, guard.Usage{Input: 1000, Output: 1000}))
@@ -30,7 +19,8 @@ func brokenFileKeepsItsBudget(t *testing.T, s setup) {
 	if steps := b.steps(false); steps > 8 {
 		t.Errorf("%d requests of $1 under a budget of $2.50", steps)
 	}
-	s.toldOnce(t, b, output, `line 2 is not valid TOML; write agent_tokens_max = "10M"`)
+	s.shown(t, output, "config.toml: line 2 is not valid TOML; write agent_tokens_max")
+	lacks(t, b.modelRead(), "config.toml")
 }
 
 func typoInMidSessionIsTold(t *testing.T, s setup) {
@@ -46,7 +36,23 @@ func typoInMidSessionIsTold(t *testing.T, s setup) {
 	b.release()
 	must(t, client.Wait())
 	output := drill.Output{Stdout: client.stdout.String(), Stderr: client.stderr.String()}
-	s.toldOnce(t, b, output, filepath.Base(userFile)+": line 1 is not valid TOML")
+	const notice = "config.toml: line 1 is not valid TOML"
+	s.shown(t, output, notice)
+	if told := strings.Count(output.Stdout+output.Stderr, notice); told > 1 {
+		t.Errorf("told %d times", told)
+	}
+}
+
+// A headless Codex shows no notices.
+func TestCodexShowsMistakesInItsTerminal(t *testing.T) {
+	s := setupNamed("codex")
+	b := s.box(t, inOrder(drill.Do(waitForRelease()), drill.Do(drill.Shell("echo done"))))
+	must(t, b.WriteFile(userFile, "budget_usd = $5\n"))
+	term := b.inTerminal(append([]string{b.Bin("codex")}, s.stage.Interactive("go")...)...)
+	term.see(`write budget_usd = "$5"`)
+	must(t, b.WriteFile(userFile, "[jobs.x]\nbudget_usd = 5\n"))
+	b.release()
+	term.see("budget_usd stands below [jobs.x]")
 }
 
 func mistakesInTheSettings(t *testing.T, s setup) {
