@@ -38,8 +38,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"BOM": "\ufeff" + clean, "UTF-16": wide, "CRLF and blank lines": strings.ReplaceAll(clean, "\n", "\r\n\r\n"),
-		"other spellings": "version = 1\nAGENT_GUARD_AGENT_MAX = ' 6 '\nPace-Seconds = '0.5'\nEXEMPT_MODELS = 'Haiku, Sonnet'\nJournal = 'Off'",
-		"exported":        want.TOML(),
+		"other spellings":    "version = 1\nAGENT_GUARD_AGENT_MAX = ' 6 '\nPace-Seconds = '0.5'\nEXEMPT_MODELS = 'Haiku, Sonnet'\nJournal = 'Off'",
+		"CR after a comment": strings.ReplaceAll("# mine\n"+clean, "\n", "\r"),
+		"no-break spaces":    strings.ReplaceAll(clean, " ", "\u00a0"),
+		"exported":           want.TOML(),
 	} {
 		if got := Resolve(file(t, text)); !reflect.DeepEqual(got.Policy, want.Policy) || got.Journal || got.Problems != nil {
 			t.Errorf("%s: %+v", name, got)

@@ -28,6 +28,8 @@ type recovery struct {
 // recover returns what can be read of a broken file, and names each line that cannot.
 func (l *Layer) recover(text string) map[string]any {
 	r := recovery{layer: l, document: map[string]any{}}
+	// Old line ends, and the spaces that come with text from a web page, are not TOML but leave no doubt.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
 	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines); {
 		if len(l.Problems) == badLinesLimit {
