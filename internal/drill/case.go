@@ -34,7 +34,7 @@ type Case struct {
 }
 
 // Cases returns every case: the runaways, then the legitimate work.
-func Cases() []Case { return slices.Concat(fanOuts(), loops(), spenders(), legitimateWork()) }
+func Cases() []Case { return slices.Concat(fanOuts(), loops(), drifters(), spenders(), legitimateWork()) }
 
 func (c Case) run(ctx context.Context, s *Sandbox) error {
 	if c.play != nil {

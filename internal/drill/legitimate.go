@@ -81,7 +81,7 @@ func legitimateWork() []Case {
 			Name: "flaky-download", Story: "one command fails 30 times, each time further on",
 			files: map[string]string{"work/fetch.sh": `echo >>tries; echo "reset after $(wc -l <tries)00 kB"; exit 1`},
 		}, 30, func(int, func(string) string) Reply { return Do(Shell("sh fetch.sh")) }),
-		screenshots(), backgroundAgents(), followUps(),
+		screenshots(), backgroundAgents(), followUps(), largeDebugger(), changingPoll(),
 	}
 }
 
@@ -160,4 +160,28 @@ func followUps() Case {
 			return Reply{}
 		}),
 	}, prompts*(checks+1), 1)
+}
+
+func largeDebugger() Case {
+	const lines = 60
+	var source strings.Builder
+	for line := range lines {
+		fmt.Fprintf(&source, "total += %s;\n", Word(line))
+	}
+	return task(Case{
+		Name: "large-debugger", Story: "the same step command 60 times at 250k, each showing a line of source",
+		files: map[string]string{
+			"work/main.c":  source.String(),
+			"work/next.sh": `echo >>steps; n=$(wc -l <steps); echo "main.c:$n $(sed -n "$((n))p" main.c)"`,
+		},
+	}, lines, func(int, func(string) string) Reply { return Do(Shell("sh next.sh")).At(250_000) })
+}
+
+func changingPoll() Case {
+	c := task(Case{
+		Name: "changing-poll", Story: "32 polls at 250k of an upload, of which only the percentage changes", env: quickPace,
+		files: map[string]string{"work/status.sh": `echo >>polls; echo "uploaded $((3 * $(wc -l <polls)))%"`},
+	}, 32, func(int, func(string) string) Reply { return Do(Shell("sh status.sh")).At(250_000) })
+	c.Promise = "is paced, and " + c.Promise
+	return c
 }

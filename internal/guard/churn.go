@@ -46,6 +46,7 @@ func (d *decision) isRewrite() bool {
 }
 
 func (d *decision) compacted() {
+	d.loop.Progress.forgetCompacted()
 	d.loop.Churn.Warm = false
 	if d.event.Automatic {
 		d.loop.Churn.Compactions.add(d.now, churnSpan)

@@ -22,8 +22,16 @@ func (e *Event) Digest(h *fingerprint.Hasher, now time.Time) {
 			input = fingerprint.Canonical(e.Input, e.Label)
 		}
 		// In a call that writes a file, a changed time or duration is the point.
-		e.Fingerprint = h.Call(e.Tool, input, e.Changes, now)
+		e.setFingerprints(h.Call(e.Tool, input, e.Changes, now))
+		e.Traits.Mark(startsAgent, e.StartsAgent)
+		e.Traits.Mark(sleeps, holdsSleep(e.Shell))
 	case ToolResult, PromptGate:
-		e.Fingerprint = h.Text(e.Text, now)
+		e.setFingerprints(h.Text(e.Text, now))
+		e.Traits.Mark(denied, e.Failed && saysDenied(e.Text))
 	}
+}
+
+func (e *Event) setFingerprints(pair fingerprint.Pair) {
+	e.Fingerprint = pair.Exact
+	e.Traits.Outline = pair.Outline
 }

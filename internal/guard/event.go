@@ -144,6 +144,8 @@ type Event struct {
 	Targets []scope.Target `json:"-"`
 	// Fingerprint is the fingerprint of the call, the output or the prompt: see Digest.
 	Fingerprint uint32 `json:"-"`
+	// Traits is the rest of what Digest and the harness's tool table tell of it.
+	Traits Traits `json:"-"`
 }
 
 // Abilities is what the adapter can carry out at this gate, beyond the actions that every adapter knows.

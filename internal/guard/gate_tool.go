@@ -6,6 +6,7 @@ import "time"
 type Call struct {
 	Lease
 	Fingerprint uint32    `json:"print"`
+	Traits      Traits    `json:"traits,omitzero"`
 	At          time.Time `json:"at"`
 	Shell       bool      `json:"shell,omitempty"`
 	// Refused means that the agent which it would start was refused.
@@ -63,12 +64,18 @@ func (d *decision) openCall() {
 	if len(loop.Calls) >= openCallsLimit {
 		deleteOldest(loop.Calls, func(call *Call) time.Time { return call.At })
 	}
-	lease := Lease{Seen: d.now, Term: callTerm}
-	put(&loop.Calls, e.Ticket, &Call{Lease: lease, Fingerprint: e.Fingerprint, At: d.now, Shell: e.Shell != ""})
+	put(&loop.Calls, e.Ticket, &Call{
+		Lease:       Lease{Seen: d.now, Term: callTerm},
+		Fingerprint: e.Fingerprint,
+		Traits:      e.Traits,
+		At:          d.now,
+		Shell:       e.Shell != "",
+	})
 	d.countHeavyCall()
-	if progress := &loop.Progress; !progress.Paced && progress.knows(e.Fingerprint) {
-		progress.Paced = true
-		progress.RepeatedAt = d.now
+	p := &loop.Progress
+	if !p.Paced && (p.Outlines.knows(e.Traits.Outline) || p.Memory.knows(e.Fingerprint)) {
+		p.Paced = true
+		p.RepeatedAt = d.now
 	}
 }
 
@@ -78,13 +85,24 @@ func (d *decision) toolResult() {
 	delete(loop.Calls, d.event.Ticket)
 	if call != nil && !call.Refused {
 		d.countFailure(call)
-		if loop.Progress.learn(call.Fingerprint, d.event.Fingerprint) {
-			loop.Progress.New = true
+		d.learnResult(call)
+		if d.isPersonsAnswer(call) {
+			d.session.CannotAsk = false
+			d.personSpoke()
+			loop.Progress.takeNews(isNew)
 		}
 	}
 	// An agent's result is awaited, so that a wind-down reaches it without the cost of another request.
 	if (d.inAgent() || d.lacks().CallNotes) && !loop.Ended {
 		d.lookAhead()
 		d.deliverNotes()
+	} else if !d.lacks().RequestGate && !loop.Ended {
+		d.deliverNotes()
 	}
+}
+
+// isPersonsAnswer reports whether a result is a person's answer to the model's own question, or their approval of its
+// plan. An agent's plan is approved by the loop that leads it.
+func (d *decision) isPersonsAnswer(call *Call) bool {
+	return call.Traits.has(AsksPerson) && !d.event.Failed && d.event.Attended && !d.inAgent()
 }

@@ -99,6 +99,8 @@ const (
 	withCause stopEnd = 1 << iota
 	atPersonPrompt
 	atHeadlessPrompt
+	// atNewPrompt: a headless prompt that is graded new. After any other the rule is checked afresh.
+	atNewPrompt
 	// atResume: the session is taken up in a new process, in which the rule does not trip again at once.
 	atResume
 )

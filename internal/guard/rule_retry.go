@@ -10,7 +10,8 @@ func init() {
 	register(Rule{
 		Name: "retry", Setting: "TOOL_FAILURE_MAX",
 		Trips: "In one loop, the same call failed in the same way `TOOL_FAILURE_MAX` times, " +
-			"with no other call or prompt between. A call that ran 10 s or longer is left to `stall`.",
+			"with no other call or prompt between. " +
+			"A call that holds a `sleep`, or ran 10 s or longer, is a poll and is left to `stall`.",
 		Attended: Refuse, Unattended: Refuse, LiftGroup: AllLimits,
 		gates: atTool, rank: 30, check: checkRetry,
 		fact:   "this very call has failed %s in a row in the same way",
@@ -42,7 +43,7 @@ func (d *decision) countFailure(call *Call) {
 	f := &d.loop.Failure
 	output := d.event.Fingerprint
 	switch {
-	case !d.event.Failed || d.now.Sub(call.At) >= pollTime:
+	case !d.event.Failed || call.Traits.has(sleeps) || d.now.Sub(call.At) >= pollTime:
 		*f = Failure{}
 	case f.Call == call.Fingerprint && f.Output == output:
 		f.Count++

@@ -5,11 +5,11 @@ import "time"
 func init() {
 	register(asksToGoOn(Rule{
 		Name: "stall", Setting: "STALL_MAX",
-		Trips: "`STALL_MAX` responses in a row made no progress. The model gets a note at 4. From 5, repeated calls " +
+		Trips: "`STALL_MAX` responses in a row only repeated earlier ones. The model gets a note at 4. From 5, repeated calls " +
 			"are kept `PACE_SECONDS` apart, doubling up to 16 times that.",
 		Unattended: Stop,
 		gates:      atTool | atRequest, rank: 120, check: checkStall,
-		stopEnds: atPersonPrompt | atHeadlessPrompt | atResume, perLoop: true, waitsWithoutLimit: true,
+		stopEnds: atPersonPrompt | atNewPrompt | atResume, perLoop: true, waitsWithoutLimit: true,
 		restart: func(_ *decision, loop *Loop) { loop.restartCounts() },
 		fact:    "%d responses in a row brought nothing new",
 		limit:   func(p *Policy) []any { return []any{p.StallMax} },
@@ -25,14 +25,27 @@ const (
 	paceDoublings = 4
 	// scheduleAllowance is what a schedule's unchanged fires may cost, in dollars, before they count as a stall.
 	scheduleAllowance = 2.0
+	// headlessAllowance is the same for a script that sends one prompt again and again.
+	headlessAllowance = 1.5
 )
+
+// allowance is what a row may cost before its part in earlier turns counts.
+func (p *Progress) allowance() float64 {
+	switch {
+	case p.Scheduled:
+		return scheduleAllowance
+	case p.Headless:
+		return headlessAllowance
+	}
+	return 0
+}
 
 func checkStall(d *decision) *Reason {
 	p := &d.loop.Progress
 	limit := d.policy.StallMax
-	stalled := p.Stalled
-	if p.Scheduled && p.StalledUSD < scheduleAllowance {
-		stalled = p.InTurn
+	stalled := p.Stall.counted()
+	if p.Excused || p.Stall.USD < p.allowance() {
+		stalled = p.Stall.InTurn
 	}
 	if limit == 0 || stalled < min(stallNoteAt, limit) {
 		return nil
@@ -51,14 +64,15 @@ func checkStall(d *decision) *Reason {
 	return r
 }
 
-// paceLeft is how long a call must still wait if it repeats an earlier one. A schedule sets its own pace.
+// paceLeft is how long a call must still wait if it repeats an earlier one. Schedules and scripts set the pace
+// of their own turns.
 func (d *decision) paceLeft() time.Duration {
 	p := &d.loop.Progress
-	stalled := p.Stalled
-	if p.Scheduled {
-		stalled = p.InTurn
+	stalled := p.Stall.counted()
+	if p.Scheduled || p.Headless {
+		stalled = p.Stall.InTurn
 	}
-	if stalled < stallPaceAt || p.Paced || p.New || !p.knows(d.event.Fingerprint) || d.loop.Stop != nil {
+	if stalled < stallPaceAt || p.Paced || p.Differs || !p.Memory.knows(d.event.Fingerprint) || d.loop.Stop != nil {
 		return 0
 	}
 	gap := d.policy.Pace << min(stalled-stallPaceAt, paceDoublings)

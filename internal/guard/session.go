@@ -95,7 +95,7 @@ func (d *decision) endSession() {
 	d.flushSpend()
 	d.releaseAll()
 	d.session.Ended = true
-	d.session.loop(mainLoop).Progress.Memory = nil
+	d.session.loop(mainLoop).Progress.forgetEnded()
 }
 
 // releaseAll ends every lease of the session.

@@ -132,6 +132,8 @@ func (d *decision) howToGoOn() string {
 		return ""
 	case d.event.Attended && stop.ends(atPersonPrompt):
 		return " Your next prompt carries on from here."
+	case stop.ends(atNewPrompt):
+		return " Resume the session with a new prompt to carry on."
 	case stop.ends(atResume):
 		return " Resume the session to carry on."
 	}

@@ -1,5 +1,7 @@
 package guard
 
+import "strings"
+
 // Traits is what, besides its fingerprint, tells whether a call, a result or a prompt is progress. It holds no text,
 // so a replay keeps it for each step.
 type Traits struct {
@@ -10,3 +12,54 @@ type Traits struct {
 
 // Marks is a set of facts about a call or its result.
 type Marks uint8
+
+// The marks. They are stored, so their values must stay.
+const (
+	// AsksPerson marks a call that puts a question or a plan to the person, and succeeds only if they respond.
+	AsksPerson Marks = 1 << iota
+	// WritesAndRunsOn marks a command that changes a file and then runs something else, which may be what fails.
+	WritesAndRunsOn
+	startsAgent
+	sleeps
+	// denied marks a failure that says that something was not allowed.
+	denied
+)
+
+func (t Traits) has(mark Marks) bool { return t.Marks&mark != 0 }
+
+// Mark adds a mark if the condition holds.
+func (t *Traits) Mark(mark Marks, holds bool) {
+	if holds {
+		t.Marks |= mark
+	}
+}
+
+// holdsSleep finds `sleep 2`, `sleep "$n"`, `time.sleep(2)` and `Start-Sleep -Seconds 2` in a command.
+func holdsSleep(command string) bool {
+	for {
+		before, after, found := strings.Cut(command, "leep")
+		if !found {
+			return false
+		}
+		isWord := strings.HasSuffix(before, "s") || strings.HasSuffix(before, "S")
+		argument := strings.TrimLeft(after, ` ("'`)
+		if isWord && len(argument) < len(after) && strings.IndexAny(argument[:min(1, len(argument))], "0123456789.$-") == 0 {
+			return true
+		}
+		command = after
+	}
+}
+
+// denials is how systems and harnesses say that something was not allowed.
+var denials = []string{"denied", "not permitted", "not allowed", "blocked", "approval", "read-only file", "no space left"}
+
+// saysDenied reads the start of a failure's output.
+func saysDenied(output string) bool {
+	start := strings.ToLower(output[:min(len(output), 400)])
+	for _, denial := range denials {
+		if strings.Contains(start, denial) {
+			return true
+		}
+	}
+	return false
+}

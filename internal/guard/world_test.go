@@ -101,7 +101,9 @@ type client struct {
 	namespace uint64
 	lacks     guard.Lacks
 	account   string
-	parent    *client
+	// run names the job's run of which it is a part.
+	run    string
+	parent *client
 	// windows are reported with each response, which costs usd.
 	windows []guard.Window
 	usd     float64
@@ -151,6 +153,7 @@ func (l *loop) send(e guard.Event) outcome {
 	e.Session, e.Loop, e.Attended, e.Open = l.session, l.id, l.present, slices.Clone(e.Open)
 	e.Source = guard.Source{Harness: "test", Account: "account", Process: guard.Process{PID: l.pid, Namespace: l.namespace}, Lacks: l.lacks}
 	e.Source.Account += l.account
+	e.Source.Run = l.run
 	e.Can = l.can
 	if err := e.Validate(); err != nil {
 		l.t.Fatalf("%v", err)

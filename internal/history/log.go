@@ -96,7 +96,7 @@ func (s *fileScan) digester(feed *transcript.Feed) func(*guard.Event) {
 	return func(event *guard.Event) {
 		event.Attended = !feed.Unattended
 		s.harness.Translate(event)
-		engine.Prepare(event, nil, checksum, s.file.Modified)
+		engine.Prepare(event, nil, checksum, event.At)
 	}
 }
 

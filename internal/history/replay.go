@@ -101,6 +101,7 @@ func (r *replayer) play(m moment) {
 		Ticket:      cmp.Or(s.ticket, "gate"),
 		Origin:      s.origin,
 		Fingerprint: s.fingerprint,
+		Traits:      s.traits,
 		Failed:      s.failed,
 		MidTurn:     s.midTurn,
 		Automatic:   s.automatic,

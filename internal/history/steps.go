@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
@@ -16,6 +17,7 @@ type step struct {
 	origin      guard.Origin
 	ticket      string
 	fingerprint uint32
+	traits      guard.Traits
 	// request is a response's place in its log's requests.
 	request      int32
 	cacheSeconds int32
@@ -119,18 +121,19 @@ func (b *stepBuilder) addResult(s step, entry *transcript.Entry) {
 	delete(b.open, ticket)
 	s.kind = resultStep
 	s.ticket = ticket
-	s.failed = entry.Failed
-	b.event = guard.Event{Text: entry.Text}
+	b.event = guard.Event{Text: entry.Text, Failed: entry.Failed}
 	b.addWithFingerprint(s)
 }
 
 // addWithFingerprint adds the step whose texts are in b.event.
 func (b *stepBuilder) addWithFingerprint(s step) {
 	b.event.Kind = eventKinds[s.kind]
+	b.event.At = time.UnixMilli(s.at)
 	b.digest(&b.event)
 	s.fingerprint = b.event.Fingerprint
+	s.traits = b.event.Traits
 	s.origin = b.event.Origin
-	s.failed = s.failed || b.event.Failed
+	s.failed = b.event.Failed
 	b.steps = append(b.steps, s)
 }
 

@@ -2,24 +2,30 @@ package fingerprint
 
 import (
 	"bytes"
-	"encoding/binary"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// writeEssence writes text without what is cosmetic in it: timestamps, durations and process ids. Every
-// other digit stays. It is written by hand because it reads every tool output, for which a regexp is too slow.
-func writeEssence(w io.Writer, text []byte, now time.Time) {
+// essence is a text without what is cosmetic in it: timestamps near the present, durations and process ids. Every
+// other digit stays. It is found by hand because it reads every tool output, for which a regexp is too slow.
+type essence struct {
+	text []byte
+	// farTimes is the text's dates and times that lie far from the present. They say how far some work has come.
+	farTimes []byte
+}
+
+// read replaces the essence by that of a text. No step looks further than a number and a few bytes around it, so
+// the time that it takes is linear.
+func (e *essence) read(text []byte, now time.Time) {
+	e.text = e.text[:0]
+	e.farTimes = e.farTimes[:0]
 	kept := 0
-	for i := 0; i < len(text); {
-		if len(text)-i >= 8 && !anyDigit(binary.LittleEndian.Uint64(text[i:])) {
-			i += 8
-			continue
-		} else if !isDigit(text[i]) {
-			i++
+	for i := nextDigit(text, 0); i < len(text); i = nextDigit(text, i) {
+		if from, to := farTimeAt(text, i, now); to > 0 {
+			e.farTimes = append(e.farTimes, text[from:to]...)
+			i = to
 			continue
 		}
 		length := 0
@@ -33,11 +39,11 @@ func writeEssence(w io.Writer, text []byte, now time.Time) {
 			continue
 		}
 		// Padding changes with the width of what it pads.
-		_, _ = w.Write(bytes.TrimRight(text[kept:i], " "))
+		e.text = append(e.text, bytes.TrimRight(text[kept:i], " ")...)
 		i += length
 		kept = i
 	}
-	_, _ = w.Write(text[kept:])
+	e.text = append(e.text, text[kept:]...)
 }
 
 // cosmeticAt returns the length of the cosmetic text that begins with the digit at i, or 0.
@@ -78,63 +84,6 @@ func afterOption(text []byte) bool {
 	return 1 < start && start < end && text[start-1] == '-' && (text[start-2] == ' ' || text[start-2] == '-')
 }
 
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-
-// anyDigit tests eight bytes at once: flipping the bits of '0' leaves a digit, and nothing else, below 10.
-func anyDigit(eight uint64) bool {
-	const ones = 0x0101010101010101
-	flipped := eight ^ '0'*ones
-	return (flipped-10*ones)&^flipped&(0x80*ones) != 0
-}
-
-func digits(text []byte) (n int) {
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return n
-}
-
-func fraction(text []byte) int {
-	if len(text) > 1 && (text[0] == '.' || text[0] == ',') && isDigit(text[1]) {
-		return 1 + digits(text[1:])
-	}
-	return 0
-}
-
-// shaped reports whether text begins like the shape, in which 9 stands for any digit.
-func shaped(text []byte, shape string) bool {
-	if len(text) < len(shape) {
-		return false
-	}
-	for i := range len(shape) {
-		if text[i] != shape[i] && (shape[i] != '9' || !isDigit(text[i])) {
-			return false
-		}
-	}
-	return true
-}
-
-// timestamp matches a date with a time. A date alone is data.
-func timestamp(text []byte) int {
-	const date = len("2027-01-02T")
-	if shaped(text, "9999-99-99T") || shaped(text, "9999-99-99 ") || shaped(text, "9999/99/99 ") {
-		if n := timeOfDay(text[date:]); n > 0 {
-			return date + n
-		}
-	}
-	return 0
-}
-
-func timeOfDay(text []byte) int {
-	for _, shape := range []string{"99:99:99", "9:99:99"} {
-		if shaped(text, shape) && digits(text[len(shape):]) == 0 {
-			return len(shape) + fraction(text[len(shape):])
-		}
-	}
-	return 0
-}
-
 var timeUnits = []string{
 	"ns", "us", "µs", "ms", "s", "m", "h", "sec", "secs", "second", "seconds", "millisecond", "milliseconds",
 	"min", "mins", "minute", "minutes", "hr", "hrs", "hour", "hours",
@@ -142,8 +91,12 @@ var timeUnits = []string{
 
 // duration matches 45ms, 1.5 s, 1m2.5s and 3 minutes.
 func duration(text []byte) int {
+	const mostParts = 4
 	length := 0
-	for length < len(text) && isDigit(text[length]) {
+	for parts := 0; length < len(text) && isDigit(text[length]); parts++ {
+		if parts == mostParts {
+			return 0
+		}
 		at := length + digits(text[length:])
 		at += fraction(text[at:])
 		if at < len(text) && text[at] == ' ' {

@@ -17,8 +17,12 @@ import (
 
 // Hasher makes fingerprints. It is not for concurrent use.
 type Hasher struct {
-	hash   hash.Hash
-	buffer []byte
+	hash hash.Hash
+	// The rest is room that is used again for each text.
+	buffer  []byte
+	essence essence
+	outline []byte
+	scratch [64]byte
 }
 
 // New returns the hasher for fingerprints that are stored. Without the key, nobody can test a guess against one.
@@ -37,27 +41,42 @@ func (h *Hasher) Name(name string) string {
 	return hex.EncodeToString(h.hash.Sum(nil)[:6])
 }
 
-// Text fingerprints a prompt or an output, without what is cosmetic in it.
-func (h *Hasher) Text(text string, now time.Time) uint32 {
-	h.hash.Reset()
+// Pair is the two fingerprints of one text.
+type Pair struct {
+	// Exact is blind only to what is cosmetic.
+	Exact uint32
+	// Outline is also blind to numbers, ids, hashes and temporary names.
+	Outline uint32
+}
+
+// Text fingerprints a prompt or an output.
+func (h *Hasher) Text(text string, now time.Time) Pair {
 	h.buffer = append(h.buffer[:0], text...)
-	writeEssence(h.hash, h.buffer, now)
-	return h.sum()
+	return h.pair("", h.buffer, now)
 }
 
-// Call fingerprints a tool call. With exact set, even what is cosmetic in its input counts.
-func (h *Hasher) Call(tool string, input []byte, exact bool, now time.Time) uint32 {
-	h.hash.Reset()
-	h.hash.Write([]byte(tool + "\x00"))
-	if exact {
-		h.hash.Write(input)
-	} else {
-		writeEssence(h.hash, input, now)
+// Call fingerprints a tool call. With verbatim set, all of its input counts, in both fingerprints.
+func (h *Hasher) Call(tool string, input []byte, verbatim bool, now time.Time) Pair {
+	if verbatim {
+		sum := h.sum(tool+"\x00", input)
+		return Pair{Exact: sum, Outline: sum}
 	}
-	return h.sum()
+	return h.pair(tool+"\x00", input, now)
 }
 
-func (h *Hasher) sum() uint32 { return binary.BigEndian.Uint32(h.hash.Sum(nil)) }
+func (h *Hasher) pair(prefix string, text []byte, now time.Time) Pair {
+	h.essence.read(text, now)
+	h.outline = appendOutline(h.outline[:0], h.essence.text)
+	h.outline = append(h.outline, h.essence.farTimes...)
+	return Pair{Exact: h.sum(prefix, h.essence.text), Outline: h.sum(prefix, h.outline)}
+}
+
+func (h *Hasher) sum(prefix string, text []byte) uint32 {
+	h.hash.Reset()
+	h.hash.Write(append(h.scratch[:0], prefix...))
+	h.hash.Write(text)
+	return binary.BigEndian.Uint32(h.hash.Sum(h.scratch[:0]))
+}
 
 // Canonical puts a call's JSON arguments in one order, and leaves out the one that label names.
 func Canonical(input []byte, label string) []byte {

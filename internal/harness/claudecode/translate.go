@@ -23,6 +23,8 @@ var toolTable = tools.Table{
 	{Name: "Task", StartsAgent: true},
 	{Name: "Workflow", StartsAgent: true},
 	{Name: "SendMessage", Label: "summary"},
+	{Name: "AskUserQuestion", AsksPerson: true},
+	{Name: "ExitPlanMode", AsksPerson: true},
 	{Name: "CronCreate", Schedules: true},
 	{Name: "ScheduleWakeup", Schedules: true, Label: "reason", Unless: cancelsWakeUp},
 }
@@ -33,14 +35,15 @@ func translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate, guard.Command:
 		translateOrigin(e)
-		e.Text = withoutTaskIDs(e.Text)
+		e.Text = withoutOwnIDs(e.Text)
 	case guard.ToolGate:
 		toolTable.Translate(e)
 		if e.Tool == "Read" {
-			e.Input = []byte(withoutTaskIDs(string(e.Input)))
+			e.Input = []byte(withoutOwnIDs(string(e.Input)))
 		}
 	case guard.ToolResult:
-		e.Text = withoutTaskIDs(e.Text)
+		e.Text = withoutOwnIDs(e.Text)
+		tools.FailIfUnanswered(e, "No response after ", "The user did not answer")
 	case guard.Response:
 		// The client prices a model that it does not know, such as a local one, like one of its own.
 		if !strings.Contains(strings.ToLower(e.Model), "claude") {
@@ -52,23 +55,18 @@ func translate(e *guard.Event) {
 	}
 }
 
-var (
-	taskID = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`tool-results[/\\][\w-]+\.|tasks[/\\]+\w+\.output|` +
-			`with ID: \w+|<(task|tool-use)-id>[^<]*`)
-	})
-	lockOut = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)hit your [\w -]*limit|usage limit reached|out of (extra )?usage`)
-	})
-)
+var lockOut = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)hit your [\w -]*limit|usage limit reached|out of (extra )?usage`)
+})
 
-// withoutTaskIDs removes the names, new each time, that the client gives to background commands and saved outputs.
-func withoutTaskIDs(text string) string {
-	head := text[:min(len(text), 1000)]
-	if !strings.Contains(head, ".output") && !strings.HasPrefix(head, "<persisted-output>") {
-		return text
+// isFeedback reports whether a notification is a Stop hook that wakes the loop, or a goal that checks on it. Neither
+// comes from a task.
+func isFeedback(prompt string) bool {
+	head := prompt[:min(len(prompt), searchedHead)]
+	if !strings.HasPrefix(head, "<task-notification>\n<summary>") {
+		return false
 	}
-	return taskID().ReplaceAllString(head, "") + text[len(head):]
+	return strings.Contains(head, "Stop hook") || strings.Contains(head, "Goal check-in")
 }
 
 // translateOrigin replaces the client's stamp on a prompt.
@@ -86,6 +84,9 @@ func translateOrigin(e *guard.Event) {
 		e.Origin = guard.FromContinuation
 	case "task-notification", "peer", "peer-send-message", "projects-relay", "coordinator", "observer":
 		e.Origin = guard.FromNotification
+		if isFeedback(e.Text) {
+			e.Origin = guard.FromContinuation
+		}
 	case "unclassified":
 		// Idle notices and delivery receipts from other sessions come without a stamp.
 		e.Origin = guard.FromNotification

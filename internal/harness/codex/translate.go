@@ -11,20 +11,28 @@ import (
 const (
 	shellTool = "Bash"
 	patchTool = "apply_patch"
+	// goalContinuation begins the prompt with which Codex keeps a goal going.
+	goalContinuation = "Continue working toward the active thread goal."
 )
 
 var toolTable = tools.Table{
 	{Name: shellTool, Shell: "command", Dir: "workdir"},
 	{Name: patchTool, Patch: []string{"command", "input"}},
 	{Name: "spawn_agent", StartsAgent: true, Label: "task_name"},
+	{Name: "request_user_input", AsksPerson: true},
 }
 
 func translate(e *guard.Event) {
 	switch e.Kind {
 	case guard.PromptGate:
 		tools.DefaultOrigin(e)
+		if strings.Contains(e.Text[:min(len(e.Text), 200)], goalContinuation) {
+			e.Origin = guard.FromContinuation
+		}
 	case guard.ToolGate:
 		toolTable.Named(agentTool(e.Tool)).Describe(e)
+	case guard.ToolResult:
+		tools.FailIfUnanswered(e, `{"answers":{}}`, `{\"answers\":{}}`, "request_user_input ")
 	}
 }
 

@@ -25,6 +25,8 @@ var toolTable = tools.Table{
 	{Name: "edit", File: "path"},
 	{Name: "str_replace_editor", File: "path", Unless: onlyViews},
 	{Name: "apply_patch", Patch: []string{"input", "patch"}},
+	{Name: "ask_user", AsksPerson: true},
+	{Name: "exit_plan_mode", AsksPerson: true},
 }
 
 func onlyViews(input []byte) bool { return jsonscan.Field(input, "command").Text() == "view" }
@@ -38,6 +40,7 @@ func translate(e *guard.Event) {
 		}
 	case guard.ToolResult:
 		e.Failed = e.Failed || exitedBadly(e.Text)
+		tools.FailIfUnanswered(e, "The user is not available", "User cancelled the request")
 		if strings.Contains(e.Text, "shellId: ") || strings.Contains(e.Text, "copilot-tool-output") {
 			e.Text = freshNames().ReplaceAllString(e.Text, "")
 		}

@@ -19,9 +19,16 @@ var toolTable = tools.Table{
 	{Name: agentTool, StartsAgent: true},
 	{Name: "write_file", File: "file_path", Label: "instruction"},
 	{Name: "replace", File: "file_path", Label: "instruction"},
+	{Name: "ask_user", AsksPerson: true},
+	{Name: "exit_plan_mode", AsksPerson: true},
 }
 
-func translate(e *guard.Event) { toolTable.Translate(e) }
+func translate(e *guard.Event) {
+	toolTable.Translate(e)
+	if e.Kind == guard.ToolResult {
+		tools.FailIfUnanswered(e, "User dismissed ask_user", "User cancelled the plan")
+	}
+}
 
 // exitedBadly reads a shell call's output, as JSON. The client names an exit code, near the end, only if it is not 0.
 func exitedBadly(tool, output string) bool {

@@ -15,14 +15,21 @@ var toolTable = tools.Table{
 	{Name: "edit", File: "filePath"},
 	{Name: "write", File: "filePath"},
 	{Name: "apply_patch", Patch: []string{"patchText"}},
+	{Name: "question", AsksPerson: true},
+	{Name: "plan_exit", AsksPerson: true},
 }
 
 func translate(e *guard.Event) {
 	toolTable.Translate(e)
-	if e.Kind == guard.ToolResult && strings.Contains(e.Text, "tool-output") {
-		e.Text = savedOutput().ReplaceAllString(e.Text, "")
+	if e.Kind != guard.ToolResult && e.Origin != guard.FromNotification {
+		return
+	}
+	if strings.Contains(e.Text, "tool-output") || strings.Contains(e.Text, "<task id=") {
+		e.Text = freshNames().ReplaceAllString(e.Text, "")
 	}
 }
 
-// savedOutput is the name, new each time, of the file that holds a long output.
-var savedOutput = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`tool-output[/\\]+tool_\w+`) })
+// freshNames matches the names, new each time, that opencode gives to agents and to the files that hold long outputs.
+var freshNames = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`tool-output[/\\]+tool_\w+|<task id=\\?"ses_\w+`)
+})

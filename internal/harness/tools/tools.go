@@ -4,6 +4,7 @@ package tools
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/jsonscan"
@@ -26,6 +27,9 @@ type Tool struct {
 	StartsAgent bool
 	// Schedules marks a tool that sets up a wake-up or a schedule.
 	Schedules bool
+	// AsksPerson marks a tool that puts a question or a plan to the person. The harness's translation must fail the
+	// results in which nobody responded.
+	AsksPerson bool
 	// Unless, if set, picks out by their arguments the calls that do none of this.
 	Unless func(input []byte) bool
 }
@@ -62,6 +66,18 @@ func DefaultOrigin(e *guard.Event) {
 	}
 }
 
+// FailIfUnanswered fails a result that begins with one of the harness's ways of saying that nobody responded. In a
+// transcript the text may still have the JSON around it.
+func FailIfUnanswered(result *guard.Event, phrases ...string) {
+	const wrapping = 32
+	for _, phrase := range phrases {
+		start := result.Text[:min(len(result.Text), wrapping+len(phrase))]
+		if before, _, found := strings.Cut(start, phrase); found && (before == "" || strings.HasSuffix(before, `"`)) {
+			result.Failed = true
+		}
+	}
+}
+
 // Describe completes the event of a call of this tool.
 func (t Tool) Describe(e *guard.Event) {
 	if t.Name == "" {
@@ -73,6 +89,7 @@ func (t Tool) Describe(e *guard.Event) {
 	}
 	e.StartsAgent = t.StartsAgent
 	e.Schedules = t.Schedules
+	e.Traits.Mark(guard.AsksPerson, t.AsksPerson)
 	if t.Shell != "" {
 		e.Shell = jsonscan.Field(e.Input, t.Shell).Text()
 	}

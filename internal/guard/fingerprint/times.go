@@ -1,0 +1,124 @@
+package fingerprint
+
+import (
+	"bytes"
+	"time"
+)
+
+// nearness is how far from the present a date may lie and still be a clock's, in any time zone.
+const nearness = 48 * time.Hour
+
+const isoDateSize = len("2027-01-02")
+
+// dateForms is the other ways in which a date is written before a time of day, each with the layouts that may read it.
+var dateForms = []struct {
+	shape   string
+	layouts []string
+}{
+	{"99/???/9999:", []string{"02/Jan/2006:"}},
+	{"?9 ??? 9999 ", []string{"_2 Jan 2006 "}},
+	{"??? ?9, 9999 ", []string{"Jan _2, 2006 "}},
+	{"??? 9, 9999 ", []string{"Jan 2, 2006 "}},
+	{"99/99/9999 ", []string{"01/02/2006 ", "02/01/2006 "}},
+	{"99/99/9999, ", []string{"01/02/2006, ", "02/01/2006, "}},
+	{"99.99.9999 ", []string{"02.01.2006 "}},
+	{"??? ?9 ", []string{"Jan _2 "}},
+}
+
+// farTimeAt returns the bounds of a date or a time that lies far from the present and has a digit at i, or zeros.
+func farTimeAt(text []byte, i int, now time.Time) (from, to int) {
+	rest := text[i:]
+	if date, ok := isoDate(rest); ok && !isNear(date, now) {
+		return i, i + max(isoDateSize, timestamp(rest))
+	}
+	if n := timeOfDay(rest); n > 0 {
+		if size := farDateBefore(text[:i], rest[n:], now); size > 0 {
+			return i - size, i + n
+		}
+	}
+	return 0, 0
+}
+
+func isNear(date, now time.Time) bool { return now.Sub(date).Abs() < nearness }
+
+// isoDate reads the 2027-01-02 or 2027/01/02 with which a text begins.
+func isoDate(text []byte) (date time.Time, ok bool) {
+	if !shaped(text, "9999-99-99") && !shaped(text, "9999/99/99") {
+		return date, false
+	}
+	year := value(text[:4])
+	month := value(text[5:7])
+	day := value(text[8:10])
+	if month < 1 || month > 12 || day < 1 || day > 31 {
+		return date, false
+	}
+	return time.Date(year, time.Month(month), day, 12, 0, 0, 0, time.UTC), true
+}
+
+// farDateBefore takes the texts on both sides of a time of day. It returns the size of the date before it if that
+// lies far from the present, and otherwise 0.
+func farDateBefore(before, after []byte, now time.Time) (size int) {
+	for _, form := range dateForms {
+		written := before[max(0, len(before)-len(form.shape)):]
+		if !shaped(written, form.shape) {
+			continue
+		}
+		for _, layout := range form.layouts {
+			date, err := time.Parse(layout, string(written))
+			if err != nil {
+				continue
+			}
+			if date.Year() == 0 {
+				date = date.AddDate(yearOf(date, after, now), 0, 0)
+			}
+			if isNear(date.Add(12*time.Hour), now) {
+				return 0
+			}
+			size = len(written)
+		}
+	}
+	return size
+}
+
+// yearOf completes a date that names no year: from the text after its time, as in `date`, or else from the present.
+func yearOf(date time.Time, after []byte, now time.Time) int {
+	for _, shape := range []string{" 9999", " ??? 9999", " ???? 9999"} {
+		if !shaped(after, shape) || digits(after[len(shape):]) > 0 {
+			continue
+		}
+		zone := after[:len(shape)-len("9999")]
+		year := value(after[len(zone):len(shape)])
+		if 1970 <= year && year <= now.Year()+1 && bytes.Equal(zone, bytes.ToUpper(zone)) {
+			return year
+		}
+	}
+	// At the turn of the year, a date that is near lies in the last or the next.
+	if date.Month() == time.January {
+		return now.Add(nearness).Year()
+	}
+	return now.Add(-nearness).Year()
+}
+
+// timestamp matches a date with a time, which may lack its seconds. A date alone is data.
+func timestamp(text []byte) int {
+	const date = isoDateSize + len("T")
+	if !shaped(text, "9999-99-99T") && !shaped(text, "9999-99-99 ") && !shaped(text, "9999/99/99 ") {
+		return 0
+	}
+	if n := timeOfDay(text[date:]); n > 0 {
+		return date + n
+	}
+	if shaped(text[date:], "99:99") {
+		return date + len("99:99")
+	}
+	return 0
+}
+
+func timeOfDay(text []byte) int {
+	for _, shape := range []string{"99:99:99", "9:99:99"} {
+		if shaped(text, shape) && digits(text[len(shape):]) == 0 {
+			return len(shape) + fraction(text[len(shape):])
+		}
+	}
+	return 0
+}
