@@ -25,7 +25,7 @@ func (c catalogue) find(id string) price.Model {
 	return model
 }
 
-// priceSpends gives each response the user's own price, or else the harness's figure, or else the list price of its day.
+// priceSpends gives each response the user's own price, or else the harness's figure, or else its day's list price.
 func (h *History) priceSpends(prices price.Overrides) {
 	models := newCatalogue(prices)
 	for _, s := range h.Spends {

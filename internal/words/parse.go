@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // These read figures as people write them, and all that this package writes. Letter case and spaces around a unit do
@@ -60,7 +59,7 @@ func ParseSpan(text string, bare time.Duration) (time.Duration, bool) {
 	var total float64
 	for first := true; first || text != ""; first = false {
 		number, rest, ok := cutNumber(text)
-		text = strings.TrimLeftFunc(rest, unicode.IsLetter)
+		text = strings.TrimLeftFunc(rest, func(r rune) bool { return 'a' <= r && r <= 'z' })
 		unit := spanUnit(strings.TrimSuffix(rest, text))
 		if first && rest == "" {
 			unit = bare

@@ -72,14 +72,21 @@ const Date = %q
 var list = []period{
 `
 
+// lineLimit leaves room for an indent within 120 columns.
+const lineLimit = 115
+
 // source writes a row of the list.
 func (p period) source(n name.Name) string {
 	var since int64
 	if day, err := time.Parse(time.DateOnly, p.since); err == nil {
 		since = day.Unix()
 	}
-	return fmt.Sprintf("\t{%q, %q, %q, %d, %s, %d, %s, %.6g, %t},",
-		n.Family, n.Version, n.Snapshot, since, p.rate.source(), p.longContext, p.longRate.source(), p.fast, p.guess)
+	head := fmt.Sprintf("\t{%q, %q, %q, %d, %s,", n.Family, n.Version, n.Snapshot, since, p.rate.source())
+	tail := fmt.Sprintf("%d, %s, %.6g, %t},", p.longContext, p.longRate.source(), p.fast, p.guess)
+	if len(head)+len(tail) > lineLimit {
+		return head + "\n\t\t" + tail
+	}
+	return head + " " + tail
 }
 
 func (r rate) source() string {
