@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	. "agent-guard/internal/guard"
 )
 
@@ -111,6 +113,28 @@ func TestAStretchIsChargedToEverySessionInItAndEndsWithARise(t *testing.T) {
 	nightly.onPlan(41, 20)
 	nightly.dollars(5)
 	w.unattended().requestGate().is(Allow)
+}
+
+func TestFlatWindowsHideNoDollarHoweverSessionsTakeTurns(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, "BUDGET_USD=8", "DAILY_USD=1000")
+		withTotal(w.attended().onPlan(40, 20)).dollars(1)
+		var sessions []*billed
+		for range 3 {
+			sessions = append(sessions, withTotal(w.unattended().onPlan(40, 20)))
+		}
+		for _, turn := range rapid.SliceOfN(rapid.IntRange(0, 2), 8, 30).Draw(t, "turns") {
+			sessions[turn].dollar()
+		}
+		spent := 0.0
+		for _, s := range sessions {
+			s.end()
+			equal(t, "the budget", w.sessions[s.session].Budget.USD, s.total)
+			equal(t, "within the limit", s.total <= 8, true)
+			spent += s.total
+		}
+		equal(t, "the day's dollars", w.pool.Peer("", w.now).Status(w.policy, w.now).DailyUSD, spent)
+	})
 }
 
 func TestAStretchAddsToTheDayOnlyWhatWasSpentInIt(t *testing.T) {

@@ -223,7 +223,7 @@ func (p *Pool) dailyTokens(now time.Time) int64 {
 	return int64(p.Unpriced.Tokens.sum(now, day) + p.Elsewhere.DailyTokens.sum(now, day))
 }
 
-// dailyPoints is what unattended sessions have taken of an account's weekly window here, and of its harness's elsewhere.
+// dailyPoints is what unattended sessions have taken of the weekly window: an account's here, its harness's elsewhere.
 func (p *Pool) dailyPoints(account, harness string, now time.Time) (points float64) {
 	for _, plan := range []*Plan{p.Plans[account], p.Elsewhere.Plans[harness]} {
 		if plan != nil {
