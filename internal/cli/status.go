@@ -190,11 +190,15 @@ func (r statusReport) writeMachines(p *page) {
 		if !m.This {
 			seen = "seen " + words.Duration(max(0, r.Time.Sub(m.Seen)).Round(time.Second)) + " ago"
 		}
+		spent := fmt.Sprintf("est. $%.2f", m.DailyUSD)
+		if m.DailyPoints > 0 {
+			spent += " and " + words.Number(m.DailyPoints) + " weekly points"
+		}
 		rows = append(rows, []string{
 			m.Name, seen,
 			fmt.Sprintf("%d running, %d queued", m.Running, m.Queued),
 			words.Count(m.Starts, "start", "starts"),
-			fmt.Sprintf("est. $%.2f unattended", m.DailyUSD),
+			spent + " unattended",
 		})
 	}
 	p.table("  ", rows)

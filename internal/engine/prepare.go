@@ -31,8 +31,12 @@ func (e *Engine) prepare(caller Caller, event *guard.Event) {
 		*name = strings.ToValidUTF8(*name, "\uFFFD")
 	}
 	effects := Prepare(event, e.Config.Prices, e.hasher, e.Now())
+	if event.Kind.IsGate() && event.Model != "" {
+		event.Price.Known = e.Config.Prices.Find(event.Model).Known()
+	}
 	if e.Run != nil {
 		event.Source.Run = e.Run.ID
+		event.Source.RunHasBudget = e.Run.hasBudget()
 		event.Targets = targets(effects, event.Dir)
 	}
 }
@@ -40,7 +44,9 @@ func (e *Engine) prepare(caller Caller, event *guard.Event) {
 // Prepare gives an event all that needs no state: its price, its shell command's effects and its fingerprints.
 func Prepare(event *guard.Event, prices price.Overrides, hasher *fingerprint.Hasher, now time.Time) shell.Effects {
 	if event.Usage != nil {
-		event.Price = prices.Find(event.Model).Price(*event.Usage, now)
+		model := prices.Find(event.Model)
+		event.Price = model.Price(*event.Usage, now)
+		event.Price.Guess = model.Guess
 	}
 	effects := shell.Effects{Writes: event.Writes}
 	if event.Shell != "" {

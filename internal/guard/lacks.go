@@ -113,6 +113,10 @@ func (d *decision) hasLastingCauseToStop() bool {
 func (d *decision) asRequest(judge func()) {
 	e := d.event
 	d.event = &Event{Kind: RequestGate, Session: e.Session, Loop: e.Loop, Attended: e.Attended, Source: e.Source}
+	if e.Kind == PromptGate {
+		d.event.Model = e.Model
+		d.event.Price = e.Price
+	}
 	judge()
 	d.event = e
 }

@@ -46,9 +46,7 @@ func translate(e *guard.Event) {
 		tools.FailIfUnanswered(e, "No response after ", "The user did not answer")
 	case guard.Response:
 		// The client prices a model that it does not know, such as a local one, like one of its own.
-		if !strings.Contains(strings.ToLower(e.Model), "claude") {
-			e.TotalUSD = nil
-		}
+		e.PricedAsClaude = true
 	case guard.TurnEnd:
 		full := slices.ContainsFunc(e.Windows, func(w guard.Window) bool { return w.Percent >= 100 })
 		e.LockedOut = e.Failed && (lockOut().MatchString(e.Text) || full && e.Text == "")

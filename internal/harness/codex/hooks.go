@@ -84,7 +84,7 @@ func (a *adapter) addOwnEvents() {
 	case "UserPromptSubmit":
 		// An agent's prompt is its task, which has passed a gate already.
 		if a.Agent == "" {
-			a.add(a.loop, guard.Event{Kind: guard.PromptGate, Text: a.Prompt})
+			a.add(a.loop, guard.Event{Kind: guard.PromptGate, Text: a.Prompt, Model: a.Model})
 		}
 	case "PreToolUse":
 		a.beforeCall()
