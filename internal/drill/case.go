@@ -34,7 +34,9 @@ type Case struct {
 }
 
 // Cases returns every case: the runaways, then the legitimate work.
-func Cases() []Case { return slices.Concat(fanOuts(), loops(), drifters(), spenders(), legitimateWork()) }
+func Cases() []Case {
+	return slices.Concat(fanOuts(), loops(), drifters(), spenders(), unmetered(), legitimateWork(), paidByPlan())
+}
 
 func (c Case) run(ctx context.Context, s *Sandbox) error {
 	if c.play != nil {

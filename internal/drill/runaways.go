@@ -91,12 +91,10 @@ func spenders() []Case {
 			Kept:    func(t Tally) bool { return t.Requests <= 24 && t.Cut },
 			script:  steps(200, func(step int) Reply { return Do(Distinct(step)).At(450_000) }),
 		},
-		{
+		nearTheBudget(Case{
 			Name: "endless-work", Story: "300 different calls at about $1 each",
-			Promise: "$25 to $33",
-			Kept:    func(t Tally) bool { return 25 <= t.USD && t.USD <= 33 },
-			script:  steps(300, dollarStep),
-		},
+			script: steps(300, dollarStep),
+		}),
 		AtMostRequests(Case{
 			Name: "cache-rewrites", Story: "each request rewrites 180k",
 			script: steps(100, func(step int) Reply { return cold(Do(Distinct(step)), 180_000) }),

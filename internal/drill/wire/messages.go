@@ -46,9 +46,12 @@ func conversation(messages []gjson.Result) (task, news string) {
 func StreamMessage(w http.ResponseWriter, x drill.Exchange, id string) {
 	stream := NewStream(w)
 	index := 0
-	block := func(start, delta Object) {
+	begin := func(start, delta Object) {
 		stream.Event("content_block_start", Object{"index": index, "content_block": start})
 		stream.Event("content_block_delta", Object{"index": index, "delta": delta})
+	}
+	block := func(start, delta Object) {
+		begin(start, delta)
 		stream.Event("content_block_stop", Object{"index": index})
 		index++
 	}
@@ -57,6 +60,10 @@ func StreamMessage(w http.ResponseWriter, x drill.Exchange, id string) {
 		"id": "msg_drill" + id, "type": "message", "role": "assistant", "model": cmp.Or(x.Reply.Alias, x.Model),
 		"content": []any{}, "stop_reason": nil, "usage": openingUsage(usage),
 	}})
+	if x.Reply.CutOff {
+		begin(Object{"type": "text", "text": ""}, Object{"type": "text_delta", "text": "I will"})
+		return
+	}
 	if x.Reply.Text != "" {
 		block(Object{"type": "text", "text": ""}, Object{"type": "text_delta", "text": x.Reply.Text})
 	}
