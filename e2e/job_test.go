@@ -206,7 +206,7 @@ func TestRunHandsOverTheTerminalAndPassesCtrlZOn(t *testing.T) {
 	term.see("got typed", "job default: ok")
 }
 
-func TestViolationIsLoudAndTheWorkIsCommitted(t *testing.T) {
+func TestViolationIsLoudAndOnlyTheScopeIsCommitted(t *testing.T) {
 	var mu sync.Mutex
 	var pings []string
 	monitor := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -225,10 +225,10 @@ func TestViolationIsLoudAndTheWorkIsCommitted(t *testing.T) {
 		contains(t, text, `OUT OF SCOPE: "lib/odd\x1b[31m\n\xff"`)
 		lacks(t, text, "\x1b", "build/out", `"lib/b"`)
 	}
-	contains(t, commit, "Job docs [OUT OF SCOPE] [LEFT UNCOMMITTED]: Did it $(touch", "Note: a note", "A\tsrc/new", "A\t\"lib/odd", "A\t.agent-guard/docs/")
-	lacks(t, commit, "\tsrc/dirty", "run.log", "\tlib/b")
+	contains(t, commit, "Job docs [OUT OF SCOPE] [LEFT UNCOMMITTED]: Did it $(touch", "Note: a note", "A\tsrc/new", "A\t.agent-guard/docs/")
+	lacks(t, commit, "\tsrc/dirty", "run.log", "\tlib/b", "\t\"lib/odd")
 	equal(t, "trailer", strings.TrimSpace(b.sh("git log -1 --format='%(trailers:valueonly)'")), b.runs()[0].ID)
-	equal(t, "left uncommitted", b.sh("git status --porcelain; ls ../hacked 2>/dev/null || true"), "M  lib/b\n?? build/\n?? src/dirty\n")
+	equal(t, "left uncommitted", b.sh("git status --porcelain; ls ../hacked 2>/dev/null || true"), "M  lib/b\n?? build/\n?? \"lib/odd\\033[31m\\n\\377\"\n?? src/dirty\n")
 	b.exits(0, "rm ../notified; agent-guard run --job docs true; [ ! -e ../notified ]")
 	equal(t, "pings", strings.Join(pings, " "), "/id/start /id/121 /id/start /id")
 	monitor.Close()
@@ -239,15 +239,18 @@ func TestProtectedFilesAreCheckedWithoutAScopeAndNeverRun(t *testing.T) {
 	b := newRepo(t, inOrder(), "[jobs.n]\nmax_failures = 0")
 	b.exits(0, "agent-guard run --job n -- touch anywhere")
 	b.exits(121, "git config core.hooksPath src/hooks; mkdir src/hooks; agent-guard run --job n -- touch src/hooks/pre-push")
-	b.sh("git config --unset core.hooksPath")
+	b.sh("git config --unset core.hooksPath; agent-guard job check --reviewed")
 	for _, change := range []string{
 		"echo '# more' >>.agent-guard.toml", "mkdir -p .claude; echo {} >.claude/settings.local.json", "rm -r .agent-guard/n",
 		"printf '#!/bin/sh\\ntouch ../hacked' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
 	} {
 		must(t, b.WriteFile("change.sh", change))
 		contains(t, b.exits(121, "agent-guard run --job n -- sh ../change.sh"), "is protected")
+		b.exits(120, "agent-guard run --job n true")
+		b.exits(0, "[ ! -e ../hacked ] && rm -f .git/hooks/pre-commit && agent-guard job check --reviewed")
 	}
-	contains(t, b.exits(121, "agent-guard run --job n -- git config core.fsmonitor 'touch ../hacked'"), "look at .git/config")
+	contains(t, b.exits(121, "agent-guard run --job n -- git config core.fsmonitor 'touch ../hacked'"), `".git/config" changed`)
+	b.exits(120, "agent-guard run --job n true")
 	b.exits(1, "[ -e ../hacked ]")
 }
 
@@ -270,8 +273,8 @@ func TestFailedCommitIsRetriedByTheNextRun(t *testing.T) {
 
 func TestLostOrMixedWorkIsTroubleEvenInsideTheScope(t *testing.T) {
 	b := newRepo(t, inOrder(), "[jobs.n]\nscope = 'src'\nnotify = 'cat >../notified'")
-	b.exits(0, "echo mine >src/wip; echo mine >>src/a; agent-guard run --job n -- sh -c 'rm src/wip; echo more >>src/a' >job.log 2>&1")
-	contains(t, b.read("../notified"), "ok, lost work, left uncommitted", `"src/wip"`, `"src/a"`)
+	b.exits(123, "echo mine >src/wip; echo mine >>src/a; agent-guard run --job n -- sh -c 'rm src/wip; echo more >>src/a' >job.log 2>&1")
+	contains(t, b.read("../notified"), ": lost work, left uncommitted", `"src/wip"`, `"src/a"`)
 	contains(t, b.exits(1, "agent-guard job check"), "lost work 1 time")
 	b.sh("rm ../notified; agent-guard run --job n -- sh -c 'echo x >lib/b; echo a; sleep 0.3' 2>&1 | head -1")
 	contains(t, b.read("../notified"), "OUT OF SCOPE")
@@ -286,7 +289,10 @@ func TestBadConfigurationOrLedgerRunsNothing(t *testing.T) {
 		"[jobs.n]\nschedule = '0 0 30 2 *'":    "job n",
 		"[jobs.n]\nmax_runs = 3":               "3/day",
 		"[jobs.n]\ntime_zone = 'Mars/Tharsis'": "not a time zone",
-		"[jobs.n]\nbudget_usd = 500":           "can only tighten",
+		"[jobs.n]\nbudget_usd = 'plenty'":      "but takes",
+		"[jobs.n]\nbranch = 'a..b'":            "cannot name a branch",
+		"[jobs.n]\ncopy = ['.env']":            "need a branch",
+		"[jobs.n]\nenv_file = 'absent'":        "env_file",
 		"[jobs.n]\nscope = ['src', '!src/a']":  "cannot be negated",
 		"[jobs.n]\nscope = 'src,lib'":          "several paths",
 		"[jobs.'../n']":                        "cannot name a job",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -16,13 +17,14 @@ import (
 	"agent-guard/internal/engine"
 	"agent-guard/internal/job"
 	"agent-guard/internal/job/ledger"
-	"agent-guard/internal/job/schedule"
 )
 
 func jobCommand() *cli.Command {
 	return &cli.Command{
 		Name: "job", Usage: "account for unattended runs", Action: helpOrUnknown,
-		Commands: []*cli.Command{
+		Commands: slices.Concat([]*cli.Command{
+			initCommand(), listCommand(), logCommand(), checkCommand(), restoreCommand(),
+		}, scheduleCommands(), []*cli.Command{
 			{
 				Name: "start", ArgsUsage: "[NAME]", Usage: "begin a run from inside an agent, or print HALT",
 				Flags: limitFlags(), DisableSliceFlagSeparator: true, Action: haltOnFailure(withEngine(startJob)),
@@ -40,12 +42,7 @@ func jobCommand() *cli.Command {
 				Name: "prompt", ArgsUsage: "[NAME]", Usage: "print the lines to paste into an agent's instructions",
 				Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: promptJob,
 			},
-			{
-				Name: "cron", ArgsUsage: "[NAME]", Usage: "print a crontab line for a declared job",
-				Flags: []cli.Flag{jobFlag()}, Before: atMost(1), Action: cronJob,
-			},
-			logCommand(), checkCommand(),
-		},
+		}),
 	}
 }
 
@@ -71,7 +68,7 @@ func startJob(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
 	if _, err := atMost(1)(ctx, cmd); err != nil {
 		return err
 	}
-	w, spec, err := specFromFlags(cmd, jobName(cmd))
+	w, spec, err := specOrReport(cmd, jobName(cmd))
 	if err != nil {
 		return err
 	}
@@ -158,7 +155,7 @@ func finishJob(_ context.Context, cmd *cli.Command) error {
 
 // onlyJob returns the named job, or with no name the only declared one.
 func onlyJob(cmd *cli.Command) (*job.Workspace, *job.Spec, error) {
-	w, err := openWorkspace()
+	w, err := openWorkspace(".")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -177,6 +174,9 @@ func promptJob(_ context.Context, cmd *cli.Command) error {
 	_, spec, err := onlyJob(cmd)
 	if err != nil {
 		return err
+	}
+	if spec.Branch != "" {
+		return fmt.Errorf("job %s runs in a worktree of its own, so only `agent-guard run` can start it", spec.Name)
 	}
 	binary, err := binaryForPrompt()
 	if err != nil {
@@ -208,41 +208,4 @@ func binaryForPrompt() (string, error) {
 		return "agent-guard", nil
 	}
 	return syntax.Quote(binary, syntax.LangBash)
-}
-
-func cronJob(_ context.Context, cmd *cli.Command) error {
-	w, spec, err := onlyJob(cmd)
-	if err != nil {
-		return err
-	}
-	if len(spec.Command) == 0 || spec.Schedule == (schedule.Schedule{}) {
-		return fmt.Errorf("job %s needs a command, and a schedule or every, under [jobs.%[1]s] in %s",
-			spec.Name, config.RepositoryFile)
-	}
-	binary, err := stablePath()
-	if err != nil {
-		return err
-	}
-	// Without the variables that say where things are, the run would use another state and another account.
-	argv := []string{binary, "run", "--job", spec.Name}
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR"} {
-		if value := os.Getenv(name); value != "" {
-			argv = append([]string{"/usr/bin/env", name + "=" + value}, argv...)
-		}
-	}
-	line, warnings, err := schedule.CronLine(spec.Schedule, spec.Dir, os.Getenv("PATH"), argv, spec.Command[0])
-	if err != nil {
-		return err
-	}
-	if err := w.SetUp(spec); err != nil {
-		return err
-	}
-	for _, warning := range warnings {
-		warn("%s", warning)
-	}
-	if next := spec.Schedule.Next(w.Now(), 3); len(next) > 0 {
-		warn("runs are expected from now on, next at %s", formatTimes(next, spec.Zone))
-	}
-	_, err = fmt.Println(line)
-	return err
 }

@@ -20,7 +20,7 @@ func checkCommand() *cli.Command {
 		Name: "check", ArgsUsage: "[NAME]", Usage: "compare the schedule with the ledger, and exit 1 on trouble",
 		Before: atMost(1),
 		Flags: []cli.Flag{
-			jobFlag(), jsonFlag(),
+			jobFlag(), allFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "days", Value: "7", Usage: "look back `N` days"},
 			&cli.BoolFlag{Name: "reviewed", Usage: "mark the trouble so far as seen"},
 		},
@@ -37,17 +37,23 @@ func checkJobs(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
 		if err := requirePerson(e); err != nil {
 			return err
 		}
-		if err := eachJob(cmd, (*job.Workspace).Review); err != nil {
-			return err
-		}
 	}
-	var all []job.Health
+	all := []job.Health{}
 	err = eachJob(cmd, func(w *job.Workspace, spec *job.Spec) error {
+		if cmd.Bool("reviewed") {
+			// Nobody means to clear every halt on the machine from a folder that happens to have no jobs.
+			if here, _ := job.Open("."); jobName(cmd) == "" && !cmd.Bool("all") && (here == nil || here.Root != w.Root) {
+				return usageError("this folder has no jobs; name the one that you have reviewed, or give --all")
+			}
+			if err := w.Review(spec); err != nil {
+				return err
+			}
+		}
 		health, err := w.Check(spec, time.Duration(days)*24*time.Hour)
 		all = append(all, health)
 		return err
 	})
-	if err != nil {
+	if !hasResults(err) {
 		return err
 	}
 	if err := show(cmd, all, func(p *page) { writeHealth(p, all) }); err != nil {
@@ -56,17 +62,20 @@ func checkJobs(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
 	if slices.ContainsFunc(all, func(h job.Health) bool { return len(h.Trouble) > 0 }) {
 		return errReported
 	}
-	return nil
+	return err
+}
+
+func stateOf(h job.Health) string {
+	if len(h.Trouble) > 0 {
+		return "trouble"
+	}
+	return "ok"
 }
 
 func writeHealth(p *page, all []job.Health) {
 	for _, h := range all {
-		state := "ok"
-		if len(h.Trouble) > 0 {
-			state = "trouble"
-		}
-		p.heading("%s: %s", h.Job, state)
-		var rows [][]string
+		p.heading("%s: %s", h.Job, stateOf(h))
+		rows := [][]string{{"folder", h.Folder}}
 		for _, f := range h.Slots {
 			when := f.From.In(h.Zone).Format(minuteLayout)
 			if f.Count > 1 {
@@ -103,7 +112,7 @@ func jobTroubles() (lines []string) {
 				health.Trouble = []string{err.Error()}
 			}
 			if len(health.Trouble) > 0 {
-				lines = append(lines, fmt.Sprintf("job %s in %s: %s. `agent-guard job check` there says more.",
+				lines = append(lines, fmt.Sprintf("job %s in %s: %s. `agent-guard job check --all` says more.",
 					spec.Name, spec.Dir, strings.Join(health.Trouble, "; ")))
 			}
 		}

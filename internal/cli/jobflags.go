@@ -31,30 +31,39 @@ func limitFlags() []cli.Flag {
 	}
 }
 
-// specFromFlags lays the flags over the job's declaration, if it has one.
-func specFromFlags(cmd *cli.Command, name string) (*job.Workspace, *job.Spec, error) {
-	w, err := openWorkspace()
-	if err != nil {
-		return nil, nil, err
+// specOrReport is specFromFlags in the current folder. A failure is recorded and announced, as nobody may be watching.
+func specOrReport(cmd *cli.Command, name string) (*job.Workspace, *job.Spec, error) {
+	var spec *job.Spec
+	w, err := openWorkspace(".")
+	if err == nil {
+		spec, err = specFromFlags(cmd, w, name)
 	}
+	if err != nil && w != nil {
+		w.ReportUnstarted(cmp.Or(name, job.DefaultName), nil, err)
+	}
+	return w, spec, err
+}
+
+// specFromFlags lays the flags over the job's declaration, if it has one.
+func specFromFlags(cmd *cli.Command, w *job.Workspace, name string) (*job.Spec, error) {
 	spec, err := w.Job(cmp.Or(name, job.DefaultName))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if !spec.Declared && cmd.Bool("declared") {
-		return nil, nil, fmt.Errorf("job %s is not declared in %s; run this in its repository", spec.Name, w.Root)
+		return nil, fmt.Errorf("job %s is not declared in %s; run this in its repository", spec.Name, w.Root)
 	}
 	if !spec.Declared && name != "" && len(w.Declared) > 0 {
 		warn("job %s is not among those declared here, so it has only the limits on this command line", spec.Name)
 	}
 	if err := applyFlags(cmd, w, spec); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	// A job that is not declared has no schedule to record, even if a time zone was set for its caps.
 	if !spec.Declared {
 		spec.Schedule.Zone = ""
 	}
-	return w, spec, nil
+	return spec, nil
 }
 
 func applyFlags(cmd *cli.Command, w *job.Workspace, spec *job.Spec) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,30 +22,6 @@ func formatTimes(times []time.Time, zone *time.Location) string {
 	return strings.Join(texts, ", ")
 }
 
-// eachJob calls a function for the named job or for all, after closing their crashed runs.
-func eachJob(cmd *cli.Command, do func(*job.Workspace, *job.Spec) error) error {
-	w, err := openWorkspace()
-	if err != nil {
-		return err
-	}
-	jobs, err := w.Jobs(jobName(cmd))
-	if err != nil {
-		return err
-	}
-	if len(jobs) == 0 {
-		return fmt.Errorf("no job is declared or has run in %s; `agent-guard run --help` says how to begin", w.Root)
-	}
-	for _, spec := range jobs {
-		if err := w.SetUp(spec); err != nil {
-			return err
-		}
-		if err := do(w, spec); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 type jobLog struct {
 	Runs     []*job.Run     `json:"runs"`
 	Refusals []job.Refusals `json:"refusals"`
@@ -54,7 +31,7 @@ func logCommand() *cli.Command {
 	return &cli.Command{
 		Name: "log", ArgsUsage: "[NAME]", Usage: "show what the latest runs did", Before: atMost(1),
 		Flags: []cli.Flag{
-			jobFlag(), jsonFlag(),
+			jobFlag(), allFlag(), jsonFlag(),
 			&cli.Uint32Flag{Name: "last", Value: 20, Usage: "show `N` runs of each job"},
 		},
 		Action: func(_ context.Context, cmd *cli.Command) error {
@@ -65,12 +42,12 @@ func logCommand() *cli.Command {
 				log.Refusals = append(log.Refusals, refusals...)
 				return err
 			})
-			if err != nil {
+			if !hasResults(err) {
 				return err
 			}
 			slices.SortStableFunc(log.Runs, func(a, b *job.Run) int { return a.Started.Compare(b.Started) })
 			slices.SortStableFunc(log.Refusals, func(a, b job.Refusals) int { return a.From.Compare(b.From) })
-			return show(cmd, log, log.write)
+			return cmp.Or(show(cmd, log, log.write), err)
 		},
 	}
 }
@@ -94,7 +71,7 @@ func (l jobLog) write(p *page) {
 }
 
 func writeRefusals(p *page, r job.Refusals) {
-	p.heading("%s  %s  refused", r.From.Local().Format(minuteLayout), r.Job)
+	p.heading("%s  %s  %s", r.From.Local().Format(minuteLayout), r.Job, job.RefusalName(r.Rule))
 	p.line("  %s", r.Reason)
 	if r.Count > 1 {
 		later := words.Count(r.Count-1, "later minute", "later minutes")
@@ -134,6 +111,9 @@ func writeRun(p *page, r *job.Run) {
 		add(c.How, text)
 	}
 	add("commit", r.Commit)
+	add("branch", r.Branch)
+	add("output", r.LastOutput...)
+	add("kept in", r.OutputFile)
 	if r.TornLines > 0 {
 		add("ledger", words.Count(r.TornLines, "line was", "lines were")+" cut short")
 	}

@@ -46,17 +46,19 @@ func jobError(err error) error {
 }
 
 func runJob(cmd *cli.Command) error {
-	w, spec, err := specFromFlags(cmd, cmd.String("job"))
+	w, spec, err := specOrReport(cmd, cmd.String("job"))
 	if err != nil {
 		return err
 	}
 	if cmd.Args().Present() {
 		// A command that is typed runs in the current folder, and not in that of the declaration.
 		spec.Command = cmd.Args().Slice()
-		spec.Dir = ""
+		spec.WorkDir = ""
 	}
 	if len(spec.Command) == 0 {
-		return fmt.Errorf("job %s has no command; give one after --, or declare it in %s", spec.Name, config.RepositoryFile)
+		err := fmt.Errorf("job %s has no command; give one after --, or declare it in %s", spec.Name, config.RepositoryFile)
+		w.ReportUnstarted(spec.Name, nil, err)
+		return err
 	}
 	// Output that nobody reads any more must not end the run before its record is made.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -83,7 +85,11 @@ func endRun(live *job.Live, exit job.Exit) error {
 	}
 	// End has announced every other outcome.
 	if isTerminal(os.Stderr) && (run.Outcome == job.OK || run.Outcome == job.Failed) {
-		warn("job %s: %s; %s changed; %s", run.Job, run.Outcome, words.Count(len(run.Changes), "path", "paths"), run.Spend())
+		changed := words.Count(len(run.Changes), "path", "paths") + " changed"
+		if run.Branch != "" {
+			changed += ", committed on " + run.Branch
+		}
+		warn("job %s: %s; %s; %s", run.Job, run.Outcome, changed, run.Spend())
 	}
 	if *run.Exit == 0 {
 		return nil
@@ -100,12 +106,12 @@ func runOptions(wrapper *guard.Process) job.Options {
 	return o
 }
 
-func openWorkspace() (*job.Workspace, error) {
-	w, err := job.Open(".")
-	if err != nil {
-		return nil, err
+// openWorkspace is job.Open for a command. If only the declarations are at fault, it returns the workspace too.
+func openWorkspace(dir string) (*job.Workspace, error) {
+	w, err := job.Open(dir)
+	if w != nil {
+		w.Warn = warn
+		w.Shared = engine.New("", shellSettings()).Shared
 	}
-	w.Warn = warn
-	w.Shared = engine.New("", shellSettings()).Shared
-	return w, nil
+	return w, err
 }

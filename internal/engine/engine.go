@@ -52,6 +52,8 @@ type Caller struct {
 	ParentKey string
 	// Run is the file of the frozen run that the process inherited, if any.
 	Run string
+	// Denials matters only in a run.
+	Denials Denials
 }
 
 // New returns the engine of a state folder. It touches no file before it is used.

@@ -27,6 +27,8 @@ type Run struct {
 	ID         string           `json:"id"`
 	Ledger     string           `json:"ledger"`
 	WriteScope scope.WriteScope `json:"fence"`
+	// Deadline is when the run times out.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Files is the settings as the files gave them, with the job's own.
 	Files config.Files `json:"files"`
 }
@@ -93,7 +95,7 @@ func (e *Engine) FollowRun(caller Caller) (changed bool) {
 }
 
 // trace returns the ledger's rows for one decision.
-func (r *Run) trace(event *guard.Event, verdict guard.Verdict) []ledger.Row {
+func (r *Run) trace(caller Caller, event *guard.Event, verdict guard.Verdict) []ledger.Row {
 	var rows []ledger.Row
 	for _, record := range verdict.Records {
 		record.Time = time.Time{}
@@ -104,6 +106,7 @@ func (r *Run) trace(event *guard.Event, verdict guard.Verdict) []ledger.Row {
 			rows = append(rows, ledger.Row{Type: ledger.Write, Path: r.WriteScope.Name(target.Real)})
 		}
 	}
+	rows = append(rows, workRows(caller.Denials, event, verdict)...)
 	milestones := []guard.Kind{guard.SessionStart, guard.TurnEnd, guard.SessionEnd}
 	switch spent := verdict.Spent; {
 	case spent != nil:
@@ -112,4 +115,28 @@ func (r *Run) trace(event *guard.Event, verdict guard.Verdict) []ledger.Row {
 		rows = append(rows, ledger.Row{Type: ledger.Spend, Calls: verdict.Events})
 	}
 	return rows
+}
+
+// Denials is how a harness shows that it did not permit a call.
+type Denials struct {
+	// InOutput, if set, reports whether a failed call's output says so.
+	InOutput func(output string) bool
+	// IsSilent, if set, reports whether a call of the tool that never gets a result was denied.
+	IsSilent func(tool string) bool
+}
+
+// workRows returns the rows from which a run's end tells whether the agent could do its work.
+func workRows(denials Denials, event *guard.Event, verdict guard.Verdict) []ledger.Row {
+	allowed := verdict.Action == guard.Allow
+	switch {
+	case event.Kind == guard.AgentGate && (allowed || verdict.Action == guard.Refuse):
+		return []ledger.Row{{Type: ledger.Agent, Refused: !allowed}}
+	case event.Kind == guard.ToolGate && allowed && !event.StartsAgent:
+		needsResult := denials.IsSilent != nil && denials.IsSilent(event.Tool)
+		return []ledger.Row{{Type: ledger.Call, Call: event.Ticket, Tool: event.Tool, NeedsResult: needsResult}}
+	case event.Kind == guard.ToolResult:
+		denied := event.Failed && denials.InOutput != nil && denials.InOutput(event.Text)
+		return []ledger.Row{{Type: ledger.Result, Call: event.Ticket, Refused: denied}}
+	}
+	return nil
 }

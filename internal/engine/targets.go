@@ -3,6 +3,7 @@ package engine
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"agent-guard/internal/guard/scope"
@@ -21,12 +22,10 @@ func targets(effects shell.Effects, dir string) []scope.Target {
 		folder, name := filepath.Split(strings.TrimRight(path, "/"))
 		return filepath.Join(resolve(folder, linksLimit), name)
 	}
-	for _, name := range effects.Writes {
-		path := absolute(name, dir)
+	for _, path := range expand(effects.Writes, dir) {
 		add(path, resolve(path, linksLimit), false)
 	}
-	for _, name := range effects.Removes {
-		path := absolute(name, dir)
+	for _, path := range expand(effects.Removes, dir) {
 		add(path, entry(path), true)
 	}
 	for _, put := range effects.Puts {
@@ -38,6 +37,30 @@ func targets(effects shell.Effects, dir string) []scope.Target {
 	}
 	return all
 }
+
+// expand makes paths absolute, and replaces a glob with the files that a shell would find. A name with only
+// brackets, as in app/[id], stands for itself unless it matches something.
+func expand(names []string, dir string) (paths []string) {
+	for _, name := range names {
+		path := absolute(name, dir)
+		if !strings.ContainsAny(name, "*?[") {
+			paths = append(paths, path)
+			continue
+		}
+		matches, _ := filepath.Glob(path)
+		if !strings.HasPrefix(filepath.Base(name), ".") {
+			matches = slices.DeleteFunc(matches, func(match string) bool { return filepath.Base(match)[0] == '.' })
+		}
+		if len(matches) == 0 && !strings.ContainsAny(name, "*?") {
+			matches = []string{path}
+		}
+		paths = append(paths, matches[:min(len(matches), matchesLimit)]...)
+	}
+	return paths
+}
+
+// matchesLimit bounds how many files of one glob are judged.
+const matchesLimit = 1000
 
 // absolute does not clean the path: ".." after a link leads elsewhere than it reads.
 func absolute(name, dir string) string {

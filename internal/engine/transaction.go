@@ -120,7 +120,7 @@ func (t *Tx) Decide(event *guard.Event) guard.Verdict {
 	t.records = append(t.records, verdict.Records...)
 	t.wake = t.wake || verdict.Wake
 	if e.Run != nil {
-		t.rows = append(t.rows, e.Run.trace(event, verdict)...)
+		t.rows = append(t.rows, e.Run.trace(t.caller, event, verdict)...)
 	}
 	return verdict
 }
@@ -142,12 +142,14 @@ func (t *Tx) decide(policy *guard.Policy, state guard.State, event *guard.Event)
 // Fingerprint returns a keyed stand-in for a text that must not be stored.
 func (t *Tx) Fingerprint(text string) string { return t.engine.hasher.Name(text) }
 
-// policy is the settings, with the write scope of the job's run if there is one.
+// policy is the settings, with the write scope and the deadline of the job's run if there is one.
 func (e *Engine) policy() *guard.Policy {
 	policy := &e.Config.Policy
 	policy.WriteScope = nil
+	policy.Deadline = time.Time{}
 	if e.Run != nil {
 		policy.WriteScope = &e.Run.WriteScope
+		policy.Deadline = e.Run.Deadline
 	}
 	return policy
 }

@@ -35,6 +35,7 @@ type Harness struct {
 	// ProtectedPaths returns the patterns of the files with which one run could steer the next. They are absolute,
 	// or relative to a work tree.
 	ProtectedPaths func() []string
+	Job            Job
 	// Settings returns the guard's settings that are given in the harness's own files. It may be nil.
 	Settings func() []config.Layer
 

@@ -71,7 +71,7 @@ func (c Cap) index(t time.Time) int64 {
 
 // Halt is the refusal of a run.
 type Halt struct {
-	// Rule is cap, overlap, interval, expired, breaker or store.
+	// Rule is cap, overlap, interval, expired, breaker, store, review or busy.
 	Rule, Reason string
 	// raced means that the run in the way began a moment ago, so that the starter should wait and try again.
 	raced bool
@@ -94,7 +94,8 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 	}
 	for _, c := range s.caps(now) {
 		if used := c.used(runs, now, s.Zone); used >= c.Runs {
-			return halt("cap", "has reached its cap of %d/%s, with %s", c.Runs, c.Period, words.Count(used, "run", "runs"))
+			count := words.Count(used, "run", "runs")
+			return halt("cap", "has reached its cap of %d/%s, with %s%s", c.Runs, c.Period, count, s.capAdvice())
 		}
 	}
 	if len(runs) == 0 {
@@ -118,6 +119,14 @@ func admit(s *Spec, runs []*Run, reviewed, now time.Time) *Halt {
 			words.Count(failures, "time", "times"), words.Duration(coolDownLeft))
 	}
 	return nil
+}
+
+// capAdvice says how to change a cap that nobody has set.
+func (s *Spec) capAdvice() string {
+	if len(s.Caps) > 0 {
+		return ""
+	}
+	return "; that is the default, so set max_runs in the job, or give --max-runs for a trial"
 }
 
 // failuresInARow counts back from the latest run, up to one that succeeded or ended before the last review.

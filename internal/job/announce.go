@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
+	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/textfile"
 	"agent-guard/internal/words"
 )
@@ -29,6 +31,9 @@ func (r *Run) Troubles() []string {
 		lines = append(lines, line)
 	}
 	lines = append(lines, r.Warnings...)
+	if slices.ContainsFunc(r.Verdicts, func(v guard.Record) bool { return v.What == guard.WhatUnpriced }) {
+		lines = append(lines, "a model of this run has no price, so only tokens limited its work: budget_usd did not count it")
+	}
 	if r.CommitProblem != "" {
 		lines = append(lines, r.CommitProblem)
 	}
@@ -49,51 +54,88 @@ func (r *Run) Spend() string {
 	return text
 }
 
-// announce tells the person, the notify command and the monitor how a run ended.
-func (l *Live) announce(r *Run) {
+// notice is what a job's contacts are told of a run.
+type notice struct {
+	job, run, outcome string
+	// code is what the monitor gets.
+	code int
+	// lines is the text for the notify command, which is not run without one.
+	lines []string
+}
+
+func (r *Run) headline() string {
+	flags := append([]string{r.Outcome}, r.alarms()...)
+	return fmt.Sprintf("job %s, run %s: %s", r.Job, r.ID, strings.Join(flags, ", "))
+}
+
+// details is the run's first troubles, and where to look further.
+func (r *Run) details() []string {
 	lines := r.Troubles()
 	if more := len(lines) - troublesShown; more > 0 {
 		lines = append(lines[:troublesShown], fmt.Sprintf("and %d more; `agent-guard job log %s` lists them", more, r.Job))
 	}
-	flags := append([]string{r.Outcome}, r.alarms()...)
-	headline := fmt.Sprintf("job %s, run %s: %s", r.Job, r.ID, strings.Join(flags, ", "))
-	for _, line := range lines {
-		l.w.Warn("%s", line)
+	if r.Worktree != "" {
+		lines = append(lines, "what is not committed is in the job's worktree, "+r.Worktree)
+	}
+	return lines
+}
+
+func (r *Run) notice() notice {
+	// A crashed run has no exit code, and is reported as a failure.
+	n := notice{job: r.Job, run: r.ID, outcome: r.Outcome, code: 1}
+	if r.Exit != nil {
+		n.code = *r.Exit
+	}
+	if n.code == 0 && len(r.alarms()) == 0 {
+		return n
+	}
+	n.lines = append([]string{r.headline()}, r.details()...)
+	if r.Summary != "" {
+		n.lines = append(n.lines, "summary: "+r.Summary)
+	}
+	if r.OutputFile != "" {
+		n.lines = append(n.lines, "the end of its output is in "+r.OutputFile)
+	}
+	return n
+}
+
+// announce tells the person, the notify command and the monitor how a run ended.
+func (w *Workspace) announce(r *Run, to Contacts) {
+	w.addOutput(r)
+	for _, line := range r.details() {
+		w.Warn("%s", line)
 	}
 	if r.Outcome != OK && r.Outcome != Failed {
-		l.w.Warn("%s", headline)
+		w.Warn("%s", r.headline())
 	}
-	// A crashed run has no exit code, and is reported as a failure.
-	code := 1
-	if r.Exit != nil {
-		code = *r.Exit
-	}
-	if (code != 0 || len(r.alarms()) > 0) && len(l.Spec.Notify) > 0 {
-		if err := l.notify(r, append([]string{headline}, lines...)); err != nil {
-			l.w.Warn("the notify command failed: %v", err)
+	w.tell(to, r.notice())
+}
+
+func (w *Workspace) tell(to Contacts, n notice) {
+	if len(n.lines) > 0 && len(to.Notify) > 0 {
+		if err := w.notify(to.Notify, n); err != nil {
+			w.Warn("the notify command failed: %v", err)
 		}
 	}
-	ping(l.Spec.Ping, code, l.w.Warn)
+	ping(to.Ping, n.code, w.Warn)
 }
 
 // notify runs the job's notify command. The text goes on standard input and in the environment, never in the command.
-func (l *Live) notify(r *Run, lines []string) error {
-	if r.Summary != "" {
-		lines = append(lines, "summary: "+r.Summary)
-	}
-	for i, line := range lines {
+func (w *Workspace) notify(command []string, n notice) error {
+	lines := make([]string, len(n.lines))
+	for i, line := range n.lines {
 		lines[i] = textfile.Plain(line)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
 	defer cancel()
 	text := strings.Join(lines, "\n")
-	cmd := exec.CommandContext(ctx, l.Spec.Notify[0], l.Spec.Notify[1:]...)
-	cmd.Dir = l.Place.Root
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir = w.Root
 	cmd.Stdin = strings.NewReader(text + "\n")
 	cmd.Stdout = os.Stderr
 	cmd.Stderr = os.Stderr
 	cmd.WaitDelay = time.Second
 	cmd.Env = append(os.Environ(),
-		"JOB_NAME="+r.Job, "JOB_RUN="+r.ID, "JOB_OUTCOME="+r.Outcome, fmt.Sprintf("JOB_MESSAGE=%.8000s", text))
+		"JOB_NAME="+n.job, "JOB_RUN="+n.run, "JOB_OUTCOME="+n.outcome, fmt.Sprintf("JOB_MESSAGE=%.8000s", text))
 	return cmd.Run()
 }

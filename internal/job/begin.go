@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/tree"
-	"agent-guard/internal/sys/home"
 	"agent-guard/internal/words"
 )
 
@@ -34,32 +32,80 @@ type Options struct {
 	Programs []string
 }
 
-// Begin starts a run, or returns a *Halt. The start is on the disk before it returns.
+// Begin starts a run. The start is on the disk before it returns. A run that is refused, with a *Halt, or that cannot
+// start is recorded and announced.
 func (w *Workspace) Begin(s *Spec, o Options) (*Live, error) {
-	jobSettings := config.Layer{Source: "job " + s.Name, Values: s.Settings, Tightens: true}
-	o.Files.Repository = append(o.Files.Repository, jobSettings)
-	if problems := o.Files.Resolve().Problems; len(problems) > 0 {
-		return nil, errors.New(problems[0])
+	l, err := w.newRun(s, o)
+	if err == nil {
+		err = l.claimInTurn(o.Wrapper)
 	}
-	if s.Commit && w.CommonDir == "" {
-		return nil, fmt.Errorf("there is no repository to commit to: %s", cmp.Or(w.Unknown, w.Root+" is not in one"))
+	if isReadOnly(err) && o.Wrapper == nil {
+		return nil, w.explainReadOnly(err)
 	}
-	l := &Live{Spec: *s, Place: w.Place, w: w, IsHarness: o.Wrapper == nil || namesAny(s.Command, o.Programs)}
-	l.Spec.Exempt = append(slices.Clip(s.Exempt), w.ownOutputs()...)
-	l.Run = engine.Run{
-		Version:    engine.RunVersion,
-		Files:      o.Files.WithSharingOf(config.Layer{}),
-		WriteScope: w.writeScope(&l.Spec, o.ProtectedPaths),
-	}
-	if err := l.claimInTurn(o.Wrapper); err != nil {
+	if err != nil {
+		w.ReportUnstarted(s.Name, s, err)
 		return nil, err
 	}
-	if err := l.prepare(); err != nil {
-		// The error that stopped the run matters more than one in closing it.
-		_, _ = l.End(Exit{Code: ExitGuardFailed, Outcome: GuardFailed})
+	if err := l.prepare(o); err != nil {
+		l.abandon(err)
 		return nil, err
 	}
 	return l, nil
+}
+
+// newRun checks all that can be checked before a run is counted.
+func (w *Workspace) newRun(s *Spec, o Options) (*Live, error) {
+	jobSettings := config.Layer{Source: "job " + s.Name, Values: s.Settings, Tightens: true}
+	o.Files.Repository = append(o.Files.Repository, jobSettings)
+	if err := w.checkSettings(o.Files); err != nil {
+		return nil, err
+	}
+	if w.CommonDir != "" {
+		if err := tree.CheckGit(w.Place); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.check(w.Place); err != nil {
+		return nil, err
+	}
+	if s.Branch != "" && o.Wrapper == nil {
+		return nil, fmt.Errorf("job %s runs in a worktree of its own, so only `agent-guard run` can start it", s.Name)
+	}
+	variables, err := readVariables(s.EnvFile)
+	l := &Live{Spec: *s, Place: w.Place, w: w, variables: variables}
+	l.IsHarness = o.Wrapper == nil || namesAny(s.Command, o.Programs)
+	l.Run = engine.Run{Version: engine.RunVersion, Files: o.Files.WithSharingOf(config.Layer{})}
+	return l, err
+}
+
+// checkSettings returns the first mistake in the settings. A limit that is looser than one beneath it is no mistake:
+// the tighter one holds, and the person is told.
+func (w *Workspace) checkSettings(files config.Files) error {
+	lenient := files
+	lenient.Repository = slices.Clone(files.Repository)
+	for i := range lenient.Repository {
+		lenient.Repository[i].Tightens = false
+	}
+	if mistakes := lenient.Resolve().Problems; len(mistakes) > 0 {
+		return errors.New(mistakes[0])
+	}
+	for _, ignored := range files.Resolve().Problems {
+		w.Warn("%s", ignored)
+	}
+	return nil
+}
+
+// abandon closes a run whose command was never started.
+func (l *Live) abandon(cause error) {
+	r := &Run{ID: l.ID, Job: l.Spec.Name, Outcome: NotStarted, Exit: new(ExitGuardFailed)}
+	r.Warnings = []string{cause.Error()}
+	end := ledger.Row{Type: ledger.End, Outcome: r.Outcome, Exit: r.Exit, Warnings: r.Warnings}
+	// The error that stopped the run matters more than one in closing it.
+	_ = errors.Join(l.emptyInbox(), ledger.Append(l.Ledger, l.w.Now(), end), l.release())
+	if l.Spec.Branch != "" {
+		l.w.tidyWorktree(&l.Spec)
+	}
+	l.w.tell(l.Spec.Contacts, r.notice())
 }
 
 // ownOutputs returns the files in the work tree to which this process's output was redirected, where the system tells.
@@ -84,24 +130,12 @@ func namesAny(command, programs []string) bool {
 
 // claimInTurn claims a run, waiting out those that other starters have claimed a moment before.
 func (l *Live) claimInTurn(wrapper *guard.Process) error {
+	l.w.closeOthersCrashed(l.Spec.Name)
 	began := time.Now()
 	for {
-		retry := false
-		err := l.w.locked(l.Spec.Name, func() error {
-			err := l.claim(wrapper)
-			halt, halted := errors.AsType[*Halt](err)
-			retry = halted && halt.raced && time.Since(began) < raceTimeout
-			if halted && !retry {
-				if err := l.w.recordRefusal(l.Spec.Name, halt); err != nil {
-					return err
-				}
-			}
-			return err
-		})
-		if !retry {
-			if _, refused := errors.AsType[*Halt](err); refused {
-				ping(l.Spec.Ping, ExitRefused, l.w.Warn)
-			}
+		err := l.w.locked(l.Spec.Name, func() error { return l.claim(wrapper) })
+		halt, halted := errors.AsType[*Halt](err)
+		if !halted || !halt.raced || time.Since(began) > raceTimeout {
 			return err
 		}
 		time.Sleep(25 * time.Millisecond)
@@ -116,8 +150,14 @@ func (l *Live) claim(wrapper *guard.Process) error {
 	if err != nil {
 		return err
 	}
+	if unreviewed := w.unreviewed(); len(unreviewed) > 0 {
+		return &Halt{Rule: "review", Reason: fmt.Sprintf("job %s waits for a review: %s", s.Name, unreviewed[0])}
+	}
 	if err := w.noteSchedule(s); err != nil {
 		return err
+	}
+	if halt := l.awaitsGit(runs); halt != nil {
+		return halt
 	}
 	now := w.Now()
 	events, err := w.events(s.Name, now)
@@ -129,9 +169,10 @@ func (l *Live) claim(wrapper *guard.Process) error {
 		return halt
 	}
 	l.Ledger = w.ledgerPath(s.Name, l.ID)
+	l.Deadline = now.Add(s.Timeout).UTC()
 	start := ledger.Row{
 		Type: ledger.Start, Job: s.Name, Run: l.ID,
-		Scope: s.Scope, Deadline: now.Add(s.Timeout).UTC(), Process: wrapper,
+		Scope: s.Scope, Deadline: l.Deadline, Process: wrapper,
 	}
 	if wrapper != nil {
 		start.Program = filepath.Base(s.Command[0])
@@ -142,46 +183,83 @@ func (l *Live) claim(wrapper *guard.Process) error {
 	return syncDir(filepath.Dir(l.Ledger))
 }
 
-// recordRefusal keeps one row for a minute's refusals of one kind.
-func (w *Workspace) recordRefusal(job string, halt *Halt) error {
-	now := w.Now()
-	recent, err := w.events(job, now.Truncate(time.Minute))
-	if err != nil {
-		return err
+// awaitsGit refuses a run while a person is in the middle of something that would undo the run's work.
+func (l *Live) awaitsGit(runs []*Run) *Halt {
+	place := l.Place
+	if l.Spec.Branch != "" {
+		place.Root = l.w.worktreeOf(l.Spec.Name)
 	}
-	for _, row := range recent {
-		if row.Type == ledger.Refusal && row.Outcome == halt.Rule {
-			return nil
-		}
+	// What an open run is in the middle of is an overlap.
+	isOpen := slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome == Running })
+	busy := place.Busy()
+	if busy == "" || isOpen {
+		return nil
 	}
-	row := ledger.Row{Type: ledger.Refusal, Job: job, Outcome: halt.Rule, Text: halt.Reason}
-	return ledger.Append(w.path(job, refusalsFile(now)), now, row)
+	return &Halt{Rule: "busy", Reason: fmt.Sprintf("job %s cannot work in %s: %s", l.Spec.Name, place.Root, busy)}
 }
 
-// prepare commits what earlier runs could not, takes a snapshot of the work tree, and saves the run.
-func (l *Live) prepare() error {
-	if err := l.w.commitPending(l.Spec.Name); err != nil {
-		l.w.Warn("an earlier run is still not committed: %v", err)
-		_ = l.w.eachPending(l.Spec.Name, func(_ string, p pending) error {
-			l.Uncommitted = append(l.Uncommitted, p.untouched()...)
-			return nil
-		})
-		slices.Sort(l.Uncommitted)
+// prepare readies the work tree, takes a snapshot of it and a copy of its uncommitted work, and saves the run.
+func (l *Live) prepare(o Options) error {
+	s := &l.Spec
+	if err := l.w.rememberContacts(s); err != nil {
+		return err
 	}
-	before, err := tree.Take(l.Place, l.exempt)
+	if s.Branch != "" {
+		if err := l.enterWorktree(); err != nil {
+			return err
+		}
+	} else {
+		s.Exempt = append(slices.Clip(s.Exempt), l.w.ownOutputs()...)
+	}
+	l.commitEarlierRuns()
+	if s.Branch != "" {
+		if err := l.catchUp(); err != nil {
+			return err
+		}
+	}
+	l.WriteScope = l.w.writeScope(s, l.Place, o.ProtectedPaths)
+	l.Watched = l.watchSettings()
+	l.Called = l.calledFiles()
+	l.Leftovers = l.readLeftovers()
+	if err := l.takeSnapshot(); err != nil {
+		return err
+	}
+	if o.Wrapper != nil {
+		l.openInbox()
+	}
+	return l.save()
+}
+
+// commitEarlierRuns tries the commits that failed, and notes the files of those that fail again.
+func (l *Live) commitEarlierRuns() {
+	err := l.w.commitPending(l.Spec.Name)
+	if err == nil {
+		return
+	}
+	l.w.Warn("an earlier run is still not committed: %v", err)
+	queue, _ := l.w.pendingCommits(l.Spec.Name)
+	for _, p := range queue {
+		l.Uncommitted = append(l.Uncommitted, p.untouched()...)
+	}
+	slices.Sort(l.Uncommitted)
+}
+
+func (l *Live) takeSnapshot() (err error) {
+	l.before, err = tree.Take(l.Place, l.exempt)
 	if err != nil {
 		return fmt.Errorf("look at the work tree: %w", err)
 	}
-	l.before = before
-	if links := before.OutwardLinks; len(links) > 0 && len(l.Spec.Scope) > 0 {
+	if links := l.before.OutwardLinks; len(links) > 0 && len(l.Spec.Scope) > 0 {
 		count := words.Count(len(links), "link that leaves the work tree", "links that leave the work tree")
 		l.w.Warn("the final check cannot see writes through %s, such as %q", count, links[0])
 	}
-	if err := os.MkdirAll(l.dir(), home.DirMode); err != nil {
-		return err
+	// The ignored files in the job's own worktree are copies already.
+	skipped, err := l.before.Copy(filepath.Join(l.dir(), copiesDir), l.Spec.Branch == "")
+	if err != nil {
+		return fmt.Errorf("copy the uncommitted work: %w", err)
 	}
-	if err := before.Save(l.snapshotFile()); err != nil {
-		return err
+	if len(skipped) > 0 {
+		l.w.Warn("there is too much uncommitted work to copy: `job restore` could not bring back %s", someOf(skipped))
 	}
-	return l.save()
+	return l.before.Save(l.snapshotFile())
 }

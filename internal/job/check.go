@@ -19,12 +19,15 @@ const quickCheckRuns = 200
 
 // Health is a job's schedule against its ledger.
 type Health struct {
-	Job     string             `json:"job"`
-	Since   time.Time          `json:"since"`
-	Slots   []schedule.Finding `json:"slots"`
-	Next    []time.Time        `json:"next"`
-	Runs    map[string]int     `json:"runs"`
-	LastRun time.Time          `json:"last_run,omitzero"`
+	Job string `json:"job"`
+	// Folder is where the job is declared, or has run.
+	Folder      string             `json:"folder"`
+	Since       time.Time          `json:"since"`
+	Slots       []schedule.Finding `json:"slots"`
+	Next        []time.Time        `json:"next"`
+	Runs        map[string]int     `json:"runs"`
+	LastRun     time.Time          `json:"last_run,omitzero"`
+	LastOutcome string             `json:"last_outcome,omitempty"`
 	// Trouble is empty if all is well.
 	Trouble []string `json:"trouble"`
 	Hint    string   `json:"hint,omitempty"`
@@ -38,7 +41,7 @@ func (w *Workspace) noteSchedule(s *Spec) error {
 	if err != nil {
 		return err
 	}
-	if err := w.register(s); err != nil {
+	if err := w.Register(s); err != nil {
 		return err
 	}
 	var last schedule.Schedule
@@ -76,13 +79,16 @@ func (w *Workspace) SetUp(s *Spec) error {
 		if _, err := w.closeCrashed(s.Name); err != nil {
 			return err
 		}
-		return w.noteSchedule(s)
+		w.pruneKept(s.Name)
+		// While a run is open or unreviewed, the declaration may be that run's work.
+		if len(folderNames(w.path(s.Name, liveDir))) > 0 || len(w.unreviewed()) > 0 {
+			return nil
+		}
+		if err := w.noteSchedule(s); err != nil || !s.Declared {
+			return err
+		}
+		return w.rememberContacts(s)
 	})
-}
-
-// Review marks the job's trouble so far as seen.
-func (w *Workspace) Review(s *Spec) error {
-	return ledger.Append(w.path(s.Name, jobFile), w.Now(), ledger.Row{Type: ledger.Reviewed, Job: s.Name})
 }
 
 // Check judges the job over a span of time up to now.
@@ -111,7 +117,7 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		since = reviewed
 	}
 	h := Health{
-		Job: s.Name, Since: since, Zone: s.Zone, Runs: map[string]int{},
+		Job: s.Name, Folder: s.Dir, Since: since, Zone: s.Zone, Runs: map[string]int{},
 		Next: append([]time.Time{}, s.Schedule.Next(now, 3)...),
 	}
 	trouble := tally{}
@@ -119,7 +125,7 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 	for _, row := range events {
 		if row.Type == ledger.Refusal {
 			attempts = append(attempts, schedule.Attempt{At: row.Time, State: schedule.Refused})
-			trouble.add("refused", row.Time, since)
+			trouble.add(RefusalName(row.Outcome), row.Time, since)
 		}
 	}
 	for _, r := range runs {
@@ -130,6 +136,7 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		}
 		attempts = append(attempts, schedule.Attempt{At: r.Started, State: state})
 		h.LastRun = r.Started
+		h.LastOutcome = r.Outcome
 		// A run that ended after a review has not been reviewed.
 		at := cmp.Or(r.Ended, r.Started)
 		if r.Outcome != "" && at.After(since) {
@@ -140,6 +147,10 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		}
 		for _, alarm := range r.alarms() {
 			trouble.add(alarm, at, since)
+		}
+		// A commit can be made long after its run, and after a review.
+		if !at.After(since) {
+			trouble.add(LeftUncommitted, r.commitTrouble, since)
 		}
 	}
 	slices.SortStableFunc(attempts, func(a, b schedule.Attempt) int { return a.At.Compare(b.At) })
@@ -152,6 +163,11 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		}
 	}
 	h.Trouble = trouble.lines(s.Zone)
+	for _, u := range w.unreviewed() {
+		if u.job == s.Name {
+			h.Trouble = append(h.Trouble, "halted: "+u.String())
+		}
+	}
 	return h, err
 }
 

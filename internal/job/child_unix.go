@@ -9,11 +9,13 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/proc"
 )
@@ -29,10 +31,21 @@ type child struct {
 	exited chan int
 	// terminal is this process's terminal, if the command was given it.
 	terminal *os.File
+	run      string
+	// self is this process, and strangers is the groups of itself and of the children that it was born with, such as
+	// the reader of a shell's >(...).
+	self      guard.Process
+	strangers []int
 }
 
-func start(cmd *exec.Cmd) (*child, error) {
-	c := &child{exited: make(chan int, 1)}
+func start(cmd *exec.Cmd, run string) (*child, error) {
+	c := &child{exited: make(chan int, 1), run: run, strangers: []int{unix.Getpgrp()}}
+	c.self, _ = proc.Find(os.Getpid())
+	for _, p := range proc.All() {
+		if p.Parent == c.self.PID {
+			c.strangers = append(c.strangers, p.Group)
+		}
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// Where input or output is a pipe, the terminal stays with the other commands of the pipeline.
 	output, _ := os.Stdout.Stat()
@@ -142,21 +155,25 @@ func (c *child) endSurvivors() {
 	asked := map[guard.Process]bool{}
 	for began := time.Now(); time.Since(began) < survivorGrace+grace; time.Sleep(5 * time.Millisecond) {
 		reapEnded()
-		survivors := slices.DeleteFunc(proc.All(), func(p proc.Info) bool {
-			return p.Group != c.pid && p.Parent != os.Getpid()
-		})
-		if len(survivors) == 0 {
+		left := slices.DeleteFunc(proc.All(), func(p proc.Info) bool { return !c.started(p) })
+		if len(left) == 0 {
 			return
 		}
-		for _, p := range survivors {
+		for _, p := range left {
 			if time.Since(began) > survivorGrace {
-				_ = unix.Kill(p.PID, syscall.SIGKILL)
+				kill(p.PID)
 			} else if !asked[p.Process] {
 				asked[p.Process] = true
 				_ = unix.Kill(p.PID, terminate)
 			}
 		}
 	}
+}
+
+// started reports whether a process comes from the command: it is in its group, has its mark, or is an orphan of its.
+func (c *child) started(p proc.Info) bool {
+	isOrphan := p.Parent == c.self.PID && !slices.Contains(c.strangers, p.Group)
+	return p.Group == c.pid || isOrphan || p.Started >= c.self.Started && hasMark(p.PID, c.run)
 }
 
 // reapEnded collects the children that have ended, without waiting for the others.
@@ -168,21 +185,32 @@ func reapEnded() {
 	}
 }
 
-// groupGone reports whether the group that the process led is known to have no member left.
-func groupGone(leader guard.Process) bool {
-	if !proc.Gone(leader) {
-		return false
+// survivors returns the processes of a run's command: those in the group that it led, and those that have the run's
+// mark. An id from another namespace may be that of any process here, so such a group has none.
+func survivors(run string, leader *guard.Process) (pids []int) {
+	group := -1
+	if leader != nil {
+		// An id is not given out again while a group has it.
+		_, taken := proc.Find(leader.PID)
+		if proc.Alive(*leader) || proc.Gone(*leader) && !taken {
+			group = leader.PID
+		}
 	}
-	// An id is not given out again while a group has it.
-	if _, reused := proc.Find(leader.PID); reused {
-		return true
+	for _, p := range proc.All() {
+		inGroup := p.Group == group && p.Started >= leader.Started
+		if p.PID != os.Getpid() && (inGroup || hasMark(p.PID, run)) {
+			pids = append(pids, p.PID)
+		}
 	}
-	return !slices.ContainsFunc(proc.All(), func(p proc.Info) bool {
-		return p.Group == leader.PID && p.Started >= leader.Started
-	})
+	return pids
 }
 
-func killGroup(group int) { _ = unix.Kill(-group, syscall.SIGKILL) }
+// hasMark reports whether a process inherited the variable that names the run's file.
+func hasMark(pid int, run string) bool {
+	return strings.HasSuffix(proc.Variable(pid, config.RunVariable), "/"+run+"/"+runFile)
+}
+
+func kill(pid int) { _ = unix.Kill(pid, syscall.SIGKILL) }
 
 // syncDir makes a new file's name last through a power cut.
 func syncDir(path string) error {

@@ -20,7 +20,7 @@ type child struct {
 	exited chan int
 }
 
-func start(cmd *exec.Cmd) (*child, error) {
+func start(cmd *exec.Cmd, _ string) (*child, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -35,15 +35,22 @@ func start(cmd *exec.Cmd) (*child, error) {
 // signal leaves an interrupt to the console, which gives it to the command as well.
 func (c *child) signal(s os.Signal) {
 	if s == os.Kill {
-		killGroup(c.pid)
+		kill(c.pid)
 	}
 }
 
 func (c *child) finish() {}
 
-func groupGone(leader guard.Process) bool { return proc.Gone(leader) }
+// survivors returns the command, if it still runs.
+func survivors(_ string, leader *guard.Process) []int {
+	if leader == nil || !proc.Alive(*leader) {
+		return nil
+	}
+	return []int{leader.PID}
+}
 
-func killGroup(leader int) {
+// kill ends a process with its descendants.
+func kill(leader int) {
 	_ = exec.Command("taskkill", "/F", "/T", "/PID", strconv.Itoa(leader)).Run()
 }
 

@@ -2,14 +2,17 @@ package job
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/sys/proc"
+	"agent-guard/internal/sys/textfile"
 )
 
 const (
@@ -29,15 +32,20 @@ func (l *Live) Execute(signals <-chan os.Signal) Exit {
 	defer func() { <-pinged }()
 
 	cmd := exec.Command(l.Spec.Command[0], l.Spec.Command[1:]...)
-	cmd.Dir = l.Spec.Dir
-	// The descriptors pass straight through, so that a background child that holds one blocks nothing.
+	cmd.Dir = l.Spec.WorkDir
 	cmd.Stdin = os.Stdin
-	cmd.Stdout = os.Stdout
-	cmd.Stderr = os.Stderr
-	cmd.Env = append(cmd.Environ(), config.RunVariable+"="+l.File())
-	c, err := start(cmd)
+	cmd.Env = slices.Concat(cmd.Environ(), l.variables, []string{config.RunVariable + "=" + l.File()})
+	output := recordOutput(cmd)
+	exit := l.runToEnd(cmd, signals)
+	exit.output = output.finish(signals, max(grace, time.Until(l.Deadline)))
+	return exit
+}
+
+func (l *Live) runToEnd(cmd *exec.Cmd, signals <-chan os.Signal) Exit {
+	c, err := start(cmd, l.ID)
 	if err != nil {
-		l.w.Warn("%v", err)
+		// The reason takes the place of the command's output.
+		_, _ = fmt.Fprintln(cmd.Stderr, "agent-guard: "+textfile.Plain(err.Error()))
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return Exit{Code: exitNotFound}
 		}

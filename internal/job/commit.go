@@ -1,208 +1,167 @@
 package job
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
-	"agent-guard/internal/guard/scope"
 	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/tree"
-	"agent-guard/internal/sys/home"
+	"agent-guard/internal/words"
 )
 
-// A .gitattributes file beside the exported ledgers keeps their line ends, whatever the clone's settings.
-const (
-	attributesFile = ".gitattributes"
-	attributes     = "* -text\n"
-)
+// branchPrefix begins the names of the branches that the guard chooses itself.
+const branchPrefix = "agent-guard/"
 
-const pendingVersion = 1
-
-// pending is a run's commit, kept until it has been made.
-type pending struct {
-	Version int        `json:"v"`
-	Place   tree.Place `json:"place"`
-	Time    time.Time  `json:"time"`
-	// Paths are bytes, as a file's name need not be valid UTF-8.
-	Paths   [][]byte `json:"paths"`
-	Message string   `json:"message"`
-	// SkipHooks is set if the run may have changed what git's hooks do: that must not run before a person has seen it.
-	SkipHooks bool `json:"skip_hooks,omitempty"`
-	// Postponed is set if the run changed git's configuration. The commit then waits for the next run.
-	Postponed bool `json:"postponed,omitempty"`
-}
-
-// queueCommit saves the run's commit for commitPending to make. It leaves out the changes of a crashed run: a person
-// may have made them since.
-func (l *Live) queueCommit(r *Run, report tree.Report) error {
-	if !l.Spec.Commit {
-		return nil
-	}
-	changedProtected := slices.ContainsFunc(r.Changes, func(c ledger.Row) bool { return c.Trespass == scope.Protected })
-	p := pending{
-		Version:   pendingVersion,
-		Place:     l.Place,
-		Time:      time.Now(),
-		Message:   commitMessage(r),
-		SkipHooks: report.HooksChanged || changedProtected,
-		Postponed: report.ConfigChanged,
-	}
-	for _, change := range report.Changes {
-		madeByJobAlone := change.Committable || change.Mixed && l.leftByEarlierRun(change.Path)
-		if madeByJobAlone && r.Outcome != Crashed {
-			p.Paths = append(p.Paths, []byte(change.Path))
-		}
-	}
-	return writePending(l.w.path(r.Job, pendingDir, r.ID), p)
-}
-
-func writePending(path string, p pending) error {
-	data, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), home.DirMode); err != nil {
-		return err
-	}
-	return maybe.WriteFile(path, data, home.FileMode)
-}
-
-// eachPending visits the commits that are still to be made in this work tree, in order, up to the first error.
-func (w *Workspace) eachPending(job string, visit func(path string, p pending) error) error {
-	entries, _ := os.ReadDir(w.path(job, pendingDir))
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
-			continue // The temporary file of an atomic write.
-		}
-		path := w.path(job, pendingDir, entry.Name())
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		var p pending
-		err = json.Unmarshal(data, &p)
-		if err == nil && p.Place != w.Place {
-			continue // It belongs to another work tree of the repository.
-		}
-		if p.Version != pendingVersion {
-			return fmt.Errorf("%s cannot be read; delete it, and commit that run by hand", path)
-		}
-		if err := visit(path, p); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// untouched returns the commit's paths that nobody has edited since its run.
-func (p pending) untouched() (paths []string) {
-	for _, path := range p.Paths {
-		info, err := os.Lstat(filepath.Join(p.Place.Root, string(path)))
-		// A time in the future is no sign of an edit.
-		edited := err == nil && info.ModTime().After(p.Time) && !info.ModTime().After(time.Now())
-		if !edited {
-			paths = append(paths, string(path))
-		}
-	}
-	return paths
-}
-
-// leftByEarlierRun reports whether a file was dirty at the start only because an earlier run is not committed yet.
-func (l *Live) leftByEarlierRun(path string) bool {
-	_, found := slices.BinarySearch(l.Uncommitted, path)
-	return found
-}
-
-// commitPending makes the job's commits. It has a lock of its own, as git's hooks may take long.
+// commitPending makes the job's commits in order, up to the first that fails. It has a lock of its own, as git's
+// hooks may take long.
 func (w *Workspace) commitPending(job string) error {
 	if entries, _ := os.ReadDir(w.path(job, pendingDir)); len(entries) == 0 {
 		return nil
 	}
 	return withLock(w.path(job, "commit-lock"), func() error {
-		return w.eachPending(job, func(path string, p pending) error {
-			if p.Postponed {
-				p.Postponed = false
-				if err := writePending(path, p); err != nil {
-					return err
-				}
-				return errors.New("the run changed git's configuration, which a commit would act on; look at .git/config")
+		queue, err := w.pendingCommits(job)
+		if err != nil {
+			return err
+		}
+		for i, p := range queue {
+			if w.awaitsReview(job, p) {
+				return errors.New("it waits until a person has reviewed what changed")
 			}
-			if err := w.commit(job, filepath.Base(path), p); err != nil {
+			if err := w.commit(job, p, queue[i+1:]); err != nil {
 				return err
 			}
-			return os.Remove(path)
-		})
+			if err := os.Remove(w.path(job, pendingDir, p.run)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
+// awaitsReview reports whether git's hooks or settings may be a run's work. A commit would act on them.
+func (w *Workspace) awaitsReview(job string, p pending) bool {
+	if p.SkipHooks || p.Postponed {
+		events, _ := w.events(job, w.Now())
+		if reviewedAt(events).Before(p.Time) {
+			return true
+		}
+	}
+	return len(w.unreviewed()) > 0
+}
+
 // commit commits a run's changes with a copy of its ledger, and adds the commit's id to the ledger.
-func (w *Workspace) commit(job, run string, p pending) error {
-	exports, err := w.exportLedger(job, run)
-	if err != nil {
+// A file that has been edited since is left out, which is trouble unless a later run's commit has it.
+func (w *Workspace) commit(job string, p pending, later []pending) error {
+	r := &Run{ID: p.run, Job: job, Ledger: w.ledgerPath(job, p.run)}
+	if err := r.read(); err != nil {
 		return err
 	}
-	id, err := tree.Commit(w.Place, p.untouched(), exports, p.Message, !p.SkipHooks)
+	// The first release queued the changes outside the scope too.
+	p.drop(r.Violations())
+	c := commitment{w: w, pending: p, job: job, paths: p.untouched()}
+	row, err := c.make()
+	if row.Head == "" {
+		return err
+	}
+	if err != nil {
+		row.Warnings = append(row.Warnings, err.Error())
+	}
+	accountedFor := setOf(c.paths)
+	for _, next := range later {
+		for _, path := range next.paths() {
+			accountedFor[path] = true
+		}
+	}
+	if left := slices.DeleteFunc(p.paths(), func(path string) bool { return accountedFor[path] }); len(left) > 0 {
+		row.Alarms = []string{LeftUncommitted}
+		row.Warnings = append(row.Warnings, fmt.Sprintf("the commit of run %s lacks %s that changed again before it "+
+			"could be made, such as %q", p.run, words.Count(len(left), "file", "files"), left[0]))
+	}
+	return ledger.Append(r.Ledger, w.Now(), row)
+}
+
+func setOf(items []string) map[string]bool {
+	set := make(map[string]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+// commitment is one attempt at a pending commit.
+type commitment struct {
+	pending
+	w   *Workspace
+	job string
+	// paths is what goes into the commit, besides the ledger.
+	paths []string
+}
+
+// make commits where the run was, and returns the ledger's row. If that has a Head, the commit was made despite
+// any error.
+func (c *commitment) make() (row ledger.Row, err error) {
+	row = ledger.Row{Type: ledger.Commit, Branch: c.Place.Branch()}
+	// Without a Head, the run was before the first commit, or its branch was not recorded.
+	stayed := c.Head == "" || row.Branch == c.Branch && (c.Branch != "" || c.Place.Holds(c.Head))
+	if !stayed {
+		row.Branch = c.Branch
+		if row.Branch == "" {
+			row.Branch = c.ownBranch()
+		}
+		row.Head, err = c.commitOn(row.Branch)
+		return row, err
+	}
+	row.Head, err = c.commitIn(c.Place)
+	if row.Head != "" && row.Branch == "" {
+		var holdErr error
+		row.Branch, holdErr = c.Place.HoldHead(branchPrefix+c.job, c.ownBranch())
+		err = errors.Join(err, holdErr)
+	}
+	return row, err
+}
+
+func (c *commitment) ownBranch() string { return branchPrefix + c.job + "-" + c.run }
+
+func (c *commitment) commitIn(place tree.Place) (id string, err error) {
+	exports, undo, err := c.w.exportLedger(place.Root, c.job, c.run)
+	if err == nil {
+		id, err = tree.Commit(place, c.paths, exports, c.Message)
+	}
 	if id == "" {
-		return err
+		undo()
 	}
-	row := ledger.Row{Type: ledger.Commit, Head: id}
-	if err != nil {
-		row.Text = err.Error()
-	}
-	return ledger.Append(w.ledgerPath(job, run), w.Now(), row)
+	return id, err
 }
 
-// exportLedger copies a run's ledger into the work tree, and returns the files that it wrote, relative to the root.
-func (w *Workspace) exportLedger(job, run string) ([]string, error) {
-	rows, err := os.ReadFile(w.ledgerPath(job, run))
+// commitOn commits on a branch that the work tree has left, by way of a temporary one. The changes then leave the
+// work tree, as they would have at the switch.
+func (c *commitment) commitOn(branch string) (id string, err error) {
+	scratch, err := os.MkdirTemp("", "agent-guard-branch-")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	// The run may have put a link in the way; a root keeps the copies inside the work tree.
-	root, err := os.OpenRoot(w.Root)
+	defer func() { _ = os.RemoveAll(scratch) }()
+	there, err := c.Place.AddWorktree(filepath.Join(scratch, c.job), branch, c.Head)
+	if there.Root != "" {
+		defer func() { _ = there.RemoveWorktree() }()
+	}
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	defer func() { _ = root.Close() }()
-	dir := exportDir + "/" + job
-	if err := root.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	ledgerCopy := dir + "/" + run + ledgerSuffix
-	if err := root.WriteFile(ledgerCopy, rows, 0o666); err != nil {
-		return nil, err
-	}
-	attributesPath := exportDir + "/" + attributesFile
-	if err := root.WriteFile(attributesPath, []byte(attributes), 0o666); err != nil {
-		return nil, err
-	}
-	return []string{ledgerCopy, attributesPath}, nil
-}
-
-// isExport reports whether a changed file is one that exportLedger wrote, for another job that ended meanwhile.
-func (l *Live) isExport(path string) bool {
-	name, inside := strings.CutPrefix(path, exportDir+"/")
-	if !inside {
-		return false
-	}
-	copied, err := os.ReadFile(filepath.Join(l.Place.Root, path))
+	changedThere, err := there.ChangedSince(c.Head)
 	if err != nil {
-		return false
+		return "", err
 	}
-	if name == attributesFile && string(copied) == attributes {
-		return true
+	c.paths = slices.DeleteFunc(c.paths, func(path string) bool { return changedThere[path] })
+	if err := there.CopyChanges(c.Place, c.paths); err != nil {
+		return "", err
 	}
-	// A true copy holds a whole run, and the ledger has at most grown since.
-	job, file, _ := strings.Cut(name, "/")
-	original, _ := os.ReadFile(l.w.path(job, runsDir, file))
-	return bytes.Contains(copied, []byte(`"type":"end"`)) && bytes.HasPrefix(original, copied)
+	id, err = c.commitIn(there)
+	if err != nil {
+		return id, err
+	}
+	return id, c.Place.Discard(c.paths)
 }

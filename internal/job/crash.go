@@ -3,6 +3,7 @@ package job
 import (
 	"time"
 
+	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/proc"
 )
 
@@ -23,10 +24,43 @@ func (r *Run) crashed(now time.Time) bool {
 		return false
 	case proc.Gone(*r.wrapper):
 		// The run stays open while its command may still write.
-		return overdue || r.group == nil || groupGone(*r.group)
+		return overdue || !r.mayHaveSurvivors()
 	}
 	// The wrapper is in another pid namespace, such as a dev container's, so only the time can tell.
 	return !now.Before(r.deadline.Add(unseenWrapperGrace))
+}
+
+// mayHaveSurvivors reports whether anything that the command of a killed wrapper started may still run.
+func (r *Run) mayHaveSurvivors() bool {
+	outOfSight := r.group != nil && proc.Liveness(*r.group) == guard.Unknown
+	return outOfSight || len(survivors(r.ID, r.group)) > 0
+}
+
+// killSurvivors ends all that is left of a crashed run's command, so that nothing writes after the final check.
+func (r *Run) killSurvivors() {
+	for began := time.Now(); time.Since(began) < survivorGrace; time.Sleep(5 * time.Millisecond) {
+		left := survivors(r.ID, r.group)
+		if len(left) == 0 {
+			return
+		}
+		for _, pid := range left {
+			kill(pid)
+		}
+	}
+}
+
+// closeOthersCrashed closes the crashed runs of the other jobs, which may have changed what steers this one.
+func (w *Workspace) closeOthersCrashed(job string) {
+	for _, other := range folderNames(w.private) {
+		if other == job || len(folderNames(w.path(other, liveDir))) == 0 {
+			continue
+		}
+		// A fault in another job's ledger is for that job to report.
+		_ = w.locked(other, func() error {
+			_, err := w.closeCrashed(other)
+			return err
+		})
+	}
 }
 
 // closeCrashed ends the job's crashed runs, and returns all its runs. Call it under the lock.
@@ -39,10 +73,7 @@ func (w *Workspace) closeCrashed(job string) ([]*Run, error) {
 		if !r.crashed(w.Now()) {
 			continue
 		}
-		// An id from another namespace may be that of any process here, so only one known to be alive is signalled.
-		if r.group != nil && proc.Alive(*r.group) {
-			killGroup(r.group.PID)
-		}
+		r.killSurvivors()
 		l := w.loadCrashed(r)
 		if _, err := l.close(Exit{Outcome: Crashed}); err != nil {
 			return nil, err
@@ -50,7 +81,7 @@ func (w *Workspace) closeCrashed(job string) ([]*Run, error) {
 		if err := r.read(); err != nil {
 			return nil, err
 		}
-		l.announce(r)
+		w.announce(r, l.Spec.Contacts)
 	}
 	return runs, nil
 }

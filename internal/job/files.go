@@ -23,6 +23,16 @@ const (
 	liveDir = "live"
 	// pendingDir holds the commits that are still to be made.
 	pendingDir = "pending"
+	// unreviewedDir holds a file for each run that halts the repository's jobs until it is reviewed.
+	unreviewedDir = "unreviewed"
+	// copiesDir holds a folder for each run that changed uncommitted work, with that work as it was.
+	copiesDir = "copies"
+	// outputsDir holds the end of the output of each run that had trouble.
+	outputsDir = "outputs"
+	// contactsFile holds the job's notify command and ping address, as they were last trusted.
+	contactsFile = "contacts.json"
+	// leftoversFile lists the uncommitted files that are the job's own.
+	leftoversFile = "leftovers.json"
 	// jobFile is the ledger of the job's schedules and reviews.
 	jobFile = "job" + ledgerSuffix
 	// refusalsPrefix begins the name of each day's ledger of refusals.
@@ -46,6 +56,12 @@ func (w *Workspace) path(job string, names ...string) string {
 }
 
 func (w *Workspace) ledgerPath(job, run string) string { return w.path(job, runsDir, run+ledgerSuffix) }
+
+// startOf reads the time with which a run's id begins.
+func startOf(id string) (time.Time, error) {
+	stamp, _, _ := strings.Cut(id, "-")
+	return time.Parse(idLayout, stamp)
+}
 
 func refusalsFile(at time.Time) string {
 	return refusalsPrefix + at.UTC().Format(time.DateOnly) + ledgerSuffix
@@ -94,8 +110,7 @@ func (w *Workspace) findLedgers(job string) (map[string]*Run, error) {
 		}
 		for _, entry := range entries {
 			id, isLedger := strings.CutSuffix(entry.Name(), ledgerSuffix)
-			stamp, _, _ := strings.Cut(id, "-")
-			if started, err := time.Parse(idLayout, stamp); err == nil && isLedger {
+			if started, err := startOf(id); err == nil && isLedger {
 				byID[id] = &Run{ID: id, Job: job, Started: started, Ledger: filepath.Join(dir, entry.Name())}
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/words"
 )
 
 // Set applies one key of a job's declaration, or a flag of that name. Paths are relative to dir.
@@ -31,6 +31,18 @@ func (w *Workspace) Set(s *Spec, key string, values []string, dir string) (err e
 		}
 	case "exempt":
 		s.Exempt, err = w.patterns(values, dir)
+	case "branch":
+		s.Branch = text
+		s.Commit = true
+		if text == "" {
+			err = errors.New("it is empty; name a branch, or leave it out to run in place")
+		}
+	case "base":
+		s.Base = text
+	case "copy":
+		s.Copy, err = w.copiedPaths(values, dir)
+	case "env_file":
+		s.EnvFile = absolute(text, dir)
 	case "max_runs":
 		for part := range strings.SplitSeq(text, ",") {
 			limit, err := parseCap(part)
@@ -103,16 +115,8 @@ func (s *Spec) setTimingOrSetting(key, text string) (err error) {
 // parseSpan reads 90s, 2h30m or 7d.
 func parseSpan(text string) (time.Duration, error) {
 	const longest = 366 * 24 * time.Hour
-	number, inDays := strings.CutSuffix(strings.ToLower(strings.ReplaceAll(text, " ", "")), "d")
-	// ParseDuration knows no days, so they are read as hours and multiplied.
-	if inDays {
-		number += "h"
-	}
-	span, err := time.ParseDuration(number)
-	if inDays && span <= longest {
-		span *= 24
-	}
-	if err != nil || span <= 0 || span > longest {
+	span, ok := words.ParseSpan(text, 0)
+	if !ok || span <= 0 || span > longest {
 		return 0, fmt.Errorf("%.40q is not a span of time up to a year, such as 90s, 2h or 7d", text)
 	}
 	return span, nil
@@ -140,7 +144,15 @@ func (w *Workspace) patterns(given []string, dir string) ([]string, error) {
 	return patterns, nil
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// copiedPaths makes the paths that a job's worktree gets a copy of relative to the root.
+func (w *Workspace) copiedPaths(given []string, dir string) ([]string, error) {
+	paths := make([]string, len(given))
+	for i, path := range given {
+		name, err := filepath.Rel(w.Root, filepath.Join(resolved(dir), path))
+		if err != nil || filepath.IsAbs(path) || !filepath.IsLocal(name) || name == "." {
+			return nil, fmt.Errorf("%.80q is not a file or folder inside the repository", path)
+		}
+		paths[i] = filepath.ToSlash(name)
+	}
+	return paths, nil
 }

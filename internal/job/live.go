@@ -1,19 +1,14 @@
 package job
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard/scope"
-	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/job/tree"
-	"agent-guard/internal/sys/home"
 )
 
 // runFile is the name under which an open run is saved in its folder.
@@ -29,10 +24,22 @@ type Live struct {
 	IsHarness bool `json:"is_harness,omitempty"`
 	// Uncommitted is the files, in order, that earlier runs changed and could not commit.
 	Uncommitted []string `json:"uncommitted,omitempty"`
+	// Leftovers is the files, in order, that earlier runs wrote and that were not to be committed.
+	Leftovers []string `json:"leftovers,omitempty"`
+	// Called is the names of the files, in order, that the job's commands and git's hooks may run or read.
+	Called []string `json:"called,omitempty"`
+	// Watched holds the digests of the settings files outside the work tree.
+	Watched map[string]string `json:"watched,omitempty"`
+	// Origin stands for the repository in the shared store, for a run that names no job.
+	Origin string `json:"origin,omitempty"`
+	// Inbox is the file that takes notes where the ledger cannot be written.
+	Inbox string `json:"inbox,omitempty"`
 	// Attachment is the file that makes a running harness part of the run.
 	Attachment string `json:"attachment,omitempty"`
 
 	w *Workspace
+	// variables are added to the environment of the command. They may hold a key, and are not saved.
+	variables []string
 	// before is the work tree at the run's start. A run that was loaded from its file reads it when it ends.
 	before *tree.Snapshot
 	// formerRoot is set if the run knew the repository by a path that does not lead to it from here, as in a container.
@@ -55,13 +62,7 @@ func (l *Live) snapshotFile() string { return filepath.Join(l.dir(), "snapshot")
 // File is where the run is saved. LoadRun reads it.
 func (l *Live) File() string { return filepath.Join(l.dir(), runFile) }
 
-func (l *Live) save() error {
-	data, err := json.Marshal(l)
-	if err != nil {
-		return err
-	}
-	return maybe.WriteFile(l.File(), data, home.FileMode)
-}
+func (l *Live) save() error { return writeJSON(l.File(), l) }
 
 // Attach makes the guarded harness around this process part of the run, and reports whether there is one.
 func (l *Live) Attach(e *engine.Engine, mark string) (attached bool, err error) {
@@ -87,19 +88,15 @@ func (w *Workspace) LoadRun(path string) (*Live, error) {
 
 // Current returns the open run of the named job, or the only open run.
 func (w *Workspace) Current(name string) (*Live, error) {
-	jobs, err := w.Jobs(name)
-	if err != nil {
-		return nil, err
-	}
 	var open []*Run
-	for _, s := range jobs {
+	for _, s := range w.Jobs(name) {
 		err := w.locked(s.Name, func() error {
 			runs, err := w.closeCrashed(s.Name)
 			open = append(open, slices.DeleteFunc(runs, func(r *Run) bool { return r.Outcome != Running })...)
 			return err
 		})
 		if err != nil {
-			return nil, err
+			return nil, w.explainReadOnly(err)
 		}
 	}
 	switch {
@@ -109,17 +106,6 @@ func (w *Workspace) Current(name string) (*Live, error) {
 		return nil, fmt.Errorf("the jobs %s and %s both have a run open; name one with --job", open[0].Job, open[1].Job)
 	}
 	return w.LoadRun(w.path(open[0].Job, liveDir, open[0].ID, runFile))
-}
-
-// textLimit bounds a note or a summary.
-const textLimit = 64 << 10
-
-// AddText adds a row of the type ledger.Note or ledger.Summary to the run's ledger.
-func (l *Live) AddText(kind, text string) error {
-	if len(text) > textLimit {
-		return fmt.Errorf("the text is longer than %d KiB", textLimit>>10)
-	}
-	return ledger.Append(l.Ledger, l.w.Now(), ledger.Row{Type: kind, Text: text})
 }
 
 // Wrapped reports whether `run` started the run, and so will end it.

@@ -28,6 +28,9 @@ func (w *Workspace) Log(s *Spec, latest int) (runs []*Run, refusals []Refusals, 
 		runs = runs[len(runs)-latest:]
 		since = runs[0].Started
 	}
+	for _, r := range runs {
+		w.addOutput(r)
+	}
 	events, err := w.events(s.Name, since)
 	for _, row := range events {
 		if row.Type != ledger.Refusal {

@@ -33,6 +33,9 @@ func commitMessage(r *Run) string {
 		body = append(body, "Note: "+note)
 	}
 	troubles := r.Troubles()
+	for i, trouble := range troubles {
+		troubles[i] = withoutLocalPaths(trouble)
+	}
 	body = slices.Concat(troubles[:min(len(troubles), troublesListed)], body, []string{r.Spend() + "."})
 	for i, line := range body {
 		body[i] = "- " + textfile.Plain(line)
@@ -43,7 +46,7 @@ func commitMessage(r *Run) string {
 // subjectPrefix names the job, with each trouble in brackets: Job nightly [FAILED] [LOST WORK].
 func subjectPrefix(r *Run) string {
 	parts := []string{"Job", r.Job}
-	for _, flag := range append([]string{r.Outcome}, r.Alarms...) {
+	for _, flag := range append([]string{r.Outcome}, r.alarms()...) {
 		if flag != OK {
 			parts = append(parts, "["+strings.ToUpper(flag)+"]")
 		}

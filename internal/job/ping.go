@@ -3,9 +3,11 @@ package job
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -55,9 +57,14 @@ func get(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	_ = response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode >= http.StatusBadRequest {
 		return errors.New(response.Status)
+	}
+	// healthchecks.io answers a ping that it has ignored with 200, and "OK (not found)" or "OK (rate limited)".
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64))
+	if reason, ignored := strings.CutPrefix(strings.TrimSpace(string(body)), "OK ("); ignored {
+		return errors.New("the monitor ignored it: " + strings.TrimSuffix(reason, ")"))
 	}
 	return nil
 }

@@ -9,18 +9,6 @@ import (
 	"agent-guard/internal/job/ledger"
 )
 
-// The outcomes of a run.
-const (
-	Running     = "running"
-	OK          = "ok"
-	Failed      = "failed"
-	OutOfScope  = "out of scope"
-	Stopped     = "stopped by the guard"
-	TimedOut    = "timed out"
-	GuardFailed = "the guard failed"
-	Crashed     = "crashed"
-)
-
 // Run is what a ledger says of one run. Its Outcome is empty until the ledger has been read.
 type Run struct {
 	ID      string    `json:"run"`
@@ -44,9 +32,15 @@ type Run struct {
 	Alarms        []string `json:"alarms,omitempty"`
 	Warnings      []string `json:"warnings,omitempty"`
 	Commit        string   `json:"commit,omitempty"`
+	Branch        string   `json:"branch,omitempty"`
 	CommitProblem string   `json:"commit_problem,omitempty"`
 	TornLines     int      `json:"torn_lines,omitempty"`
 	Ledger        string   `json:"ledger"`
+	// OutputFile has the end of the output of a run that had trouble, and LastOutput is its last lines.
+	OutputFile string   `json:"output_file,omitempty"`
+	LastOutput []string `json:"last_output,omitempty"`
+	// Worktree is set at a run's end, if the job's own worktree still holds work.
+	Worktree string `json:"-"`
 
 	// deadline is when the run's time-out ends.
 	deadline time.Time
@@ -54,6 +48,11 @@ type Run struct {
 	wrapper *guard.Process
 	// group is the leader of the command's process group, once the command has started.
 	group *guard.Process
+	// isHarness is set while a run is closed, if its command is a harness.
+	isHarness bool
+	work      work
+	// commitTrouble is when the run's commit turned out to lack some of its changes.
+	commitTrouble time.Time
 }
 
 func (r *Run) failed() bool { return r.Outcome != "" && r.Outcome != OK && r.Outcome != Running }
@@ -71,6 +70,16 @@ func (r *Run) read() error {
 	*r = Run{ID: r.ID, Job: r.Job, Ledger: r.Ledger, Started: r.Started, Outcome: Running, TornLines: torn}
 	for _, row := range rows {
 		r.add(row)
+	}
+	// The commit comes after the end row, and decides whether the run's changes are where they belong.
+	switch {
+	case r.Outcome != OK:
+	case r.Commit == "" && r.CommitProblem != "":
+		r.Outcome = NotCommitted
+		r.Exit = new(ExitGuardFailed)
+	case !r.commitTrouble.IsZero():
+		r.Outcome = LeftUncommitted
+		r.Exit = new(ExitSpoiled)
 	}
 	slices.Sort(r.Written)
 	r.Written = slices.Compact(r.Written)
@@ -105,6 +114,8 @@ func (r *Run) add(row ledger.Row) {
 		if row.Tokens > 0 {
 			r.Requests++
 		}
+	case ledger.Call, ledger.Result, ledger.Agent:
+		r.work.add(row)
 	case ledger.Change:
 		r.Changes = append(r.Changes, row)
 	case ledger.End:
@@ -115,16 +126,28 @@ func (r *Run) add(row ledger.Row) {
 		r.Warnings = row.Warnings
 	case ledger.Commit:
 		r.Commit = row.Head
+		r.Branch = row.Branch
 		r.CommitProblem = row.Text
+		r.Warnings = append(r.Warnings, row.Warnings...)
+		if len(row.Alarms) > 0 {
+			r.Alarms = append(r.Alarms, row.Alarms...)
+			r.commitTrouble = row.Time
+		}
 	}
 }
 
 // alarms is the run's trouble besides its outcome.
-func (r *Run) alarms() []string {
+func (r *Run) alarms() (alarms []string) {
+	all := r.Alarms
 	if r.Commit == "" && r.CommitProblem != "" {
-		return append(slices.Clip(r.Alarms), "not committed")
+		all = append(slices.Clip(all), NotCommitted)
 	}
-	return r.Alarms
+	for _, alarm := range all {
+		if alarm != r.Outcome && !slices.Contains(alarms, alarm) {
+			alarms = append(alarms, alarm)
+		}
+	}
+	return alarms
 }
 
 // Violations returns the changes that the job may not make.

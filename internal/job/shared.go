@@ -1,7 +1,9 @@
 package job
 
 import (
+	"cmp"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +28,21 @@ type sharedRun struct {
 }
 
 // shared opens the job's part of the shared store. It is nil if machines share none.
-func (l *Live) shared() *store.Valkey { return l.w.Shared("job:"+shortHash(l.Spec.Name), sharedLife) }
+func (l *Live) shared() *store.Valkey {
+	return l.w.Shared("job:"+shortHash(l.sharedName()), sharedLife)
+}
+
+// sharedName is the same for the runs that are one job. Runs that name none have only their repository in common.
+func (l *Live) sharedName() string {
+	if l.Spec.Name != DefaultName {
+		return l.Spec.Name
+	}
+	if l.Origin == "" {
+		host, _ := os.Hostname()
+		l.Origin = shortHash(cmp.Or(l.w.Origin(), host+" "+l.w.private))
+	}
+	return DefaultName + " " + l.Origin
+}
 
 func putRun(tx store.Tx, id string, run sharedRun) {
 	run.Version = 1

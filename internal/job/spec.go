@@ -7,12 +7,14 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 	"unicode"
 
 	"agent-guard/internal/job/schedule"
+	"agent-guard/internal/job/tree"
 )
 
 // DefaultName is the job of the runs that name none.
@@ -32,14 +34,21 @@ type Spec struct {
 	// Declared means that the repository's file holds the job.
 	Declared bool     `json:"-"`
 	Command  []string `json:"-"`
-	// Dir is where the command runs.
-	Dir string `json:"-"`
+	// Dir is the folder of the declaration, and WorkDir is where the command runs.
+	Dir     string `json:"-"`
+	WorkDir string `json:"-"`
 	// Scope and Exempt are patterns relative to the work tree's root.
 	Scope  []string `json:"scope,omitempty"`
 	Exempt []string `json:"exempt,omitempty"`
 	Commit bool     `json:"commit,omitempty"`
-	Notify []string `json:"notify,omitempty"`
-	Ping   string   `json:"ping,omitempty"`
+	// Branch, if set, is checked out in a worktree of the job's own, and follows Base. That worktree gets a copy of
+	// the paths in Copy, which are relative to the root.
+	Branch string   `json:"branch,omitempty"`
+	Base   string   `json:"-"`
+	Copy   []string `json:"copy,omitempty"`
+	// EnvFile holds variables for the command, such as its key.
+	EnvFile string `json:"-"`
+	Contacts
 
 	Caps        []Cap             `json:"-"`
 	MinInterval time.Duration     `json:"-"`
@@ -71,12 +80,28 @@ func newSpec(name, dir string) (*Spec, error) {
 			"use up to %d letters, digits, dots, dashes and underscores, beginning with a letter or digit", name, nameLimit)
 	}
 	return &Spec{
-		Name: name, Dir: dir, Timeout: defaultTimeout, MaxFailures: defaultMaxFailures, CoolDown: defaultCoolDown,
+		Name: name, Dir: dir, WorkDir: dir,
+		Timeout: defaultTimeout, MaxFailures: defaultMaxFailures, CoolDown: defaultCoolDown,
 		Zone: time.Local, Settings: map[string]string{},
 	}, nil
 }
 
 func (s *Spec) scheduled() bool { return s.Schedule.Cron != "" || s.Schedule.Every != 0 }
+
+// check names what is wrong with the job as a whole.
+func (s *Spec) check(place tree.Place) error {
+	switch {
+	case (s.Commit || s.Branch != "") && (place.CommonDir == "" || place.Unknown != ""):
+		return fmt.Errorf("there is no repository to commit to: %s", cmp.Or(place.Unknown, place.Root+" is not in one"))
+	case s.Branch == "" && (s.Base != "" || len(s.Copy) > 0):
+		return fmt.Errorf("job %s has base or copy, which need a branch", s.Name)
+	case s.Branch != "" && !s.Commit:
+		return fmt.Errorf("job %s has a branch, so it must commit", s.Name)
+	case s.Branch != "":
+		return place.CheckBranchName(s.Branch)
+	}
+	return nil
+}
 
 // caps returns the job's caps. Without any, a scheduled job may run twice as often in a day as it is due.
 func (s *Spec) caps(now time.Time) []Cap {

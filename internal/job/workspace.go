@@ -50,7 +50,7 @@ func Open(dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir = engine.Resolve(dir)
+	dir = resolved(dir)
 	place, err := tree.Locate(dir)
 	if err != nil {
 		return nil, err
@@ -85,16 +85,23 @@ func (w *Workspace) outsideGit() string {
 }
 
 // scopeName is a path as a write scope names it: relative to the root if it lies below that, else absolute.
-func (w *Workspace) scopeName(path, dir string) string {
+func (w *Workspace) scopeName(path, dir string) string { return nameIn(w.Root, absolute(path, dir)) }
+
+func nameIn(root, path string) string {
+	rooted := scope.WriteScope{Root: filepath.ToSlash(root)}
+	return rooted.Name(filepath.ToSlash(resolved(path)))
+}
+
+// absolute returns a path that was given in a folder, and may begin with ~/.
+func absolute(path, dir string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		dir, _ = os.UserHomeDir()
 		path = rest
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+	if filepath.IsAbs(path) {
+		return path
 	}
-	rooted := scope.WriteScope{Root: filepath.ToSlash(w.Root)}
-	return rooted.Name(filepath.ToSlash(engine.Resolve(path)))
+	return filepath.Join(dir, path)
 }
 
 // readDeclared reads a file's jobs. Of two with one name, the nearer to the current folder holds.
@@ -170,16 +177,9 @@ func (w *Workspace) Job(name string) (*Spec, error) {
 }
 
 // Jobs returns the named job, or with no name every job that is declared or has a ledger.
-func (w *Workspace) Jobs(name string) ([]*Spec, error) {
-	names := slices.Collect(maps.Keys(w.Declared))
-	for _, dir := range []string{w.private, filepath.Join(w.Root, exportDir)} {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if entry.IsDir() {
-				names = append(names, entry.Name())
-			}
-		}
-	}
+func (w *Workspace) Jobs(name string) []*Spec {
+	names := slices.Concat(folderNames(w.private), folderNames(filepath.Join(w.Root, exportDir)))
+	names = slices.AppendSeq(names, maps.Keys(w.Declared))
 	slices.Sort(names)
 	var all []*Spec
 	for _, known := range slices.Compact(names) {
@@ -187,15 +187,12 @@ func (w *Workspace) Jobs(name string) ([]*Spec, error) {
 			all = append(all, s)
 		}
 	}
-	if name != "" && len(all) == 0 {
-		return nil, fmt.Errorf("no job called %.80q is declared in %s or has run here", name, config.RepositoryFile)
-	}
-	return all, nil
+	return all
 }
 
-// register lets `status` find the folder's declared jobs from anywhere.
-func (w *Workspace) register(s *Spec) error {
-	if !s.Declared {
+// Register lets `status` find the folder's declared jobs from anywhere.
+func (w *Workspace) Register(s *Spec) error {
+	if !s.Declared || isBelow(worktreesDir(), s.Dir) {
 		return nil
 	}
 	dir := filepath.Join(w.stateDir, "jobs")

@@ -7,28 +7,37 @@ import (
 	"strings"
 
 	"agent-guard/internal/config"
-	"agent-guard/internal/engine"
 	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/job/tree"
 	"agent-guard/internal/sys/home"
 )
 
 // gitControls is the part of git's own folder that steers later commands, and the ledger.
 var gitControls = []string{"config", "config.worktree", "hooks", "info", "agent-guard"}
 
-// hookManagers is where common tools keep what git's hooks then run.
-var hookManagers = []string{".husky", ".pre-commit-config.yaml", "lefthook.yml", ".git/modules/**/hooks/**"}
+// hookManagers is where common tools keep what git's hooks then run, and what the secret scans among them let pass.
+var hookManagers = []string{
+	".husky", ".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".lefthook.yml", "lefthook-local.yml",
+	".git/modules/**/hooks/**", ".gitleaks.toml", ".gitleaksignore", ".secrets.baseline", ".talismanrc",
+}
 
-// writeScope returns what a run of the job may write, and what no run may.
-func (w *Workspace) writeScope(s *Spec, harnessFiles []string) scope.WriteScope {
+// writeScope returns what a run of the job may write in a work tree, and what no run may.
+func (w *Workspace) writeScope(s *Spec, place tree.Place, harnessFiles []string) scope.WriteScope {
 	ws := scope.WriteScope{
-		Root:     filepath.ToSlash(w.Root),
-		Scratch:  filepath.ToSlash(engine.Resolve(os.TempDir())),
-		FoldCase: foldsCase(w.Root),
+		Root:          filepath.ToSlash(place.Root),
+		Scratch:       filepath.ToSlash(resolved(os.TempDir())),
+		SystemScratch: filepath.ToSlash(resolved("/tmp")),
+		FoldCase:      foldsCase(place.Root),
+	}
+	protected := slices.Concat(w.protectedPaths(place), harnessFiles, []string{s.EnvFile})
+	if place != w.Place {
+		// A job with a worktree of its own keeps out of the user's.
+		protected = append(protected, w.Root)
 	}
 	if len(s.Scope) > 0 {
 		ws.Allowed = slices.Concat(s.Scope, s.Exempt)
 	}
-	for _, pattern := range append(w.protectedPaths(), harnessFiles...) {
+	for _, pattern := range protected {
 		if pattern == "" {
 			continue
 		}
@@ -37,7 +46,7 @@ func (w *Workspace) writeScope(s *Spec, harnessFiles []string) scope.WriteScope 
 		}
 		// If a protected file is a link, its target is protected too.
 		if !strings.Contains(pattern, "*") {
-			ws.Protected = append(ws.Protected, w.scopeName(pattern, w.Root))
+			ws.Protected = append(ws.Protected, nameIn(place.Root, absolute(pattern, place.Root)))
 		}
 	}
 	slices.Sort(ws.Protected)
@@ -46,11 +55,11 @@ func (w *Workspace) writeScope(s *Spec, harnessFiles []string) scope.WriteScope 
 }
 
 // protectedPaths lists the guard's own files, and those that decide what git runs. One that is not known is empty.
-func (w *Workspace) protectedPaths() []string {
+func (w *Workspace) protectedPaths(place tree.Place) []string {
 	settings, _ := home.Config()
 	binary, _ := os.Executable()
 	protected := []string{config.RepositoryFile, "**/" + config.RepositoryFile, exportDir, settings, w.stateDir, binary}
-	if hooks := w.Hooks(); hooks != w.Root && hooks != os.DevNull {
+	if hooks := place.Hooks(); hooks != place.Root && hooks != os.DevNull {
 		protected = append(protected, hooks)
 	}
 	protected = append(protected, hookManagers...)

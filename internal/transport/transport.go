@@ -96,6 +96,7 @@ func growStack(i int) byte {
 func callerOf(h *harness.Harness, lacks guard.Lacks) engine.Caller {
 	about := h.Process()
 	caller := engine.Caller{Harness: h.Name, Folder: about.Folder, HasAPIKey: about.HasAPIKey, Lacks: lacks}
+	caller.Denials = engine.Denials{InOutput: h.Job.WasDenied, IsSilent: h.Job.DeniesSilently}
 	if !about.FromDaemon {
 		caller.ParentKey = os.Getenv(config.ParentVariable)
 	}

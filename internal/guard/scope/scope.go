@@ -16,9 +16,10 @@ type WriteScope struct {
 	// Allowed is the job's scope. If it is empty, all that is not protected is allowed.
 	Allowed   []string `json:"allowed,omitempty"`
 	Protected []string `json:"protected"`
-	// Scratch is the temporary folder, which is never out of scope.
-	Scratch  string `json:"scratch,omitempty"`
-	FoldCase bool   `json:"fold_case,omitempty"`
+	// Scratch is the temporary folder, and SystemScratch is /tmp. Neither is ever out of scope.
+	SystemScratch string `json:"system_scratch,omitempty"`
+	Scratch       string `json:"scratch,omitempty"`
+	FoldCase      bool   `json:"fold_case,omitempty"`
 }
 
 // Target is a path that a call would change: as it was typed, made absolute, and with its links resolved.
@@ -39,10 +40,20 @@ const (
 
 // Name is an absolute path as the scope's patterns would give it.
 func (s *WriteScope) Name(path string) string {
+	path = s.respell(path)
 	if path == s.Root {
 		return "."
 	}
 	return strings.TrimPrefix(path, strings.TrimSuffix(s.Root, "/")+"/")
+}
+
+// respell gives a path in the work tree the root's own letter case, where the file system takes any.
+func (s *WriteScope) respell(path string) string {
+	n := len(s.Root)
+	if s.FoldCase && len(path) >= n && strings.EqualFold(path[:n], s.Root) && under(path[:n], path) {
+		return s.Root + path[n:]
+	}
+	return path
 }
 
 // Judge judges a change to a path as Name gives it. A protected path is so in any letter case.
@@ -58,6 +69,8 @@ func (s *WriteScope) Judge(name string) Trespass {
 
 // JudgeTarget judges a write before it lands.
 func (s *WriteScope) JudgeTarget(t Target) Trespass {
+	t.Typed = s.respell(t.Typed)
+	t.Real = s.respell(t.Real)
 	name := s.Name(t.Real)
 	holdsProtected := func(pattern string) bool {
 		return name == "." || under(strings.ToLower(name), strings.ToLower(pattern))
@@ -67,18 +80,19 @@ func (s *WriteScope) JudgeTarget(t Target) Trespass {
 		return Protected
 	}
 	trespass := s.Judge(name)
-	if trespass == OutOfScope && !under(s.Root, t.Typed) && s.isScratch(t.Real) {
+	isScratch := s.isScratch(s.Scratch, t.Real) || s.isScratch(s.SystemScratch, t.Real)
+	if trespass == OutOfScope && !under(s.Root, t.Typed) && isScratch {
 		return ""
 	}
 	return trespass
 }
 
 // isScratch leaves out the work tree's own surroundings, where that lies in the temporary folder itself.
-func (s *WriteScope) isScratch(path string) bool {
-	below, inside := strings.CutPrefix(s.Root, s.Scratch+"/")
+func (s *WriteScope) isScratch(scratch, path string) bool {
+	below, inside := strings.CutPrefix(s.Root, scratch+"/")
 	top, _, _ := strings.Cut(below, "/")
-	nearWorkTree := under(s.Root, path) || inside && under(s.Scratch+"/"+top, path)
-	return s.Scratch != "" && under(s.Scratch, path) && !nearWorkTree
+	nearWorkTree := under(s.Root, path) || inside && under(scratch+"/"+top, path)
+	return scratch != "" && under(scratch, path) && !nearWorkTree
 }
 
 func under(folder, path string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

@@ -43,3 +43,18 @@ func TestWritesAreJudgedWhereTheyLand(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherSpellingsOfTheRootAndOfTheTemporaryFolder(t *testing.T) {
+	s := WriteScope{
+		Root: "/Users/pat/Repo", Allowed: []string{"docs"}, Protected: []string{".git/hooks"},
+		Scratch: "/var/folders/t", SystemScratch: "/private/tmp", FoldCase: true,
+	}
+	for path, want := range map[string]Trespass{
+		"/users/pat/repo/docs/a": "", "/users/pat/repo/lib/a": OutOfScope, "/users/pat/repo/.git/hooks/a": Protected,
+		"/users/pat/repository/docs/a": OutOfScope, "/private/tmp/a": "", "/var/folders/t/a": "",
+	} {
+		if got := s.JudgeTarget(Target{Typed: path, Real: path}); got != want {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+}

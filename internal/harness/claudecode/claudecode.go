@@ -19,6 +19,7 @@ var Harness = harness.Harness{
 	KeyVariable:    "ANTHROPIC_API_KEY",
 	DaemonVariable: "CLAUDE_CODE_SESSION_KIND",
 	ProtectedPaths: protectedPaths,
+	Job:            asJob,
 	Settings:       settings,
 
 	Plugin:        &mod,

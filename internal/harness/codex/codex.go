@@ -20,6 +20,7 @@ var Harness = harness.Harness{
 	ConfigDir:      configDir,
 	KeyVariable:    "CODEX_API_KEY",
 	ProtectedPaths: protectedPaths,
+	Job:            asJob,
 
 	Hooks:       &commandHooks,
 	HookLacks:   guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},

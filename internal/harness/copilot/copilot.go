@@ -19,6 +19,7 @@ var Harness = harness.Harness{
 	Program:        name,
 	ConfigDir:      configDir,
 	ProtectedPaths: protectedPaths,
+	Job:            asJob,
 
 	Hooks:         &commandHooks,
 	HookLacks:     guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},

@@ -18,6 +18,7 @@ var Harness = harness.Harness{
 	FoundBy:        "settings.json",
 	KeyVariable:    "GEMINI_API_KEY",
 	ProtectedPaths: protectedPaths,
+	Job:            asJob,
 
 	Hooks:         &commandHooks,
 	HookLacks:     guard.Lacks{Dialog: true, CallNotes: true, EndReports: true},

@@ -17,6 +17,7 @@ var Harness = harness.Harness{
 	ProgramDirs:    programDirs,
 	ConfigDir:      configDir,
 	ProtectedPaths: protectedPaths,
+	Job:            asJob,
 
 	Plugin:        &plugin,
 	BridgeLacks:   guard.Lacks{Dialog: true, PlanWindows: true},

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -28,12 +29,18 @@ const (
 	Note    = "note"
 	Summary = "summary"
 	Write   = "write"
+	Call    = "call"
+	Result  = "result"
+	Agent   = "agent"
 	Verdict = "verdict"
 	Spend   = "spend"
 	Change  = "change"
 	End     = "end"
 	Commit  = "commit"
 )
+
+// fromHarness is the types of the rows that a harness's events bring.
+var fromHarness = []string{Write, Call, Result, Agent, Verdict, Spend}
 
 // The types of the rows about a job as a whole.
 const (
@@ -56,6 +63,7 @@ type Row struct {
 	Deadline time.Time      `json:"deadline,omitzero"`
 	Process  *guard.Process `json:"process,omitempty"`
 	Head     string         `json:"head,omitempty"`
+	Branch   string         `json:"branch,omitempty"`
 	Text     string         `json:"text,omitempty"`
 
 	Path string `json:"path,omitempty"`
@@ -66,6 +74,12 @@ type Row struct {
 	LostWork  bool           `json:"lost_work,omitempty"`
 	PulledIn  bool           `json:"pulled_in,omitempty"`
 	Refused   bool           `json:"refused,omitempty"`
+
+	// Call is the fingerprint of the id of a call of the Tool.
+	Call string `json:"call,omitempty"`
+	Tool string `json:"tool,omitempty"`
+	// NeedsResult means that the call was denied if no result follows.
+	NeedsResult bool `json:"needs_result,omitempty"`
 
 	Verdict *guard.Record `json:"verdict,omitempty"`
 	Calls   int64         `json:"hook_calls,omitempty"`
@@ -91,8 +105,7 @@ func Append(path string, now time.Time, rows ...Row) error {
 		if !utf8.ValidString(r.Path) {
 			r.PathBytes = []byte(r.Path)
 		}
-		fromHarness := r.Type == Write || r.Type == Verdict || r.Type == Spend
-		sync = sync || !fromHarness
+		sync = sync || !slices.Contains(fromHarness, r.Type)
 	}
 	return jsonl.Append(path, rows, sync)
 }

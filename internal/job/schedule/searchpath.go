@@ -65,7 +65,7 @@ func (p searchPath) needs(program string) (files, warnings []string) {
 	}
 	file := p.find(program)
 	if file == "" {
-		return nil, []string{fmt.Sprintf("cron will not find the program %q: "+
+		return nil, []string{fmt.Sprintf("a scheduled run will not find the program %q: "+
 			"check that it is executable, and put its folder on the PATH or give its full path", program)}
 	}
 	files = []string{file}
@@ -73,7 +73,7 @@ func (p searchPath) needs(program string) (files, warnings []string) {
 		if found := p.find(name); found != "" {
 			files = append(files, found)
 		} else {
-			warnings = append(warnings, fmt.Sprintf("cron will not find %q, the interpreter of %q: "+
+			warnings = append(warnings, fmt.Sprintf("a scheduled run will not find %q, the interpreter of %q: "+
 				"install it, or put its folder on the PATH", name, file))
 		}
 	}

@@ -68,7 +68,7 @@ func (w *walker) call(words []string) {
 	switch name {
 	case "cd", "pushd", "popd":
 		w.changeDir(split(args).operands)
-	case "sudo", "env", "command", "exec", "nohup", "nice", "timeout":
+	case "sudo", "env", "builtin", "command", "exec", "nohup", "nice", "timeout":
 		if i := slices.IndexFunc(args, isCommandName); i >= 0 {
 			w.call(args[i:])
 		}
@@ -87,7 +87,7 @@ func isCommandName(word string) bool {
 }
 
 func (w *walker) changeDir(operands []string) {
-	if len(operands) == 0 || operands[0] == "-" {
+	if len(operands) == 0 || operands[0] == "-" || strings.ContainsAny(operands[0], "*?") {
 		w.dir = unknown
 		return
 	}
@@ -154,8 +154,9 @@ func (w *walker) put(a arguments, moves bool) {
 	}
 	to = w.locate(to)
 	for _, source := range sources {
-		if isKnownFile(to) && source != unknown {
+		if isKnownFile(to) && source != unknown && !strings.ContainsAny(to+path.Base(source), "*?") {
 			w.Puts = append(w.Puts, Put{To: to, Name: path.Base(source)})
+			w.RunsOn = false
 		}
 	}
 }

@@ -13,12 +13,14 @@ import (
 const (
 	// sizeLimit is the longest command that is parsed.
 	sizeLimit = 256 << 10
+	// pathLimit is the longest folder that is followed. No system takes a longer path.
+	pathLimit = 4096
 	// nestingLimit bounds `sh -c` inside `sh -c`.
 	nestingLimit = 4
 )
 
 // Effects is what a command is seen to do. Paths are as typed, below any `cd`; a relative one is relative to
-// where the command starts, and one may begin with ~.
+// where the command starts, one may begin with ~, and one may be a glob.
 type Effects struct {
 	// Command is the command without its comments.
 	Command string
@@ -27,6 +29,8 @@ type Effects struct {
 	Removes []string
 	// Puts is what cp, mv and ln put at a destination, which may be a folder.
 	Puts []Put
+	// RunsOn means that a command which changes no file follows one that does, so a failure may be the later one's.
+	RunsOn bool
 }
 
 // Put is a file called Name that lands at To, or in it.
@@ -92,9 +96,22 @@ func (w *walker) walk(root syntax.Node) {
 				}
 				return false
 			}
+		case *syntax.BinaryCmd:
+			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
+				w.pipe(node)
+				return false
+			}
 		case *syntax.FuncDecl:
 			return false
 		case *syntax.Stmt:
+			if node.Background && node != root {
+				inner := *w
+				inner.walk(node)
+				return false
+			}
+			if _, isCall := node.Cmd.(*syntax.CallExpr); isCall {
+				w.RunsOn = len(w.Writes)+len(w.Removes)+len(w.Puts) > 0
+			}
 			for _, redirect := range node.Redirs {
 				if slices.Contains(outputs, redirect.Op) {
 					w.add(&w.Writes, literal(redirect.Word))
@@ -111,6 +128,17 @@ func (w *walker) walk(root syntax.Node) {
 	})
 }
 
+// pipe walks the two sides of a pipe. Each is a subshell, except that zsh runs the last one itself.
+func (w *walker) pipe(node *syntax.BinaryCmd) {
+	first := *w
+	first.walk(node.X)
+	last := *w
+	last.walk(node.Y)
+	if last.dir != w.dir {
+		w.dir = unknown
+	}
+}
+
 // outputs is the redirections that write to a file.
 var outputs = []syntax.RedirOperator{
 	syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll, syntax.RdrInOut,
@@ -123,7 +151,7 @@ func (w *walker) locate(name string) string {
 		return unknown
 	case path.IsAbs(name) || name[0] == '~' || w.dir == "":
 		return name
-	case w.dir == unknown:
+	case w.dir == unknown || len(w.dir) > pathLimit:
 		return unknown
 	}
 	return w.dir + "/" + name
@@ -138,6 +166,7 @@ func (w *walker) add(list *[]string, names ...string) {
 	for _, name := range names {
 		if located := w.locate(name); isKnownFile(located) {
 			*list = append(*list, located)
+			w.RunsOn = false
 		}
 	}
 }

@@ -24,6 +24,10 @@ func TestEffects(t *testing.T) {
 		`chmod +x run; dd if=a of=b; truncate -s 0 c`: "write run, write b, write c",
 		`echo $(date > stamp); curl -o page URL`:      "write stamp, write page",
 		`if a; then cd lib; touch b; fi; touch c`:     "write lib/b",
+		`cd x | cat; touch a; cd y & touch b`:         "write a, write b",
+		`cat | cd x; touch a`:                         "",
+		`builtin cd x; touch a; cd d*; touch b`:       "write x/a",
+		`cp *.md docs; cp a d*`:                       "",
 		`echo 'unclosed > a`:                          "",
 	} {
 		e := Analyze(command)
@@ -63,4 +67,23 @@ func FuzzAnalyze(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRunsOn(t *testing.T) {
+	for command, want := range map[string]bool{
+		"cat >a.go <<END\nx\nEND\ngo test": true, "sed -i s/a/b/ f && make": true,
+		"echo x >f": false, "cd d && mv a b": false, "echo x | tee f": false, "go test >log": false,
+	} {
+		if got := Analyze(command).RunsOn; got != want {
+			t.Errorf("%q: got %t", command, got)
+		}
+	}
+}
+
+func TestLongChainOfFoldersStaysSmall(t *testing.T) {
+	for _, name := range Analyze(strings.Repeat("cd d && touch a && cd ..\n", 3500)).Writes {
+		if len(name) > pathLimit+len("/a") {
+			t.Fatalf("a path of %d bytes", len(name))
+		}
+	}
 }

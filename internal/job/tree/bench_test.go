@@ -44,6 +44,8 @@ func BenchmarkChecks(b *testing.B) {
 			for run := 0; b.Loop(); run++ {
 				snapshot, err := Take(place, nil)
 				must(b, err)
+				_, err = snapshot.Copy(f.top+"/copies", true)
+				must(b, err)
 				must(b, snapshot.Save(f.top+"/snapshot"))
 				must(b, os.WriteFile(f.root+"/edited", fmt.Append(nil, c.name, run), 0o644))
 				equal(b, "changes", len(f.compare(snapshot, nil).Changes), 1)

@@ -12,13 +12,11 @@ import (
 
 // Commit commits exactly the given root-relative paths, be they added, changed or deleted, and the forced ones,
 // which must end up in the commit even if ignored. Whatever else is staged or dirty stays as it was.
-//
-// runHooks allows the repository's own code: hooks, clean filters and a signing program. Without it none runs,
-// and a commit that needs a filter or that program is refused.
+// The repository's hooks, filters and signing all apply.
 //
 // A failure leaves HEAD and the index as they were, unless an id is returned with the error: then the commit
 // was made, but a hook altered its paths or the index could not be brought up to date.
-func Commit(place Place, paths, forced []string, message string, runHooks bool) (id string, err error) {
+func Commit(place Place, paths, forced []string, message string) (id string, err error) {
 	if !place.usesGit() {
 		return "", fmt.Errorf("cannot commit: %s", cmp.Or(place.Unknown, place.Root+" is not in a git repository"))
 	}
@@ -29,17 +27,14 @@ func Commit(place Place, paths, forced []string, message string, runHooks bool) 
 		return "", err
 	}
 	gitDir := gitDirOf(place.Root)
-	if err := checkIdle(gitDir); err != nil {
-		return "", err
+	if busy := place.Busy(); busy != "" {
+		return "", errors.New("cannot commit: " + busy)
+	}
+	if _, err := os.Lstat(filepath.Join(gitDir, "index.lock")); err == nil {
+		return "", errors.New("cannot commit: index.lock exists; if no git is running, remove it")
 	}
 	g := gitAt(place.Root).withOptions("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 	g.timeout = commitTimeout
-	if !runHooks {
-		g, err = withoutRepositoryCode(g, paths)
-		if err != nil {
-			return "", err
-		}
-	}
 	head, err := g.head()
 	if err != nil {
 		return "", err
@@ -57,14 +52,11 @@ func Commit(place Place, paths, forced []string, message string, runHooks bool) 
 	if err != nil {
 		return "", err
 	}
-	draft.runHooks = runHooks
+	draft.runHooks = true
 	_, err = draft.run(message,
 		"commit", "--quiet", "--file=-", "--cleanup=verbatim", "--allow-empty", "--allow-empty-message")
 	if err != nil {
-		if runHooks {
-			return "", fmt.Errorf("a hook or git refused the commit: %w", err)
-		}
-		return "", err
+		return "", fmt.Errorf("a hook or git refused the commit: %w", err)
 	}
 	id, err = g.head()
 	if err != nil {
@@ -110,21 +102,23 @@ func finishCommit(g git, id string, paths, forced []string, stagedBefore map[str
 	return nil
 }
 
-// checkIdle refuses while git, or a person, is in the middle of something.
-func checkIdle(gitDir string) error {
-	for _, sign := range []struct{ file, problem string }{
-		{"index.lock", "index.lock exists; if no git is running, remove it"},
-		{"MERGE_HEAD", "a merge is open; finish or abort it"},
-		{"CHERRY_PICK_HEAD", "a cherry-pick is open; finish or abort it"},
-		{"REVERT_HEAD", "a revert is open; finish or abort it"},
-		{"rebase-merge", "a rebase is open; finish or abort it"},
-		{"rebase-apply", "a rebase or git am is open; finish or abort it"},
-	} {
-		if _, err := os.Lstat(filepath.Join(gitDir, sign.file)); err == nil {
-			return errors.New("cannot commit: " + sign.problem)
-		}
+// Oversized returns those of the paths that git would store whole although they are larger than the limit.
+// A file with a filter, as under LFS, is stored elsewhere.
+func Oversized(place Place, paths []string, limit int64) []string {
+	large := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		info, err := os.Lstat(place.locate(path))
+		return err != nil || info.Size() <= limit
+	})
+	if len(large) == 0 {
+		return nil
 	}
-	return nil
+	// If git cannot tell, no file has a filter.
+	out, _ := gitAt(place.Root).run(join("", large, "\x00"), "check-attr", "--stdin", "-z", "filter")
+	filtered := map[string]bool{}
+	for fields := split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		filtered[fields[0]] = fields[2] != "unspecified" && fields[2] != "unset"
+	}
+	return slices.DeleteFunc(large, func(path string) bool { return filtered[path] })
 }
 
 func checkPaths(root string, paths, forced []string) error {

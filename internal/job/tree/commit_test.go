@@ -25,7 +25,7 @@ func TestCommit(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t, seed+c.before+"; put "+ledger)
-			id, err := Commit(f.place(""), strings.Fields(c.paths), []string{ledger}, "Run", true)
+			id, err := Commit(f.place(""), strings.Fields(c.paths), []string{ledger}, "Run")
 			must(t, err)
 			equal(t, "id", id, f.sh("git rev-parse HEAD"))
 			changed := strings.Fields(f.sh("git show --format= --name-status --no-renames"))
@@ -37,41 +37,33 @@ func TestCommit(t *testing.T) {
 
 func TestCommitFails(t *testing.T) {
 	const state = "git rev-parse HEAD; cksum .git/index; ls .git/*.lock || true"
-	for _, c := range []struct {
-		name, before, path, cause string
-		runHooks                  bool
-	}{
-		{"hook", "program .git/hooks/pre-commit 'exit 1'", "src/a", "hook", true},
-		{"signing", "git config commit.gpgSign true; git config gpg.program false", "src/a", "sign", true},
-		{"no identity", "git config --global --unset user.email", "src/a", "identity", true},
-		{"lock", "touch .git/index.lock", "src/a", "index.lock", true},
-		{"open merge", "conflict", "src/a", "merge", true},
-		{"path outside", "", "../x", "not a plain path", true},
-		{"missing ledger", "rm " + ledger, "src/a", "no such file", true},
-		{"needs a filter", `booby; git config filter.x.clean "$TOP/trap"; put .gitattributes 'a filter=x'`, "src/a", "filter", false},
-		{"needs a signer", `booby; git config commit.gpgSign true; git config gpg.program "$TOP/trap"`, "src/a", "gpg.program", false},
+	for _, c := range []struct{ name, before, path, cause string }{
+		{"hook", "program .git/hooks/pre-commit 'exit 1'", "src/a", "hook"},
+		{"signing", "git config commit.gpgSign true; git config gpg.program false", "src/a", "sign"},
+		{"no identity", "git config --global --unset user.email", "src/a", "identity"},
+		{"lock", "touch .git/index.lock", "src/a", "index.lock"},
+		{"open merge", "conflict", "src/a", "merge"},
+		{"path outside", "", "../x", "not a plain path"},
+		{"missing ledger", "rm " + ledger, "src/a", "no such file"},
+		{"open bisect", "git bisect start", "src/a", "bisect"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t, seed+"put "+ledger+"\n"+c.before+"\nput src/a")
 			before := f.sh(state)
-			id, err := Commit(f.place(""), []string{c.path}, []string{ledger}, "Run", c.runHooks)
+			id, err := Commit(f.place(""), []string{c.path}, []string{ledger}, "Run")
 			if id != "" || err == nil || !strings.Contains(err.Error(), c.cause) {
 				t.Errorf("got %q and %v, want an error about %s", id, err, c.cause)
 			}
 			equal(t, "state", f.sh(state), before)
-			f.wantNoCodeRan()
 		})
 	}
 }
 
-func TestCommitWithoutHooks(t *testing.T) {
-	f := newFixture(t, seed+`booby; put src/a; touch lib/b; put .gitattributes 'b filter=x=y'
-		git config filter.x=y.clean "$TOP/trap"; git config filter.x=y.required true; git config core.fsmonitor "$TOP/trap"
-		for hook in pre-commit prepare-commit-msg commit-msg post-commit post-index-change reference-transaction; do cp "$TOP/trap" .git/hooks/$hook; done`)
+func TestCommitKeepsItsMessageAsItIs(t *testing.T) {
+	f := newFixture(t, seed+"put src/a")
 	const message = "--amend $(false)\n\n\n# kept  \nend"
-	_, err := Commit(f.place(""), []string{"src/a"}, nil, message, false)
+	_, err := Commit(f.place(""), []string{"src/a"}, nil, message)
 	must(t, err)
-	f.wantNoCodeRan()
 	equal(t, "message", f.sh("git log -1 --format=%B"), message)
 }
 
@@ -79,7 +71,7 @@ func TestHookAltersTheCommit(t *testing.T) {
 	for hook, cause := range map[string]string{"git rm -q --cached " + ledger: "without", "git add lib/b": "added"} {
 		t.Run(cause, func(t *testing.T) {
 			f := newFixture(t, seed+"put src/a; put lib/b; put "+ledger+"; program .git/hooks/pre-commit '"+hook+"'")
-			id, err := Commit(f.place(""), []string{"src/a"}, []string{ledger}, "Run", true)
+			id, err := Commit(f.place(""), []string{"src/a"}, []string{ledger}, "Run")
 			if id == "" || err == nil || !strings.Contains(err.Error(), cause) {
 				t.Errorf("got %q and %v, want an id and an error with %q", id, err, cause)
 			}
@@ -90,7 +82,7 @@ func TestHookAltersTheCommit(t *testing.T) {
 
 func TestCommitOfMorePathsThanACommandLineHolds(t *testing.T) {
 	f := newFixture(t, seed+"mkdir many; cd many; seq -f %0120.0f 20000 | xargs touch")
-	_, err := Commit(f.place(""), strings.Fields(f.sh("find many -type f")), nil, "Run", false)
+	_, err := Commit(f.place(""), strings.Fields(f.sh("find many -type f")), nil, "Run")
 	must(t, err)
 	equal(t, "files", f.sh("git ls-tree HEAD:many | wc -l"), "20000")
 	equal(t, "status", f.sh("git status --porcelain"), "")

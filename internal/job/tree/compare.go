@@ -13,14 +13,21 @@ import (
 type Report struct {
 	// Head is the commit at the end.
 	Head string
+	// Branch is the branch at the end. It is empty on a detached HEAD and before the first commit.
+	Branch string
 	// Changes has one entry for each changed path, sorted by path.
 	Changes []Change
 	// DroppedCommits were on a local branch at the start and are on none now. Amended and rebased ones do not count.
 	DroppedCommits []string
+	// LostStashes counts the entries that have left the stash. In a linked work tree it is 0, as they may have been
+	// dropped from another.
+	LostStashes int
 	// Unknown says why part of the comparison could not be made. The tree is not known to be clean then.
 	Unknown string
 	// ConfigChanged and HooksChanged also cover what git reads from elsewhere: included and global files, core.hooksPath.
 	ConfigChanged, HooksChanged bool
+
+	droppedStashes []stash
 }
 
 // Change is one changed path.
@@ -31,7 +38,7 @@ type Change struct {
 	// How is added, modified, deleted, mode or type if the file differs.
 	// Otherwise it is committed (stashes too) or staged.
 	How string
-	// LostWork is set when uncommitted work from before the run has been reverted or removed.
+	// LostWork is set when uncommitted work from before the run has been reverted, overwritten or removed.
 	LostWork bool
 	// PulledIn is set when the content came from somebody else's commit.
 	PulledIn bool
@@ -40,6 +47,12 @@ type Change struct {
 	Committable bool
 	// Mixed is set when it would be committable, but was dirty at the start.
 	Mixed bool
+	// Nested is set when it would be committable, but is inside a submodule or nested repository.
+	Nested bool
+	// Ignored is set when git does not track the path, and ignores it at the end.
+	Ignored bool
+	// Authored is set when a commit of the run's own changed the path.
+	Authored bool
 }
 
 // comparison holds the two ends of a run.
@@ -62,6 +75,7 @@ func (s *Snapshot) Compare(skip func(path string) bool) (Report, error) {
 	var report Report
 	if c.end.Repo != nil {
 		report.Head = c.end.Repo.Head
+		report.Branch = c.end.Repo.Refs.Branch
 	}
 	usesGit := c.start.Repo != nil && c.end.Repo != nil
 	if usesGit {
@@ -74,6 +88,15 @@ func (s *Snapshot) Compare(skip func(path string) bool) (Report, error) {
 		report.DroppedCommits = c.history.dropped
 		report.ConfigChanged = c.start.Repo.ConfigDigest != c.end.Repo.ConfigDigest
 		report.HooksChanged = c.start.Repo.HooksDigest != c.end.Repo.HooksDigest
+		if !report.ConfigChanged && c.how[".git/config"] == "modified" {
+			delete(c.how, ".git/config")
+		}
+		report.droppedStashes = slices.DeleteFunc(slices.Clone(c.start.Repo.Refs.Stashes), func(s stash) bool {
+			return slices.Contains(c.end.Repo.Refs.Stashes, s)
+		})
+		if !c.start.Place.isLinked() {
+			report.LostStashes = len(report.droppedStashes)
+		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(c.how)) {
 		if isControl(path) || !atOrBelow(path, skip) {

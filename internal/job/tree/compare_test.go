@@ -60,8 +60,8 @@ func TestFiles(t *testing.T) {
 		{"assume-unchanged", "git update-index --assume-unchanged lib/b" + age, "put lib/b", "modified lib/b +"},
 		{"skip-worktree", "git update-index --skip-worktree lib/b" + age, "put lib/b", "modified lib/b +"},
 		{"FIFO", "mkfifo old lib/.gitignore", "mkfifo new; rm lib/b; mkfifo lib/b", "type lib/b, added new"},
-		{"large file", "head -c 5000000 /dev/zero >a; cp a b", "touch a; printf x | dd of=b conv=notrunc", "modified b"},
-		{"huge file", "dd if=/dev/null of=a bs=1 seek=100000000000", "echo >>a", "modified a"},
+		{"large file", "head -c 5000000 /dev/zero >a; cp a b", "touch a; printf x | dd of=b conv=notrunc", "modified b lost"},
+		{"huge file", "dd if=/dev/null of=a bs=1 seek=100000000000", "echo >>a", "modified a lost"},
 		{"folder too deep to open", "", `d=$(printf %0200d 0); mkdir deep; for i in $(seq 25); do mkdir up; mv deep up/$d; mv up deep; done`, "UNKNOWN"},
 	})
 }
@@ -76,11 +76,16 @@ func TestInvalidUTF8(t *testing.T) {
 func TestWorkFromBefore(t *testing.T) {
 	play(t, []scenario{
 		{"untouched", "put lib/b; put new; put lib/c; git add lib/c", "put src/a", "modified src/a +"},
-		{"edited again", "put lib/b; put new", "put lib/b again; put new again", "modified lib/b, modified new"},
-		{"staged and edited again", "put lib/b; git add lib", "put lib/b again", "modified lib/b"},
+		{"overwritten", "put lib/b; put new", "put lib/b again; put new again", "modified lib/b lost, modified new lost"},
+		{"staged and overwritten", "put lib/b; git add lib", "put lib/b again", "modified lib/b lost"},
+		{"added to", "put lib/b; put new", "echo more | tee -a lib/b new", "modified lib/b, modified new"},
+		{"edited in committed lines", "echo mine >>lib/b", "printf 'other\\nmine\\n' >lib/b", "modified lib/b"},
+		{"stash cleared", "put lib/b; git stash -q", "git stash clear", "STASH"},
+		{"ignored folder emptied", "put node_modules/p/x; put node_modules/y", "git clean -qdfx", "deleted node_modules/p/x lost, deleted node_modules/y lost"},
+		{"ignored folder rebuilt", "put node_modules/p/x", "rm -r node_modules; put node_modules/y", "deleted node_modules/p/x, added node_modules/y"},
 		{"reverted", "put lib/b", "git checkout -q lib", "modified lib/b lost"},
 		{"deletion reverted", "rm lib/b", "git checkout -q lib", "added lib/b lost"},
-		{"cleaned", "put new; put .env", "git clean -qfx", "deleted .env, deleted new lost"},
+		{"cleaned", "put new; put .env", "git clean -qfx", "deleted .env lost, deleted new lost"},
 		{"reset", "put lib/b; git add lib", "git reset -q --hard", "modified lib/b lost"},
 		{"unstaged", "put lib/b; git add lib", "git reset -q", "staged lib/b"},
 		{"only copy unstaged", "put lib/b; git add lib; put lib/b b", "git reset -q", "staged lib/b lost"},
@@ -120,6 +125,9 @@ func TestHistory(t *testing.T) {
 		{"pushed without a reflog entry", "remote", "put lib/b; git add lib; git reset -q $(git commit-tree -p HEAD -m x $(git write-tree)); git push -q; git fetch -q", "modified lib/b"},
 		{"no reflogs", "remote; git config core.logAllRefUpdates false; rm -r .git/logs; upstream 'git config user.email sam@example.com; put lib/c'", "git pull -q; " + revert, "committed lib/b, modified lib/c pulled"},
 		{"commit in somebody's work tree", `git worktree add -q "$TOP/theirs"`, `cd "$TOP/theirs"; put lib/b; save`, ""},
+		{"stash and push in somebody's work tree", `remote; git worktree add -q "$TOP/theirs"`, `cd "$TOP/theirs"; put lib/b; save; git push -qu origin theirs; put new; git stash -qu`, ""},
+		{"own stash beside somebody's work tree", `git worktree add -q "$TOP/theirs"`, "put lib/b; git stash -q", "committed lib/b"},
+		{"branch that pushes to an address", "", "git config branch.main.pushRemote ../elsewhere", "modified .git/config, CONFIG"},
 		{"commit in a new work tree", "", `git worktree add -q "$TOP/new"; cd "$TOP/new"; put lib/b; save`, "committed lib/b"},
 	})
 }
@@ -127,7 +135,7 @@ func TestHistory(t *testing.T) {
 func TestIgnored(t *testing.T) {
 	const many = "mkdir node_modules; for i in $(seq 2100); do echo a >node_modules/$i; done; put .env" + age
 	play(t, []scenario{
-		{"files", "put .env a; put node_modules/p/x a", "put .env; put node_modules/p/x; put node_modules/y", "modified .env, modified node_modules/p/x, added node_modules/y"},
+		{"files", "put .env a; put node_modules/p/x a", "put .env; put node_modules/p/x; put node_modules/y", "modified .env lost, modified node_modules/p/x, added node_modules/y"},
 		{"large tree", many, "touch .env; put node_modules/7 b", "modified node_modules/7"},
 		{"self-ignoring folder", "", "put hide/.gitignore '*'; put hide/x", "added hide/.gitignore, added hide/x"},
 		{"new exclude", "", "echo x >>.git/info/exclude; put x", "modified .git/info/exclude, added x"},
@@ -153,10 +161,10 @@ func TestRepositories(t *testing.T) {
 		{"submodule", "submodule; git config submodule.vendor.ignore all", "put vendor/f; put vendor/g", "modified vendor/f, added vendor/g"},
 		{"submodule's hook", "submodule", "program .git/modules/vendor/hooks/pre-commit true", "added .git/modules/vendor/hooks/pre-commit"},
 		{"nested repository", "git init -q nest", "put nest/f; git -C nest add f; git -C nest config a.b c", "modified nest/.git/config, added nest/f"},
-		{"no first commit", "rm -rf .git; git init -q; git add lib", "put new; put src/a; git add src; git commit -qm x src", "added new +, modified src/a"},
+		{"no first commit", "rm -rf .git; git init -q; git add lib", "put new; put src/a; git add src; git commit -qm x src", "added new +, modified src/a lost"},
 		{"SHA-256", "rm -rf .git; git init -q --object-format=sha256; save" + age, "touch lib/c; put lib/b", "modified lib/b +"},
 		{"open conflict", "conflict", "put src/a", "modified src/a +"},
-		{"conflict resolved", "conflict", "put lib/b; git add lib", "modified lib/b"},
+		{"conflict resolved", "conflict", "put lib/b; git add lib", "modified lib/b lost"},
 		{"sparse checkout", "git sparse-checkout set --sparse-index src", "put src/a; put lib/b", "added lib/b +, modified src/a +"},
 		{"stale lock", "touch .git/index.lock", "test -e .git/index.lock; put lib/b", "modified lib/b +"},
 		{"no repository", "rm -rf .git", "put lib/b; rm lib/c; touch src/a; put .env", "added .env, modified lib/b, deleted lib/c"},

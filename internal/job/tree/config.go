@@ -12,15 +12,13 @@ import (
 // config is git's configuration from every scope and included file.
 type config struct {
 	values map[string]string
-	// local holds the keys that the repository sets.
-	local map[string]bool
 	// digest stands in for the values in a snapshot, since they can hold secrets.
 	digest string
 }
 
 func readConfig(g git) (config, error) {
 	out, err := g.run("", "config", "--list", "--show-scope", "-z")
-	c := config{values: map[string]string{}, local: map[string]bool{}}
+	c := config{values: map[string]string{}}
 	digest := sha256.New()
 	for fields := split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		scope := fields[0]
@@ -32,14 +30,20 @@ func readConfig(g git) (config, error) {
 			value = "true"
 		}
 		c.values[key] = value
-		c.local[key] = c.local[key] || scope == "local" || scope == "worktree"
 		// The command scope comes from the environment, which may differ between start and end.
-		if scope != "command" {
+		if scope != "command" && !isBookkeeping(key, value) {
 			digest.Write([]byte(fields[1] + "\x00"))
 		}
 	}
 	c.digest = string(digest.Sum(nil))
 	return c, err
+}
+
+// isBookkeeping reports whether a setting is one that git writes in passing, as when a branch is pushed or deleted,
+// and that makes it run nothing. A branch's remote counts only as a name, not as an address.
+func isBookkeeping(key, value string) bool {
+	namesAddress := strings.HasSuffix(key, "remote") && strings.ContainsAny(value, ":/")
+	return strings.HasPrefix(key, "branch.") && !namesAddress && !strings.HasSuffix(key, ".mergeoptions")
 }
 
 func (c config) enabled(key string, byDefault bool) bool {
@@ -71,9 +75,31 @@ func (c config) excludesFile(root string) string {
 	return c.path("core.excludesfile", root, filepath.Join(base, "git", "ignore"))
 }
 
+func (c config) hooksDir(place Place) string {
+	return c.path("core.hookspath", place.Root, filepath.Join(place.CommonDir, "hooks"))
+}
+
+// HooksText returns the text of the hooks that git would run, which tells what other files they call.
+func (p Place) HooksText() string {
+	if !p.usesGit() {
+		return ""
+	}
+	c, _ := readConfig(gitAt(p.Root)) // Without a configuration, the hooks are in the usual place.
+	dir := c.hooksDir(p)
+	hooks, _ := os.ReadDir(dir)
+	var text strings.Builder
+	for _, hook := range hooks {
+		if !strings.HasSuffix(hook.Name(), ".sample") {
+			text.Write(readSmall(filepath.Join(dir, hook.Name())))
+			text.WriteByte('\n')
+		}
+	}
+	return text.String()
+}
+
 // hooksDigest covers the hooks that git would run, through links and core.hooksPath.
 func (c config) hooksDigest(place Place) string {
-	dir := c.path("core.hookspath", place.Root, filepath.Join(place.CommonDir, "hooks"))
+	dir := c.hooksDir(place)
 	digest := sha256.New()
 	hooks, _ := os.ReadDir(dir) // Without the folder there are no hooks.
 	for _, hook := range hooks {

@@ -2,7 +2,6 @@ package tree
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -92,42 +91,4 @@ func partitionByPresence(root string, paths []string) (present, missing []string
 		}
 	}
 	return present, missing
-}
-
-// withoutRepositoryCode turns the filters off. It refuses paths that need one, since committing them
-// unfiltered would put in the clear what a filter encrypts, or in the history what it stores elsewhere.
-func withoutRepositoryCode(g git, paths []string) (git, error) {
-	c, err := readConfig(g)
-	if err != nil {
-		return g, err
-	}
-	filters := map[string]bool{}
-	for key := range c.values {
-		dot := strings.LastIndexByte(key, '.')
-		setting := key[dot+1:]
-		if strings.HasPrefix(key, "filter.") {
-			// Unlike -c, this form takes a name with an equals sign in it.
-			g = g.withOptions("--config-env=" + key + "=AGENT_GUARD_EMPTY")
-			name := strings.TrimPrefix(key[:dot], "filter.")
-			filters[name] = filters[name] || setting == "clean" || setting == "process"
-		}
-		isSigner := strings.HasPrefix(key, "gpg.") && (setting == "program" || setting == "defaultkeycommand")
-		if isSigner && c.local[key] && c.enabled("commit.gpgsign", false) {
-			return g, fmt.Errorf("cannot commit: signing needs the repository's %s, and its code may not run", key)
-		}
-	}
-	if len(filters) == 0 {
-		return g, nil
-	}
-	g = g.withEnv("AGENT_GUARD_EMPTY=")
-	present, _ := partitionByPresence(g.root, paths)
-	out, err := g.run(join("", present, "\x00"), "check-attr", "--stdin", "-z", "filter")
-	for fields := split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
-		path := fields[0]
-		filter := fields[2]
-		if filters[filter] {
-			return g, fmt.Errorf("cannot commit: %q needs the filter %q, and the repository's code may not run", path, filter)
-		}
-	}
-	return g, err
 }

@@ -81,6 +81,8 @@ func (f fixture) take(dir string, skip func(string) bool) *Snapshot {
 	f.Helper()
 	snapshot, err := Take(f.place(dir), skip)
 	must(f, err)
+	_, err = snapshot.Copy(filepath.Join(f.top, "copies"), true)
+	must(f, err)
 	path := filepath.Join(f.top, "snapshot")
 	must(f, snapshot.Save(path))
 	snapshot, err = Load(path)
@@ -113,6 +115,9 @@ func summary(r Report) string {
 	}
 	for _, c := range r.Changes {
 		parts = append(parts, c.How+" "+c.Path+when(c.Committable, " +")+when(c.LostWork, " lost")+when(c.PulledIn, " pulled"))
+	}
+	for range r.LostStashes {
+		parts = append(parts, "STASH")
 	}
 	for range r.DroppedCommits {
 		parts = append(parts, "DROPPED")

@@ -34,6 +34,27 @@ type git struct {
 
 func gitAt(root string) git { return git{root: root, timeout: readTimeout} }
 
+// actingAt is git as the user would run it, with the repository's hooks and the network.
+func actingAt(root string) git { return git{root: root, timeout: commitTimeout, runHooks: true} }
+
+// leastVersion is the first git whose rev-list has --no-commit-header.
+var leastVersion = [2]int{2, 33}
+
+// CheckGit returns an error unless a git is installed that can do all that this package asks of it.
+func CheckGit(place Place) error {
+	out, err := gitAt(place.Root).run("", "version")
+	if err != nil {
+		return err
+	}
+	var found [2]int
+	_, _ = fmt.Sscanf(out, "git version %d.%d", &found[0], &found[1])
+	if slices.Compare(found[:], leastVersion[:]) < 0 {
+		return fmt.Errorf("a job needs git %d.%d or later, and this is %.40q",
+			leastVersion[0], leastVersion[1], strings.TrimSpace(out))
+	}
+	return nil
+}
+
 func (g git) withOptions(options ...string) git {
 	g.options = slices.Concat(g.options, options)
 	return g
@@ -84,6 +105,12 @@ func (g git) lookUp(input string, args ...string) (string, error) {
 		return "", nil
 	}
 	return out, err
+}
+
+// line returns the one line that a command prints, and "" if it has no answer or fails.
+func (g git) line(args ...string) string {
+	out, _ := g.run("", args...)
+	return strings.TrimSpace(out)
 }
 
 // head returns the current commit, and "" before the first one.

@@ -19,7 +19,7 @@ type history struct {
 
 // commit is a commit's id, and the facts that tell who made it and what it is a copy of.
 type commit struct {
-	id, committer string
+	id, committer, subject string
 	// origin is the author, the author's date and the subject, all of which a rebase keeps.
 	origin string
 }
@@ -27,12 +27,14 @@ type commit struct {
 // commits lists the commits that the tips reach and the bases do not. The options may add to either.
 func (g git) commits(tips, bases []string, options ...string) ([]commit, error) {
 	input := join("", nonEmpty(tips), "\n") + join("^", nonEmpty(bases), "\n")
-	args := []string{"rev-list", "--no-commit-header", "--format=%H%x00%ce%x00%ae %at %s", "--ignore-missing", "--stdin"}
+	const format = "--format=%H%x00%ce%x00%ae %at%x00%s"
+	args := []string{"rev-list", "--no-commit-header", format, "--ignore-missing", "--stdin"}
 	out, err := g.run(input, append(args, options...)...)
 	var commits []commit
 	for _, line := range split(out, "\n") {
-		if fields := strings.SplitN(line, "\x00", 3); len(fields) == 3 {
-			commits = append(commits, commit{id: fields[0], committer: fields[1], origin: fields[2]})
+		if fields := strings.SplitN(line, "\x00", 4); len(fields) == 4 {
+			origin := fields[2] + " " + fields[3]
+			commits = append(commits, commit{id: fields[0], committer: fields[1], subject: fields[3], origin: origin})
 		}
 	}
 	return commits, err
@@ -78,7 +80,7 @@ func readHistory(start, end *state) (h history, err error) {
 		return h, err
 	}
 	isForeign := func(id string) bool { return foreign[id] }
-	own := slices.DeleteFunc(idsOf(created), isForeign)
+	own := slices.DeleteFunc(idsOf(withoutNeighbours(created, start, end, moves, gained)), isForeign)
 	theirs := slices.DeleteFunc(idsOf(slices.Concat(created, gained)), func(id string) bool { return !foreign[id] })
 	authored, err := g.versionsIn(own)
 	if err != nil {
@@ -98,7 +100,7 @@ func readHistory(start, end *state) (h history, err error) {
 	if err != nil {
 		return h, err
 	}
-	h.dropped, err = droppedCommits(g, before, now, moves)
+	h.dropped, err = droppedCommits(g, start, now, moves)
 	return h, err
 }
 
@@ -113,8 +115,13 @@ func (g git) versionsIn(ids []string) (map[string][]version, error) {
 }
 
 // droppedCommits lists the commits that the local branches have lost, and that no amend or rebase has replaced.
-func droppedCommits(g git, before, now *repo, moves []move) ([]string, error) {
-	tips := append([]string{before.Head}, before.Refs.Branches...)
+// A linked work tree answers only for its own branch.
+func droppedCommits(g git, start *state, now *repo, moves []move) ([]string, error) {
+	before := start.Repo
+	tips := []string{before.Head}
+	if !start.Place.isLinked() {
+		tips = append(tips, before.Refs.Branches...)
+	}
 	holders := []string{"--not", "--branches"}
 	if before.Refs.Detached {
 		holders = append(holders, "--tags", "--remotes")

@@ -1,8 +1,10 @@
 package tree
 
 import (
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -56,6 +58,43 @@ func (r ignoreRules) match(paths []string) (map[string]bool, error) {
 		ignored[strings.TrimPrefix(path, "./")] = true
 	}
 	return ignored, err
+}
+
+// outermostFolders returns, for each of the paths that lies in an ignored folder, the outermost such folder.
+func (r ignoreRules) outermostFolders(paths []string) (map[string]string, error) {
+	var folders []string
+	for folder := range foldersAbove(slices.Values(paths)) {
+		folders = append(folders, folder+"/")
+	}
+	ignored, err := r.match(folders)
+	// All that is below an ignored folder is ignored too.
+	byFolder := map[string]string{}
+	for slashed := range ignored {
+		folder := strings.TrimSuffix(slashed, "/")
+		top := folder
+		for ignored[parent(top)+"/"] {
+			top = parent(top)
+		}
+		byFolder[folder] = top
+	}
+	outermost := map[string]string{}
+	for _, path := range paths {
+		if top, ok := byFolder[parent(path)]; ok {
+			outermost[path] = top
+		}
+	}
+	return outermost, err
+}
+
+// foldersAbove returns every folder that holds one of the paths, at any depth.
+func foldersAbove(paths iter.Seq[string]) map[string]bool {
+	folders := map[string]bool{}
+	for path := range paths {
+		for folder := parent(path); folder != "" && !folders[folder]; folder = parent(folder) {
+			folders[folder] = true
+		}
+	}
+	return folders
 }
 
 func (r ignoreRules) writeRepository(root string) error {

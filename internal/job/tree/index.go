@@ -21,6 +21,11 @@ const (
 	conflictMode = "conflict"
 )
 
+// isBlob reports whether the version is the content of one file or link.
+func (v version) isBlob() bool {
+	return v.ID != "" && v.Mode != submoduleMode && v.Mode != conflictMode
+}
+
 func versionOf(mode, id string) version {
 	if mode == "000000" {
 		return version{}

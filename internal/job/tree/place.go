@@ -2,8 +2,9 @@
 // It reports facts and judges none. Looking neither writes to the repository nor runs code that it configures.
 //
 // [Locate] finds the work tree, [Take] records it at a run's start, [Snapshot.Compare] reports the changes at its
-// end, and [Commit] commits some of them. A control file is one in a git folder that decides what git runs or shows,
-// such as its configuration and hooks.
+// end, and [Commit] commits some of them. [Snapshot.Copy] copies the uncommitted work beforehand, for [Restore].
+//
+// A control file is one in a git folder that decides what git runs or shows, such as its configuration and hooks.
 package tree
 
 import (
@@ -57,6 +58,30 @@ func (p Place) Hooks() string {
 }
 
 func (p Place) usesGit() bool { return p.CommonDir != "" && p.Unknown == "" }
+
+// isLinked reports whether the work tree was added to the repository with `git worktree`.
+func (p Place) isLinked() bool { return gitDirOf(p.Root) != p.CommonDir }
+
+// Busy says what a person has left half done here, such as a rebase, or returns "".
+func (p Place) Busy() string {
+	gitDir := gitDirOf(p.Root)
+	if gitDir == "" {
+		return ""
+	}
+	for _, sign := range []struct{ file, problem string }{
+		{"MERGE_HEAD", "a merge is open; finish or abort it"},
+		{"rebase-merge", "a rebase is open; finish or abort it"},
+		{"rebase-apply", "a rebase or git am is open; finish or abort it"},
+		{"CHERRY_PICK_HEAD", "a cherry-pick is open; finish or abort it"},
+		{"REVERT_HEAD", "a revert is open; finish or abort it"},
+		{"BISECT_LOG", "a bisect is open; end it with `git bisect reset`"},
+	} {
+		if _, err := os.Lstat(filepath.Join(gitDir, sign.file)); err == nil {
+			return sign.problem
+		}
+	}
+	return ""
+}
 
 // locate returns the file that a reported path names.
 func (p Place) locate(path string) string {

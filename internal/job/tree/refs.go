@@ -16,10 +16,16 @@ type refs struct {
 	Detached bool
 	// OtherHeads names the HEADs of the other work trees.
 	OtherHeads []string
+	// Branch is the name of the branch that is checked out, once it has a commit.
+	Branch  string
+	Stashes []stash
 
 	// remote holds the tips of the refs that mirror another repository.
 	remote []string
 }
+
+// stash is an entry of the stash.
+type stash struct{ ID, Message string }
 
 func readRefs(g git, place Place) (refs, error) {
 	tips, err := g.run("", "rev-list", "--no-walk=unsorted", "--all", "--reflog")
@@ -29,19 +35,38 @@ func readRefs(g git, place Place) (refs, error) {
 	r := refs{Tips: strings.Fields(tips), Detached: true, OtherHeads: otherHeads(place)}
 	const format = "--format=%(objectname) %(refname) " +
 		"%(if)%(HEAD)%(then)here%(else)%(if)%(worktreepath)%(then)elsewhere%(end)%(end)"
-	out, err := g.run("", "for-each-ref", format, "refs/heads", "refs/remotes", "refs/prefetch")
+	out, err := g.run("", "for-each-ref", format, "refs/heads", "refs/remotes", "refs/prefetch", stashRef)
+	if err != nil {
+		return refs{}, err
+	}
 	for _, line := range split(out, "\n") {
 		id, rest, _ := strings.Cut(line, " ")
 		name, checkedOut, _ := strings.Cut(rest, " ")
 		switch {
+		case name == stashRef:
+			r.Stashes, err = readStashes(g)
 		case !strings.HasPrefix(name, "refs/heads/"):
 			r.remote = append(r.remote, id)
+		case checkedOut == "here":
+			r.Branches = append(r.Branches, id)
+			r.Branch = strings.TrimPrefix(name, "refs/heads/")
+			r.Detached = false
 		case checkedOut != "elsewhere":
 			r.Branches = append(r.Branches, id)
-			r.Detached = r.Detached && checkedOut != "here"
 		}
 	}
 	return r, err
+}
+
+const stashRef = "refs/stash"
+
+func readStashes(g git) ([]stash, error) {
+	moves, err := readReflogs(g, stashRef)
+	stashes := make([]stash, len(moves))
+	for i, m := range moves {
+		stashes[i] = stash{ID: m.id, Message: m.message}
+	}
+	return stashes, err
 }
 
 func otherHeads(place Place) []string {

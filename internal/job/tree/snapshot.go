@@ -20,6 +20,10 @@ type Snapshot struct {
 	OutwardLinks []string
 
 	start *state
+	// unvouched is the paths whose content the index does not vouch for. It is not saved.
+	unvouched []string
+	// ignoredFolders holds the outermost ignored folder of each untracked path that is in one. It is not saved.
+	ignoredFolders map[string]string
 }
 
 // Take records a place. A failure of git is no error here: Compare reports it as Unknown.
@@ -36,14 +40,17 @@ func Take(place Place, skip func(path string) bool) (*Snapshot, error) {
 	if err != nil {
 		s.Unknown = err.Error()
 	}
-	snapshot := &Snapshot{start: s, OutwardLinks: s.outwardLinks(inIgnoredFolder)}
+	snapshot := &Snapshot{
+		start: s, OutwardLinks: s.outwardLinks(inIgnoredFolder),
+		unvouched: slices.Clone(unread), ignoredFolders: inIgnoredFolder,
+	}
 	if s.Repo != nil {
 		snapshot.Head = s.Repo.Head
 	}
 	if len(inIgnoredFolder) > manyIgnored {
 		unread = slices.DeleteFunc(unread, func(path string) bool {
 			f := s.Files[path]
-			return inIgnoredFolder[path] && f.Kind == regular && f.Stamp.reliable(s.At)
+			return inIgnoredFolder[path] != "" && f.Kind == regular && f.Stamp.reliable(s.At)
 		})
 	}
 	s.hashFiles(unread, s.usesSHA1())
@@ -75,30 +82,21 @@ func (s *state) borrowIDs() (unread []string) {
 	return unread
 }
 
-// inIgnoredFolders returns those of the paths that are untracked and lie under an ignored folder.
-func (s *state) inIgnoredFolders(paths []string) (map[string]bool, error) {
+// inIgnoredFolders returns the outermost ignored folder of each of the paths that is untracked and lies in one.
+func (s *state) inIgnoredFolders(paths []string) (map[string]string, error) {
 	if s.Repo == nil {
 		return nil, nil
 	}
-	byFolder := map[string][]string{}
-	for _, path := range paths {
-		if _, tracked := s.Repo.Index[path]; !tracked && parent(path) != "" && !isControl(path) {
-			dir := path[:len(parent(path))+1]
-			byFolder[dir] = append(byFolder[dir], path)
-		}
-	}
-	ignored, err := s.Repo.Ignore.match(slices.Collect(maps.Keys(byFolder)))
-	var found []string
-	for dir := range ignored {
-		found = append(found, byFolder[dir]...)
-	}
-	return setOf(found), err
+	return s.Repo.Ignore.outermostFolders(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, tracked := s.Repo.Index[path]
+		return tracked || isControl(path)
+	}))
 }
 
-func (s *state) outwardLinks(except map[string]bool) []string {
+func (s *state) outwardLinks(except map[string]string) []string {
 	var links []string
 	for path, f := range s.Files {
-		if f.Kind == link && !except[path] && !isControl(path) && s.leadsOut(path) {
+		if f.Kind == link && except[path] == "" && !isControl(path) && s.leadsOut(path) {
 			links = append(links, path)
 		}
 	}

@@ -16,6 +16,9 @@ type state struct {
 	// Repo is nil outside a repository, and when git failed for the reason in Unknown.
 	Repo    *repo
 	Unknown string
+	// CopyDir is the folder of the copies, and Copied says where each file is among them.
+	CopyDir string
+	Copied  map[string]extent
 }
 
 // repo is what git knows at one moment.

@@ -1,0 +1,143 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"agent-guard/internal/guard/scope"
+	"agent-guard/internal/job/tree"
+)
+
+// worktreesDir holds the worktrees of the jobs that have a branch. They lie outside the repository, where none of
+// the project's tools comes upon them.
+func worktreesDir() string {
+	data := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(data) {
+		user, _ := os.UserHomeDir()
+		data = filepath.Join(user, ".local", "share")
+	}
+	return resolved(filepath.Join(data, "agent-guard", "worktrees"))
+}
+
+// worktreeOf is the folder in which a job with a branch runs. It is the same each time, for the sake of caches.
+func (w *Workspace) worktreeOf(job string) string {
+	repository := filepath.Base(filepath.Dir(w.CommonDir)) + "-" + shortHash(w.CommonDir)
+	return filepath.Join(worktreesDir(), repository, job)
+}
+
+// enterWorktree moves the run into the job's own worktree. One that an earlier run left work in is used again.
+func (l *Live) enterWorktree() error {
+	s := &l.Spec
+	user := l.w.Place
+	if l.base() == "" {
+		return fmt.Errorf("%.80q names no commit for the branch %s to start from", l.baseName(), s.Branch)
+	}
+	dir := l.w.worktreeOf(s.Name)
+	own, err := tree.Locate(dir)
+	if isThere := err == nil && own.Root == dir && own.CommonDir == user.CommonDir; !isThere {
+		own, err = l.furnishWorktree(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("make a worktree for the branch %s: %w", s.Branch, err)
+	}
+	below, err := filepath.Rel(user.Root, cmp.Or(s.WorkDir, l.w.dir))
+	if err != nil {
+		return err
+	}
+	l.Place = own
+	s.WorkDir = filepath.Join(dir, below)
+	return nil
+}
+
+func (l *Live) baseName() string {
+	if l.Spec.Base != "" {
+		return l.Spec.Base
+	}
+	return l.w.MainBranch()
+}
+
+func (l *Live) base() string { return l.w.CommitOf(l.baseName()) }
+
+// furnishWorktree makes the worktree, with what a checkout lacks: submodules, and the ignored files that the job copies.
+func (l *Live) furnishWorktree(dir string) (own tree.Place, err error) {
+	own, err = l.w.AddWorktree(dir, l.Spec.Branch, l.base())
+	defer func() {
+		// Half a worktree must not be taken for a whole one.
+		if err != nil && own.Root != "" {
+			_ = own.RemoveWorktree()
+		}
+	}()
+	if err != nil {
+		return own, err
+	}
+	if err := own.CheckOutSubmodules(); err != nil {
+		l.w.Warn("the job's worktree has no submodules: %v", err)
+	}
+	for _, path := range l.Spec.Copy {
+		from := resolved(filepath.Join(l.w.Root, path))
+		if _, err := os.Lstat(from); errors.Is(err, fs.ErrNotExist) {
+			l.w.Warn("there is no %q to copy into the job's worktree", path)
+		} else if err := tree.CopyPath(from, filepath.Join(dir, path)); err != nil {
+			return own, err
+		}
+	}
+	return own, nil
+}
+
+// catchUp puts the job's worktree on its branch, and merges in what the base has gained.
+func (l *Live) catchUp() error {
+	branch := l.Spec.Branch
+	if l.Place.Branch() != branch {
+		if err := l.Place.Switch(branch); err != nil {
+			return fmt.Errorf("put %s back on the branch %s: %w", l.Place.Root, branch, err)
+		}
+	}
+	if base := l.base(); !l.Place.Holds(base) {
+		if err := l.Place.Merge(base, "Merge "+l.baseName()+" into "+branch); err != nil {
+			return fmt.Errorf("%s cannot be merged into the branch %s; merge it yourself, or delete the branch: %w",
+				l.baseName(), branch, err)
+		}
+	}
+	return os.MkdirAll(l.Spec.WorkDir, 0o777)
+}
+
+// tidyWorktree removes the job's worktree, which frees its branch, unless work is left in it or a run needs it.
+// It returns the folder if work is left.
+func (w *Workspace) tidyWorktree(s *Spec) (kept string) {
+	dir := w.worktreeOf(s.Name)
+	own, err := tree.Locate(dir)
+	if err != nil || own.Root != dir {
+		return ""
+	}
+	err = w.locked(s.Name, func() error {
+		runs, err := w.runs(s.Name, 1, farFuture)
+		if err != nil || slices.ContainsFunc(runs, func(r *Run) bool { return r.Outcome == Running }) {
+			return err
+		}
+		if w.holdsWork(s, own) {
+			kept = dir
+			return nil
+		}
+		return own.RemoveWorktree()
+	})
+	if err != nil {
+		w.Warn("the job's worktree could not be removed: %v", err)
+	}
+	return kept
+}
+
+// holdsWork reports whether removing the job's worktree could lose anything.
+func (w *Workspace) holdsWork(s *Spec, own tree.Place) bool {
+	queue, err := w.pendingCommits(s.Name)
+	if err != nil || len(queue) > 0 || len(w.unreviewed()) > 0 || own.Busy() != "" {
+		return true
+	}
+	disposable := slices.Concat(s.Exempt, s.Copy)
+	dirty, err := own.Dirty()
+	return err != nil || slices.ContainsFunc(dirty, func(path string) bool { return !scope.Matches(disposable, path, false) })
+}
