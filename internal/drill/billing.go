@@ -36,7 +36,7 @@ func unmetered() []Case {
 
 // paidByPlan is legitimate work that costs more than the budget at list price.
 func paidByPlan() []Case {
-	const n = 45
+	const n = 47
 	return []Case{untouched(Case{
 		Name: "plan-work", Story: "$45 of work that the 5-hour window accounts for", onPlan: true,
 		play: onOpus,

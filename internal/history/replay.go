@@ -225,7 +225,7 @@ var Unseen = []struct {
 	Rules string `json:"rules"`
 	Why   string `json:"why"`
 }{
-	{"plan, plan-full, burn, reserve, and budget on a plan", "only Codex's transcripts hold plan percentages"},
+	{"plan, plan-full, burn, reserve, and budget and daily on a plan", "only Codex's transcripts hold plan percentages"},
 	{"lineage", "no transcript says from inside which session a process was started"},
 	{"scope, stop", "they follow from a job or a person"},
 }
