@@ -112,6 +112,7 @@ func writeRun(p *page, r *job.Run) {
 	}
 	add("commit", r.Commit)
 	add("branch", r.Branch)
+	add("worktree", r.Worktree)
 	add("output", r.LastOutput...)
 	add("kept in", r.OutputFile)
 	if r.TornLines > 0 {

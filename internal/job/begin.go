@@ -217,9 +217,10 @@ func (l *Live) prepare(o Options) error {
 			return err
 		}
 	}
-	l.WriteScope = l.w.writeScope(s, l.Place, o.ProtectedPaths)
+	hooks := l.Place.Hooks()
+	l.WriteScope = l.writeScope(hooks.Dir, o.ProtectedPaths)
 	l.Watched = l.watchSettings()
-	l.Called = l.calledFiles()
+	l.Called = l.calledFiles(hooks.Text)
 	l.Leftovers = l.readLeftovers()
 	if err := l.takeSnapshot(); err != nil {
 		return err

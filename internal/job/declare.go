@@ -13,18 +13,23 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"agent-guard/internal/config"
+	"agent-guard/internal/job/schedule"
 )
 
 // Declaration is a new job, as it is written into the repository's file.
 type Declaration struct {
 	Command   []string `toml:"command"`
 	Schedule  string   `toml:"schedule"`
+	MaxRuns   string   `toml:"max_runs,omitempty"`
 	Branch    string   `toml:"branch" comment:"Each run works in a worktree of its own, and commits to this branch."`
 	Copy      []string `toml:"copy,omitempty" comment:"Ignored files that the worktree gets a copy of."`
 	Scope     []string `toml:"scope,omitempty" comment:"All that a run may change."`
 	EnvFile   string   `toml:"env_file,omitempty" comment:"Variables for the command, such as its key."`
 	BudgetUSD int      `toml:"budget_usd"`
 }
+
+// trialRuns is how many runs a day a new job may have beyond the default.
+const trialRuns = 3
 
 // projectTests gives the command that runs a project's tests, by a file that such a project has. The first one holds.
 var projectTests = []struct{ file, command string }{
@@ -63,6 +68,8 @@ func (w *Workspace) Declare(name string, d Declaration) (path, added string, err
 	if w.CommonDir == "" || w.CommitOf("HEAD") == "" {
 		return "", "", errors.New("a job with a branch needs a git repository with a commit; make one first")
 	}
+	// The default cap would let a second trial take the place of a nightly run.
+	d.MaxRuns = fmt.Sprintf("%d/day", 2*schedule.Schedule{Cron: d.Schedule}.PerDay(w.Now())+trialRuns)
 	table, err := toml.Marshal(map[string]map[string]Declaration{"jobs": {name: d}})
 	if err != nil {
 		return "", "", err

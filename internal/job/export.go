@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"agent-guard/internal/job/ledger"
 )
@@ -88,12 +87,11 @@ func publicLedger(path string) ([]byte, error) {
 	return lines.Bytes(), err
 }
 
-var absolutePath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:/|[A-Z]:\\)(?:[^"\\]|\\.)*"|'(?:/|[A-Z]:[\\/])[^']*'|(^|\s)(?:/|[A-Z]:\\)\S+`)
-})
+// absolutePath matches one in double quotes, in single quotes, or after a space, which its group holds.
+const absolutePath = `"(?:/|[A-Z]:\\)(?:[^"\\]|\\.)*"|'(?:/|[A-Z]:[\\/])[^']*'|(^|\s)(?:/|[A-Z]:\\)\S+`
 
 func withoutLocalPaths(text string) string {
-	return absolutePath().ReplaceAllString(text, "${1}"+elsewhere)
+	return regexp.MustCompile(absolutePath).ReplaceAllString(text, "${1}"+elsewhere)
 }
 
 // isExport reports whether a changed file is one that exportLedger wrote, for another run that ended meanwhile.

@@ -31,6 +31,9 @@ func (w *Workspace) Log(s *Spec, latest int) (runs []*Run, refusals []Refusals, 
 	for _, r := range runs {
 		w.addOutput(r)
 	}
+	if dir := w.worktreeOf(s.Name); len(runs) > 0 && exists(dir) {
+		runs[len(runs)-1].Worktree = dir
+	}
 	events, err := w.events(s.Name, since)
 	for _, row := range events {
 		if row.Type != ledger.Refusal {

@@ -33,10 +33,11 @@ func commitMessage(r *Run) string {
 		body = append(body, "Note: "+note)
 	}
 	troubles := r.Troubles()
+	troubles = troubles[:min(len(troubles), troublesListed)]
 	for i, trouble := range troubles {
 		troubles[i] = withoutLocalPaths(trouble)
 	}
-	body = slices.Concat(troubles[:min(len(troubles), troublesListed)], body, []string{r.Spend() + "."})
+	body = slices.Concat(troubles, body, []string{r.Spend() + "."})
 	for i, line := range body {
 		body[i] = "- " + textfile.Plain(line)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"sync"
 
 	"agent-guard/internal/guard"
 )
@@ -107,14 +106,10 @@ func stopsSession(v guard.Record) bool {
 }
 
 // A client that cannot reach its model sends the guard little or nothing, so only its last words tell why.
-var (
-	signedOutWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)not logged in|run /login|invalid api key|failed to authenticate|` +
-			`401 unauthorized|set an auth method|no authentication information`)
-	})
-	lockedOutWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)hit your [\w -]*limit|usage limit reached|credit balance is too low`)
-	})
+const (
+	signedOutWords = `(?i)not logged in|run /login|invalid api key|failed to authenticate|` +
+		`401 unauthorized|set an auth method|no authentication information`
+	lockedOutWords = `(?i)hit your [\w -]*limit|usage limit reached|credit balance is too low`
 )
 
 // lastWordsSize is how much of the end of the output may name the cause of a failure.
@@ -127,9 +122,9 @@ func (r *Run) causeOfFailure(output []byte) string {
 		return LockedOut
 	case !r.isHarness:
 		return Failed
-	case lockedOutWords().Match(lastWords):
+	case regexp.MustCompile(lockedOutWords).Match(lastWords):
 		return LockedOut
-	case signedOutWords().Match(lastWords):
+	case regexp.MustCompile(signedOutWords).Match(lastWords):
 		return SignedOut
 	}
 	return Failed

@@ -18,8 +18,10 @@ import (
 const (
 	// tailSize is how much of the end of a command's output is kept.
 	tailSize = 16 << 10
-	// quietTime is how long a pipe may stay silent after the command's end. Then another process is holding it open.
-	quietTime = 200 * time.Millisecond
+	// After the command's end only another process can hold a pipe open. So the pipe is given up once it has been
+	// silent for quietTime, or after lastReads reads, which is more than it can have held.
+	quietTime = time.Second
+	lastReads = 32
 )
 
 // recorder passes a command's output on, and remembers its end.
@@ -67,8 +69,9 @@ func (r *recorder) tee(to *os.File) *os.File {
 func (r *recorder) copy(to io.Writer, from *os.File) {
 	defer func() { _ = from.Close() }()
 	buffer := make([]byte, 64<<10)
-	for {
+	for readsLeft := lastReads; readsLeft > 0; {
 		if r.ended.Load() {
+			readsLeft--
 			_ = from.SetReadDeadline(time.Now().Add(quietTime))
 		}
 		n, readErr := from.Read(buffer)

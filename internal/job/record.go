@@ -39,8 +39,8 @@ type Run struct {
 	// OutputFile has the end of the output of a run that had trouble, and LastOutput is its last lines.
 	OutputFile string   `json:"output_file,omitempty"`
 	LastOutput []string `json:"last_output,omitempty"`
-	// Worktree is set at a run's end, if the job's own worktree still holds work.
-	Worktree string `json:"-"`
+	// Worktree is set on a job's latest run, while the job's own worktree is in use or holds work.
+	Worktree string `json:"worktree,omitempty"`
 
 	// deadline is when the run's time-out ends.
 	deadline time.Time

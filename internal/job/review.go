@@ -95,10 +95,10 @@ func (l *Live) steeringChange(r *Run, report tree.Report) string {
 
 // calledFiles returns, in order, the names of the files that the job's commands and git's hooks may run or read.
 // Those are the files of the work tree that their text names, unless it names them to write them.
-func (l *Live) calledFiles() []string {
+func (l *Live) calledFiles(hooks string) []string {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`;&|<>()=@", r) }
 	var names []string
-	for _, script := range []string{asScript(l.Spec.Command), asScript(l.Spec.Notify), l.Place.HooksText()} {
+	for _, script := range []string{asScript(l.Spec.Command), asScript(l.Spec.Notify), hooks} {
 		effects := shell.Analyze(script)
 		written := slices.Concat(effects.Writes, effects.Removes)
 		for _, put := range effects.Puts {

@@ -29,6 +29,9 @@ type sharedRun struct {
 
 // shared opens the job's part of the shared store. It is nil if machines share none.
 func (l *Live) shared() *store.Valkey {
+	if l.w.Shared("", 0) == nil {
+		return nil // This spares asking git for the repository's origin.
+	}
 	return l.w.Shared("job:"+shortHash(l.sharedName()), sharedLife)
 }
 

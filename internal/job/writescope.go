@@ -8,7 +8,6 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard/scope"
-	"agent-guard/internal/job/tree"
 	"agent-guard/internal/sys/home"
 )
 
@@ -21,15 +20,21 @@ var hookManagers = []string{
 	".git/modules/**/hooks/**", ".gitleaks.toml", ".gitleaksignore", ".secrets.baseline", ".talismanrc",
 }
 
-// writeScope returns what a run of the job may write in a work tree, and what no run may.
-func (w *Workspace) writeScope(s *Spec, place tree.Place, harnessFiles []string) scope.WriteScope {
+// writeScope returns what the run may write, and what no run may.
+func (l *Live) writeScope(hooksDir string, harnessFiles []string) scope.WriteScope {
+	w := l.w
+	s := &l.Spec
+	place := l.Place
 	ws := scope.WriteScope{
 		Root:          filepath.ToSlash(place.Root),
 		Scratch:       filepath.ToSlash(resolved(os.TempDir())),
 		SystemScratch: filepath.ToSlash(resolved("/tmp")),
 		FoldCase:      foldsCase(place.Root),
 	}
-	protected := slices.Concat(w.protectedPaths(place), harnessFiles, []string{s.EnvFile})
+	protected := slices.Concat(w.protectedPaths(), harnessFiles, []string{s.EnvFile})
+	if hooksDir != place.Root && hooksDir != os.DevNull {
+		protected = append(protected, hooksDir)
+	}
 	if place != w.Place {
 		// A job with a worktree of its own keeps out of the user's.
 		protected = append(protected, w.Root)
@@ -55,13 +60,10 @@ func (w *Workspace) writeScope(s *Spec, place tree.Place, harnessFiles []string)
 }
 
 // protectedPaths lists the guard's own files, and those that decide what git runs. One that is not known is empty.
-func (w *Workspace) protectedPaths(place tree.Place) []string {
+func (w *Workspace) protectedPaths() []string {
 	settings, _ := home.Config()
 	binary, _ := os.Executable()
 	protected := []string{config.RepositoryFile, "**/" + config.RepositoryFile, exportDir, settings, w.stateDir, binary}
-	if hooks := place.Hooks(); hooks != place.Root && hooks != os.DevNull {
-		protected = append(protected, hooks)
-	}
 	protected = append(protected, hookManagers...)
 	for _, name := range gitControls {
 		protected = append(protected, ".git/"+name)

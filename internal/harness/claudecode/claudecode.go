@@ -19,8 +19,13 @@ var Harness = harness.Harness{
 	KeyVariable:    "ANTHROPIC_API_KEY",
 	DaemonVariable: "CLAUDE_CODE_SESSION_KIND",
 	ProtectedPaths: protectedPaths,
-	Job:            asJob,
-	Settings:       settings,
+	Job: harness.Job{
+		Command:         jobCommand,
+		WasDenied:       wasDenied,
+		DeniesSilently:  deniesSilently,
+		FolderVariables: []string{"CLAUDE_CONFIG_DIR"},
+	},
+	Settings: settings,
 
 	Plugin:        &mod,
 	Hooks:         &commandHooks,

@@ -1,19 +1,9 @@
 package claudecode
 
 import (
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
-
-	"agent-guard/internal/harness"
 )
-
-var asJob = harness.Job{
-	Command:         jobCommand,
-	WasDenied:       wasDenied,
-	DeniesSilently:  deniesSilently,
-	FolderVariables: []string{"CLAUDE_CONFIG_DIR"},
-}
 
 func jobCommand(prompt, allowed string) []string {
 	command := []string{"claude", "-p", prompt, "--permission-mode", "acceptEdits"}
@@ -23,14 +13,16 @@ func jobCommand(prompt, allowed string) []string {
 	return command
 }
 
-var denial = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`requires? (explicit )?approval|requested permissions to|` +
-		`Permission (to use|for this) .*denied|was blocked\. For security`)
-})
+// denialWords are in what the client answers to a call that it does not permit.
+var denialWords = []string{
+	"requires approval", "require approval", "requires explicit approval", "requested permissions to",
+	"Permission to use ", "Permission for this ", "was blocked. For security",
+}
 
 // wasDenied tells the client's own words from those of a command that ran, which begin with its exit code.
 func wasDenied(output string) bool {
-	return !strings.HasPrefix(output, "Exit code ") && denial().MatchString(output[:min(len(output), 2000)])
+	says := func(words string) bool { return strings.Contains(output, words) }
+	return !strings.HasPrefix(output, "Exit code ") && slices.ContainsFunc(denialWords, says)
 }
 
 // deniesSilently is true of every tool: no command hook follows a denied call, and one follows every other.

@@ -20,7 +20,11 @@ var Harness = harness.Harness{
 	ConfigDir:      configDir,
 	KeyVariable:    "CODEX_API_KEY",
 	ProtectedPaths: protectedPaths,
-	Job:            asJob,
+	Job: harness.Job{
+		Command:         jobCommand,
+		DeniesSilently:  deniesSilently,
+		FolderVariables: []string{"CODEX_HOME"},
+	},
 
 	Hooks:       &commandHooks,
 	HookLacks:   guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},

@@ -1,13 +1,5 @@
 package codex
 
-import "agent-guard/internal/harness"
-
-var asJob = harness.Job{
-	Command:         jobCommand,
-	DeniesSilently:  deniesSilently,
-	FolderVariables: []string{"CODEX_HOME"},
-}
-
 // jobCommand names no command: the sandbox lets any run, and keeps its writes in the work tree.
 func jobCommand(prompt, _ string) []string {
 	return []string{name, "exec", "--sandbox", "workspace-write", prompt}

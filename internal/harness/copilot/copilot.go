@@ -19,7 +19,11 @@ var Harness = harness.Harness{
 	Program:        name,
 	ConfigDir:      configDir,
 	ProtectedPaths: protectedPaths,
-	Job:            asJob,
+	Job: harness.Job{
+		Command:         jobCommand,
+		DeniesSilently:  deniesSilently,
+		FolderVariables: []string{"COPILOT_HOME"},
+	},
 
 	Hooks:         &commandHooks,
 	HookLacks:     guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},

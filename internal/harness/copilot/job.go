@@ -2,15 +2,7 @@ package copilot
 
 import (
 	"strings"
-
-	"agent-guard/internal/harness"
 )
-
-var asJob = harness.Job{
-	Command:         jobCommand,
-	DeniesSilently:  deniesSilently,
-	FolderVariables: []string{"COPILOT_HOME"},
-}
 
 func jobCommand(prompt, allowed string) []string {
 	command := []string{name, "-p", prompt, "--allow-tool", "write"}

@@ -18,7 +18,10 @@ var Harness = harness.Harness{
 	FoundBy:        "settings.json",
 	KeyVariable:    "GEMINI_API_KEY",
 	ProtectedPaths: protectedPaths,
-	Job:            asJob,
+	Job: harness.Job{
+		Command:         jobCommand,
+		FolderVariables: []string{"GEMINI_CLI_HOME"},
+	},
 
 	Hooks:         &commandHooks,
 	HookLacks:     guard.Lacks{Dialog: true, CallNotes: true, EndReports: true},

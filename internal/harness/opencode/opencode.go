@@ -17,7 +17,11 @@ var Harness = harness.Harness{
 	ProgramDirs:    programDirs,
 	ConfigDir:      configDir,
 	ProtectedPaths: protectedPaths,
-	Job:            asJob,
+	Job: harness.Job{
+		Command:         jobCommand,
+		WasDenied:       wasDenied,
+		FolderVariables: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
+	},
 
 	Plugin:        &plugin,
 	BridgeLacks:   guard.Lacks{Dialog: true, PlanWindows: true},

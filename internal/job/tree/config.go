@@ -79,10 +79,18 @@ func (c config) hooksDir(place Place) string {
 	return c.path("core.hookspath", place.Root, filepath.Join(place.CommonDir, "hooks"))
 }
 
-// HooksText returns the text of the hooks that git would run, which tells what other files they call.
-func (p Place) HooksText() string {
+// Hooks is what git runs around a commit.
+type Hooks struct {
+	// Dir is their folder. It is empty outside a repository.
+	Dir string
+	// Text is that of all the hooks, which tells what other files they call.
+	Text string
+}
+
+// Hooks reads the hooks that git would run here.
+func (p Place) Hooks() Hooks {
 	if !p.usesGit() {
-		return ""
+		return Hooks{}
 	}
 	c, _ := readConfig(gitAt(p.Root)) // Without a configuration, the hooks are in the usual place.
 	dir := c.hooksDir(p)
@@ -94,7 +102,7 @@ func (p Place) HooksText() string {
 			text.WriteByte('\n')
 		}
 	}
-	return text.String()
+	return Hooks{Dir: dir, Text: text.String()}
 }
 
 // hooksDigest covers the hooks that git would run, through links and core.hooksPath.

@@ -47,16 +47,6 @@ func Locate(dir string) (Place, error) {
 	}
 }
 
-// Hooks returns the folder from which git runs hooks, or "".
-func (p Place) Hooks() string {
-	// gitAt overrides this setting to turn hooks off, so it is read from the repository's files alone.
-	output, _ := gitAt(p.Root).run("", "config", "--local", "--includes", "--type=path", "--get", "core.hooksPath")
-	if len(output) == 0 || !p.usesGit() {
-		return ""
-	}
-	return follow(p.Root, output)
-}
-
 func (p Place) usesGit() bool { return p.CommonDir != "" && p.Unknown == "" }
 
 // isLinked reports whether the work tree was added to the repository with `git worktree`.
