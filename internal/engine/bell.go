@@ -29,12 +29,19 @@ func (e *Engine) ring() {
 	}
 }
 
+// NoBell is the stamp for a sleep that the bell does not end.
+const NoBell = -1
+
 // Sleep returns after a time, or sooner once the bell no longer has the stamp.
 func (e *Engine) Sleep(longest time.Duration, stamp int64) {
 	const (
 		firstLook   = 10 * time.Millisecond
 		slowestLook = 100 * time.Millisecond
 	)
+	if stamp == NoBell {
+		time.Sleep(longest)
+		return
+	}
 	end := time.Now().Add(longest)
 	for nap := firstLook; ; nap = min(2*nap, slowestLook) {
 		time.Sleep(min(nap, time.Until(end)))

@@ -40,7 +40,11 @@ const (
 	workflowTimeout = 10 * time.Second
 )
 
-func (d *decision) agentsPlanned() { d.loop.Calling.Models = d.event.Models }
+// agentsPlanned takes in all the agents that a response has called for, and wakes those that waited to hear of them.
+func (d *decision) agentsPlanned() {
+	d.loop.Calling.Models = d.event.Models
+	d.verdict.Wake = len(d.session.Tickets) > 0
+}
 
 // countArrival takes in an agent that comes to the gate for the first time.
 func (d *decision) countArrival(t *Ticket) {
@@ -67,8 +71,10 @@ func (d *decision) gatheringLeft(t *Ticket) time.Duration {
 	}
 	awaitsReading := d.session.Billing == "" && !d.lacks().PlanWindows
 	isResponding := d.loop.Requesting && within(t.Since, d.now, responseTimeout)
-	if isResponding && (awaitsReading || mayBeAsked && !t.Workflow) {
-		return gatherTime
+	awaitsOthers := mayBeAsked && !t.Workflow && d.loop.Calling.Models == nil
+	if isResponding && (awaitsReading || awaitsOthers) {
+		// The response's end wakes it, so it need look ever less often.
+		return max(gatherTime, d.now.Sub(t.Since))
 	}
 	return 0
 }

@@ -94,7 +94,10 @@ func (d *decision) enqueue(t *Ticket) {
 		d.countNewAgent(t, false)
 	}
 	t.Queued = true
-	d.pool.enqueue(d.placeInQueue())
+	place := d.placeInQueue()
+	d.pool.enqueue(place)
+	// Each agent's end wakes the queue. Those far back would only look and sleep again.
+	d.verdict.Undisturbed = int64(d.pool.position(place)) >= max(manyAtOnce, place.Limit)
 }
 
 // countNewAgent counts the start of an agent that has passed the gate or joined the queue.

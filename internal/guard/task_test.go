@@ -262,7 +262,7 @@ func TestApprovedWorkflowFinishesWithNobodyThere(t *testing.T) {
 }
 
 func TestCeilingParksTheTaskAndAYesSetsANewOne(t *testing.T) {
-	main := newWorld(t, "BUDGET_USD=0").attended().able()
+	main := newWorld(t).attended().able()
 	f := main.workflow(100)
 	f.each = 3
 	f.asked().says("A yes holds up to $99.").answer(Yes)
@@ -277,7 +277,7 @@ func TestCeilingParksTheTaskAndAYesSetsANewOne(t *testing.T) {
 }
 
 func TestNoAtTheCeilingEndsTheTaskAndSaysHowMuchRan(t *testing.T) {
-	main := newWorld(t, "BUDGET_USD=0").attended().able()
+	main := newWorld(t).attended().able()
 	f := main.workflow(100)
 	f.each = 3
 	f.asked().answer(Yes)
@@ -288,7 +288,7 @@ func TestNoAtTheCeilingEndsTheTaskAndSaysHowMuchRan(t *testing.T) {
 }
 
 func TestLaterPhaseAsksOnlyIfItWouldPassTheCeiling(t *testing.T) {
-	f := newWorld(t, "BUDGET_USD=0").attended().able().workflow(30)
+	f := newWorld(t).attended().able().workflow(30)
 	f.asked().answer(Yes)
 	f.ends(30, 1)
 	f.phase(10)

@@ -164,6 +164,9 @@ func (b *Bridge) reply(event *guard.Event) (reply Reply) {
 		reply.Verdict = b.Engine.Unjudged(event, err)
 		reply.Unguarded = err.Error()
 	}
+	if reply.Undisturbed {
+		bell = engine.NoBell
+	}
 	if reply.RetryMS > 0 {
 		reply.Sleep = []string{"sleep", strconv.FormatInt(reply.RetryMS, 10), strconv.FormatInt(bell, 10)}
 	}

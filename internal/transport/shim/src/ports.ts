@@ -53,4 +53,8 @@ export type Person = {
   showBand?(band: string | undefined): void
   /** Opens a dialog, and never rejects. */
   ask?(question: Question): Promise<Answer>
+  /** Takes the open dialog off the screen. What its `ask` then resolves to is ignored. */
+  closeDialog?(): void
+  /** Takes a typed answer that no call will bring to the model: sends it as a prompt, or else keeps it for them. */
+  takeTyped?(text: string, shouldSend: boolean): Promise<void>
 }

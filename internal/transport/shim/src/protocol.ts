@@ -3,7 +3,9 @@
 export type Event = { kind: string; loop?: string; ticket?: string } & Record<string, unknown>
 
 /** An event that comes before spend. Its ticket names it for as long as it waits. */
-export type Gate = Event & { ticket: string }
+export type Gate = Event & { ticket: string; can?: Abilities }
+
+export type Abilities = { switch?: boolean; compact?: boolean; close?: boolean }
 
 export type Question = { text: string; options: { label: string; choice: string }[] }
 
@@ -19,6 +21,12 @@ export type Reply = {
   question?: Question
   /** The arguments with which the binary sleeps: a command, the milliseconds, and more. */
   sleep?: string[]
+  model?: string
+  compact_first?: boolean
+  gather?: boolean
+  failed?: boolean
+  moot?: boolean
+  typed?: 'send' | 'keep'
   band?: string
   reasons?: { rule: string }[]
   mark?: string

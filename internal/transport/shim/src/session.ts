@@ -14,8 +14,8 @@ export class Session {
   /** The ids of the running agents, and the tickets in hand. A tick lets the guard drop all others. */
   readonly open = new Set<string>()
 
-  /** The ticket whose question is on the screen. */
-  private askingTicket: string | undefined
+  /** The question on the screen, with the ticket that asked it. */
+  private dialog: { ticket: string } | undefined
   /** What the person typed into the last dialog. Only the gates that were waiting then pass it on. */
   private typed: { text: string; tickets: Set<string> } | undefined
   private isTicking = false
@@ -45,9 +45,11 @@ export class Session {
     if (this.id) this.client.tell(this.stamped(event))
   }
 
-  ask(event: Event): Promise<Reply> {
-    if (!this.id) return Promise.resolve({ action: 'allow' })
-    return this.client.ask(this.stamped(event))
+  async ask(event: Event): Promise<Reply> {
+    if (!this.id) return { action: 'allow' }
+    const reply = await this.client.ask(this.stamped(event))
+    this.closeDialogIfMoot(reply)
+    return reply
   }
 
   /** Keeps the slots of working agents, mends lost events, refreshes the band, and tries a silent guard. */
@@ -55,10 +57,11 @@ export class Session {
     this.isTickDue = this.isTicking
     if (this.isTicking || !this.id) return
     const open = [...this.open]
-    if (this.askingTicket) open.push(this.askingTicket)
+    if (this.dialog) open.push(this.dialog.ticket)
     this.isTicking = true
     const reply = await this.client.askQuietly(this.stamped({ kind: 'tick', open }))
     this.isTicking = false
+    this.closeDialogIfMoot(reply)
     if (this.id) await this.client.show(reply)
     if (this.isTickDue) void this.tick()
   }
@@ -83,7 +86,7 @@ export class Session {
     this.open.add(gate.ticket)
     try {
       for (;;) {
-        reply = await this.ask(this.withTypedText(gate))
+        reply = await this.ask(this.completed(gate))
         if (reply.note) notes.add(reply.note)
         if (!reply.sleep || waiter.signal.aborted) break
         if (reply.question) this.openDialog(gate.ticket, reply.question)
@@ -121,19 +124,33 @@ export class Session {
     return { session: this.id, attended: this.client.person.isPresent, ...event }
   }
 
-  private withTypedText(gate: Gate): Gate {
-    return this.typed?.tickets.has(gate.ticket) ? { ...gate, text: this.typed.text } : gate
+  /** Adds to a gate what the dialog can do, and what was typed into it while the gate waited. */
+  private completed(gate: Gate): Gate {
+    const { person } = this.client
+    const whole = person.isPresent && person.closeDialog ? { ...gate, can: { ...gate.can, close: true } } : gate
+    const readsTyped = gate.kind !== 'prompt' && this.typed?.tickets.has(gate.ticket)
+    return readsTyped ? { ...whole, text: this.typed?.text } : whole
+  }
+
+  private closeDialogIfMoot({ moot }: Reply): void {
+    if (!moot || !this.dialog) return
+    this.dialog = undefined
+    this.client.person.closeDialog?.()
   }
 
   /** The dialog outlives the hook that opened it, since a late answer counts. */
   private openDialog(ticket: string, question: Question): void {
     const { person, runtime } = this.client
-    this.askingTicket = ticket
+    const dialog = { ticket }
+    this.dialog = dialog
     runtime.detach(async () => {
-      const answer: Answer = person.ask ? await person.ask(question) : { choice: 'unavailable' }
-      if (answer.text !== undefined) this.typed = { text: answer.text, tickets: new Set(this.open) }
-      this.askingTicket = undefined
-      await this.ask({ kind: 'answer', ticket, choice: answer.choice })
+      if (this.dialog !== dialog) return
+      const { choice, text }: Answer = person.ask ? await person.ask(question) : { choice: 'unavailable' }
+      if (this.dialog !== dialog && text === undefined) return
+      if (text !== undefined) this.typed = { text, tickets: new Set(this.open) }
+      if (this.dialog === dialog) this.dialog = undefined
+      const { typed } = await this.ask({ kind: 'answer', ticket, choice })
+      if (typed && text !== undefined) await person.takeTyped?.(text, typed === 'send')
     })
   }
 }

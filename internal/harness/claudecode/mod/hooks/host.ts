@@ -21,7 +21,14 @@ export type Host = {
   setBackgroundTimeout(ms: string): Promise<unknown>
   /** Names this session as the parent of the processes that its commands start. */
   setParentMark(mark: string): Promise<unknown>
+  /** How many agents a workflow runs at once, if that has been set. Undefined unsets it. */
+  workflowCap(): Promise<string | undefined>
+  setWorkflowCap(cap: string | undefined): Promise<unknown>
+  /** The context at which the client compacts by itself, if that has been set. */
+  compactWindow(): Promise<string | undefined>
+  setCompactWindow(tokens: string | undefined): Promise<unknown>
 
+  version(): Promise<string>
   sessionId(): Promise<string>
   usage(): ReturnType<Engine['session']['usage']>
   /** Whether a desktop app or an editor shows the session. */
@@ -34,12 +41,16 @@ export type Host = {
   /** Resolves to whether the conversation was compacted. */
   compact(): Promise<boolean>
   abortTurn(turnId: string): Promise<unknown>
+  /** Ends an agent at once, and resolves to whether the client could. */
+  stopTask(agent: string): Promise<boolean>
 
   readPromptBox(): Promise<string>
   clearPromptBox(): Promise<unknown>
   insertIntoPromptBox(text: string): Promise<unknown>
   /** Sends a prompt as the person, and resolves to whether it was taken. */
   submitPrompt(text: string): Promise<boolean>
+  /** Sends a prompt as the mod, once the present turn has ended. */
+  queuePrompt(text: string): void
 
   /** Resolves to the chosen label, or to what the person typed. */
   ask(text: string, labels: string[]): Promise<string>

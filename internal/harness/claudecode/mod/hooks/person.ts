@@ -1,6 +1,6 @@
 // Shows the person what the model must not read, and asks them the guard's questions.
 
-import type { Host } from './host'
+import { type Host, NAME } from './host'
 import type { Answer, Person } from './ports'
 import type { Question } from './protocol'
 import { Stderr } from './stderr'
@@ -8,11 +8,15 @@ import { Stderr } from './stderr'
 /** The ways in which a dialog fails differ only in the error's text. */
 const DISMISSED = /doesn't want to proceed|wants to clarify|interrupt|cancel/i
 
+const PUT_BACK_MS = 500
+
 export class ClaudePerson implements Person {
   isPresent = false
   /** The status line above the prompt. */
   band: string | undefined
   readonly stderr: Stderr
+  /** Ends the call that shows the open dialog. */
+  private endDialog: (() => void) | undefined
 
   constructor(private readonly host: Host) {
     this.stderr = new Stderr(host.run)
@@ -47,5 +51,26 @@ export class ClaudePerson implements Person {
     } catch (error) {
       return { choice: DISMISSED.test(String(error)) ? 'dismissed' : 'unavailable' }
     }
+  }
+
+  closeDialog(): void {
+    this.endDialog?.()
+  }
+
+  /** Settles as the call that shows a dialog does. A denial in its place takes the dialog off the screen. */
+  untilClosed<T>(dialog: Promise<T>): Promise<T | { deny: string }> {
+    const closed = new Promise<{ deny: string }>(resolve => {
+      this.endDialog = () => resolve({ deny: NAME })
+    })
+    return Promise.race([dialog, closed])
+  }
+
+  async takeTyped(text: string, shouldSend: boolean): Promise<void> {
+    const isSent = shouldSend && (await this.host.submitPrompt(text).catch(() => false))
+    if (isSent) return
+    // A prompt that was held goes back into the box first.
+    await this.host.sleep(PUT_BACK_MS)
+    const separator = (await this.host.readPromptBox()) === '' ? '' : '\n'
+    await this.host.insertIntoPromptBox(separator + text)
   }
 }

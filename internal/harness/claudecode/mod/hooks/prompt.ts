@@ -2,6 +2,8 @@
 
 import type { Args, EventResult, Next } from 'claude-code'
 
+import { compactBeforeRequest } from './compaction'
+import { ENDED_EARLY, expectFailingTurn, failRun } from './exit'
 import { type Guard, startedGuard, waiterOf } from './guard'
 import { type Host, NAME } from './host'
 import { withNotes } from './translate'
@@ -17,8 +19,12 @@ export async function onPrompt(
   next: Next<'prompt.submit'>,
 ): Promise<EventResult<'prompt.submit'>> {
   const guard = await startedGuard(host)
-  const { context } = await host.usage()
   const isResentByGuard = e.origin.kind === 'plugin' && e.origin.name === NAME
+  if (isResentByGuard && e.text === ENDED_EARLY) {
+    expectFailingTurn()
+    return next(e)
+  }
+  const { context } = await host.usage()
   const gate = {
     kind: 'prompt',
     ticket: guard.client.newTicket(),
@@ -27,14 +33,18 @@ export async function onPrompt(
     slash: e.command?.name,
     mid_turn: e.turnId !== undefined,
     context: context.tokens,
+    can: { compact: true },
   }
   const reply = await guard.session.pass(gate, waiterOf(host, next.signal))
+  if (reply.compact_first) await compactBeforeRequest(host, undefined)
   if (reply.action === 'allow') return next(reply.note ? { ...e, context: withNotes(e.context, reply.note) } : e)
   if (reply.action === 'compact') {
     guard.client.runtime.detach(() => compactThenSend(host, guard, e))
   } else if (e.origin.kind === 'composer') {
     // A prompt that no rule dropped was meant for the guard itself.
     host.after(DROP_DELAY_MS, () => (reply.reasons ? putBack(host, e.text) : host.clearPromptBox()))
+  } else if (e.origin.kind === 'sdk' && reply.reasons) {
+    await failRun(host, guard, reply.text ?? '')
   }
   return { drop: reply.text ?? NAME }
 }

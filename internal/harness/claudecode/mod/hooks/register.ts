@@ -3,10 +3,12 @@
 
 import type { EngineInterface, Register } from 'claude-code'
 
+import { isStoppedAgent, onAgentSpawn } from './agents'
 import { onCommand } from './command'
+import { onCompact } from './compaction'
 import { currentGuard, onSessionEnd, startedGuard } from './guard'
 import { type Host, NAME } from './host'
-import { isStoppedAgent, onAgentSpawn, onCompact, onToolCall, onTurnComplete, onTurnStep } from './loops'
+import { onToolCall, onTurnComplete, onTurnStep } from './loops'
 import type { Child } from './ports'
 import { onPrompt } from './prompt'
 
@@ -86,7 +88,12 @@ function hostOf($: EngineInterface): Host {
     backgroundTimeout: () => $.env.get('CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS'),
     setBackgroundTimeout: ms => $.env.set('CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS', ms),
     setParentMark: mark => $.env.set('AGENT_GUARD_PARENT', mark),
+    workflowCap: () => $.env.get('CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS'),
+    setWorkflowCap: cap => $.env.set('CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS', cap),
+    compactWindow: () => $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW'),
+    setCompactWindow: tokens => $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', tokens),
 
+    version: () => $.session.version().then(({ version }) => version),
     sessionId: () => $.session.id(),
     usage: () => $.session.usage(),
     hasSurface: () => $.session.surfaces().then(surfaces => surfaces.length > 0),
@@ -98,11 +105,13 @@ function hostOf($: EngineInterface): Host {
     },
     compact: () => $.session.compact({}).then(compacted => compacted.skip === undefined),
     abortTurn: turnId => $.turn.abort({ turnId }),
+    stopTask: id => $.tool.call({ tool: 'TaskStop', task_id: id }).then(ran => !ran.isError && ran.deny === undefined),
 
     readPromptBox: () => $.prompt.read().then(box => box.text),
     clearPromptBox: () => $.prompt.fill({ text: '' }),
     insertIntoPromptBox: text => $.prompt.fill({ text, mode: 'insert' }),
     submitPrompt: text => $.prompt.submit({ text, asUser: true }).then(submitted => submitted.drop === undefined),
+    queuePrompt: text => void $.prompt.submit({ text }).catch(() => {}),
 
     ask: (text, options) => $.ui.ask(text, { header: NAME, options }),
     log: line => $.ui.log(line),

@@ -32,6 +32,14 @@ export function responseEvent(loop: string | undefined, { usage }: TurnStepResul
   }
 }
 
+/** Returns the model of each agent that a response calls for. */
+export function plannedModels({ toolUses }: TurnStepResult, parentModel: string): string[] {
+  return toolUses
+    .filter(use => use.name === 'Agent')
+    .map(use => (use.input as { model?: unknown } | null)?.model)
+    .map(model => (typeof model === 'string' && model !== 'inherit' ? model : parentModel))
+}
+
 export function resultEvent(ticket: string, loop: string | undefined, tool: string, ran: ToolCallResult): Event {
   const failed = ran.isError === true || ran.deny !== undefined
   return { kind: 'result', ticket, loop, text: resultText(tool, ran), failed }
