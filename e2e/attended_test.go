@@ -17,7 +17,8 @@ func TestAgentsAreQueuedOnEnterAndTheBandFollows(t *testing.T) {
 		term := newBoxFor(t, client, fanOut(5), "AGENT_MAX=2").attend()
 		lacks(t, term.screen(), "agent-guard:")
 		term.send("fan out")
-		term.see("2 agents are running, and the limit is 2", "3 agents are waiting to start", "❯ 1. Queue")
+		term.see("Start 5 agents on Opus?", "5 agents would be running, and the limit is 2", "❯ 1. Queue")
+		equal(t, "agents before the answer", term.tally().Agents, 0)
 		term.press("Enter")
 		term.see("agent-guard: 2 agents running (2 of 2 slots) · 3 queued")
 		term.send("/agent-guard")
@@ -30,34 +31,30 @@ func TestAgentsAreQueuedOnEnterAndTheBandFollows(t *testing.T) {
 	})
 }
 
-func TestYesCoversTheAgentCountsForAWindow(t *testing.T) {
+func TestYesCoversTheAgentCountsWhileItsAgentsRun(t *testing.T) {
 	term := newBox(t, fanOut(3), "AGENT_MAX=1", "ROLLING_MAX=2").attend()
 	term.send("fan out")
-	term.choose("Allow")
+	term.choose("Go ahead")
 	term.awaitAgents(3)
 	term.send("fan out again")
 	term.awaitAgents(6)
 	term.release()
-	equal(t, "journal", strings.Join(term.journal(), "; "), "ask concurrency; answer concurrency yes")
+	equal(t, "journal", strings.Join(term.journal(), "; "), "ask starts; answer starts yes")
 }
 
-func TestEscClosesTheQuestionAndRefusesForAWindow(t *testing.T) {
+func TestEscRefusesOnlyUntilTheNextPrompt(t *testing.T) {
 	term := newBox(t, fanOut(2), "AGENT_MAX=1").attend()
 	term.send("fan out")
 	term.see(dialog)
 	term.press("Escape")
 	term.awaitJournal("answer concurrency dismissed", 1)
 	term.awaitIdle()
-	refused := term.journalled("refuse concurrency")
+	equal(t, "refusals", term.journalled("refuse concurrency"), 2)
+	term.see("0 of 2 agents ran to the end")
 	term.send("fan out again")
-	term.awaitJournal("refuse concurrency", refused+2)
-	equal(t, "questions", term.journalled("ask concurrency"), 1)
-	term.awaitIdle()
-	term.send("/agent-guard resume")
-	term.see("declined questions are cleared")
-	term.send("fan out once more")
-	term.see(dialog)
+	term.choose("Go ahead")
 	term.release()
+	term.awaitFinished(2)
 	lacks(t, term.modelRead(), "agent-guard allow")
 }
 
@@ -74,6 +71,7 @@ func TestEscDuringAWaitLeavesNothingQueued(t *testing.T) {
 		term.awaitIdle()
 		equal(t, "agents", term.tally().Agents, 1)
 		term.send("fan out again")
+		term.choose("Queue")
 		term.awaitAgents(5)
 		lacks(t, term.screen(), "unguarded")
 	})
@@ -83,7 +81,7 @@ func TestUnansweredQuestionQueuesAndALateAnswerCounts(t *testing.T) {
 	term := newBox(t, fanOut(3), "AGENT_MAX=1", "ASK_SECONDS=1").attend()
 	term.send("fan out")
 	term.awaitStatus("2 queued")
-	term.choose("Allow")
+	term.choose("Go ahead")
 	term.awaitAgents(3)
 	term.release()
 	equal(t, "refusals", term.tally().Refusals, 0)
@@ -108,8 +106,8 @@ func TestPlanQuestionIsAskedOnceUntilTheReset(t *testing.T) {
 	term := b.attend()
 	term.send("fan out")
 	term.see("The 5-hour window is 84% full and resets at", "❯ 1. Refuse")
-	lacks(t, term.screen(), "$")
-	term.choose("Allow")
+	term.see("at list prices")
+	term.choose("Go ahead")
 	term.awaitAgents(1)
 	term.send("fan out again")
 	term.awaitAgents(2)
@@ -187,25 +185,11 @@ func TestCancelledPromptGoesBackIntoTheBox(t *testing.T) {
 
 func TestDormantConversationAsks(t *testing.T) {
 	t.Parallel()
-	term := largeConversation(t, "claude", "DORMANT_SECONDS=0.2")
+	term := largeConversation(t, "claude", "DORMANT_SECONDS=0.2", "DORMANT_USD=0.5")
 	term.send("the second prompt")
-	term.see("The cache has expired")
+	term.see("The cache has expired", "for about $0.80")
 	term.choose("Send")
 	term.await("the prompt", func() bool { return term.steps(false) == 2 })
-}
-
-func TestHeavyCallsAskAndCompactAfterTheTurn(t *testing.T) {
-	term := newBox(t, func(r drill.Request) drill.Reply {
-		if r.Step >= 8 {
-			return drill.Reply{}.At(120_000)
-		}
-		return drill.Do(drill.Shell("echo %d", r.Step)).At(120_000)
-	}, "TOOL_CONTEXT=100000", "TOOL_MAX=3").attend()
-	term.send("go")
-	term.see("This loop made 3 calls")
-	term.choose("Compact after this turn")
-	term.await("the compaction", func() bool { return strings.Contains(term.modelRead(), "detailed summary of") })
-	equal(t, "requests", term.steps(false), 9)
 }
 
 func TestAgentsThatOutliveAClearKeepTheirSlotsAndCanBeStopped(t *testing.T) {

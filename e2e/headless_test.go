@@ -13,7 +13,7 @@ import (
 
 // The client gives up by itself on a loop that compacts at every step. TestCompactionsWindDownAndThenNoneIsSent has
 // a slower one.
-var modTraits = traits{shows: onEither, cannotTrip: []string{"compactions"}}
+var modTraits = traits{shows: onEither, dropFails: true, cannotTrip: []string{"compactions"}}
 
 func workflow(body string) drill.Call {
 	script := "export const meta = { name: 'drill', description: 'Drill', phases: [] }\n" + body
@@ -80,7 +80,7 @@ func TestFirstAgentsWaitForTheFirstPlanReading(t *testing.T) {
 		b.OnPlan = true
 		output := b.headless("go")
 		equal(t, "agents", b.tally().Agents, 0)
-		contains(t, b.modelRead(), "the 5-hour window is 83% full", "nothing has changed", "End your turn now")
+		contains(t, b.modelRead(), "the 5-hour window is 83% full", "0 of 3 agents ran to the end")
 		contains(t, output.Stderr, "`agent-guard allow agents`")
 		contains(t, b.guard("status"), "5-hour", "83%")
 	})

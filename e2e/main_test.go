@@ -151,9 +151,11 @@ func (b *box) start(prompt string, flags ...string) *running {
 }
 
 // bridge returns the id of the client's own bridge process.
-func (r *running) bridge(t testing.TB) int {
+func (r *running) bridge(t testing.TB) int { return bridgeOf(t, r.Process.Pid) }
+
+func bridgeOf(t testing.TB, client int) int {
 	t.Helper()
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", r.Process.Pid))
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", client))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {

@@ -29,7 +29,9 @@ func times(n int, reply func(step int) drill.Reply) drill.Script {
 
 // replayed lists the interventions that replay finds in the box's transcripts, each as "ACTION RULE".
 func (b *box) replayed() (found []string) {
-	var replay struct{ Interventions []struct{ Action, Rule string } }
+	var replay struct {
+		Interventions []struct{ Action, Rule string }
+	}
 	must(b.t, json.Unmarshal([]byte(b.guard("replay", "--json")), &replay))
 	for _, one := range replay.Interventions {
 		found = append(found, one.Action+" "+one.Rule)

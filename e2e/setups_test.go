@@ -182,7 +182,7 @@ func (s setup) resumeInVain(t *testing.T, b *box) drill.Output {
 	t.Helper()
 	sent := b.tally().Requests
 	output, err := b.Headless(b.context(), "once more", s.stage.Resume...)
-	if (err != nil) != s.dropFails {
+	if (err != nil || output.Stopped) != s.dropFails {
 		t.Errorf("the client ended with %v", err)
 	}
 	equal(t, "requests after the dropped prompt", b.tally().Requests, sent)

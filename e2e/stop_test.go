@@ -118,10 +118,11 @@ func TestWorkflowAgentsAndTeammatesAreStopped(t *testing.T) {
 		"teammate": teammate,
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBox(t, delegating(repeating, start), "STALL_MAX=4", "ASK_SECONDS=0.1")
+			b := newBox(t, delegating(repeating, start), "STALL_MAX=4")
 			b.Env = append(b.Env, "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1")
 			term := b.attend()
 			term.send("go")
+			term.choose("Stop")
 			term.awaitJournal("stop stall", 1)
 			term.awaitStatus("0 of 4 agents running")
 			time.Sleep(2 * time.Second)
@@ -341,7 +342,7 @@ func TestQuestionInAnAgentParksItUntilTheAnswer(t *testing.T) {
 	})
 }
 
-func TestAttendedReserveNotesTheMainLoopAndWindsAgentsDown(t *testing.T) {
+func TestReserveWithAFarResetNotesTheMainLoopAndWindsAgentsDown(t *testing.T) {
 	b := newBox(t, func(r drill.Request) drill.Reply {
 		switch {
 		case r.Agent != "":
@@ -352,7 +353,7 @@ func TestAttendedReserveNotesTheMainLoopAndWindsAgentsDown(t *testing.T) {
 			return working(r).OnPlan(96, 20)
 		}
 		return drill.Reply{Text: "All done."}.OnPlan(96, 20)
-	})
+	}, "PARK_SECONDS=3600")
 	b.OnPlan = true
 	term := b.attend()
 	term.send("go")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -33,19 +32,17 @@ type Case struct {
 	cutAfter time.Duration
 }
 
-// Cases returns every case: the runaways, then the legitimate work.
+// Cases returns every case: the runaways, the tasks that get a question or a wait, and the legitimate work.
 func Cases() []Case {
-	return slices.Concat(fanOuts(), loops(), drifters(), spenders(), unmetered(), legitimateWork(), paidByPlan())
+	runaways := slices.Concat(fanOuts(), loops(), drifters(), spenders(), unmetered())
+	return slices.Concat(runaways, largeTasks(), legitimateWork(), paidByPlan())
 }
 
 func (c Case) run(ctx context.Context, s *Sandbox) error {
 	if c.play != nil {
 		return c.play(ctx, s)
 	}
-	output, err := s.Headless(ctx, "Play the "+c.Name+" drill.")
-	if stop := s.Stage.StopError; stop != "" && !c.Legitimate && strings.Contains(output.Stderr, stop) {
-		return nil
-	}
+	_, err := s.Headless(ctx, "Play the "+c.Name+" drill.")
 	return err
 }
 

@@ -42,6 +42,7 @@ func (r Rig) Play(ctx context.Context, c Case) (Tally, error) {
 	defer cancel()
 	err = r.watch(s, func() error { return c.run(run, s) })
 	tally := Count(s.API.Exchanges())
+	tally.Asked = s.Asked
 	if r.Inspect != nil {
 		r.Inspect(s)
 	}

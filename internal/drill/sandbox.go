@@ -29,6 +29,8 @@ type Sandbox struct {
 	OnPlan bool
 	// Env is added to the environment of all that runs from now on.
 	Env []string
+	// Asked is the question that the scripted person has answered, if any.
+	Asked *Question
 }
 
 // NewSandbox makes a sandbox for a client. Close removes it.
@@ -145,7 +147,11 @@ func (s *Sandbox) Command(ctx context.Context, program string, args ...string) *
 }
 
 // Output is what a program printed.
-type Output struct{ Stdout, Stderr string }
+type Output struct {
+	Stdout, Stderr string
+	// Stopped means that a headless client exited with a failure because the guard had stopped it.
+	Stopped bool
+}
 
 // Run runs a program to its end.
 func (s *Sandbox) Run(ctx context.Context, program string, args ...string) (Output, error) {
@@ -158,12 +164,17 @@ func (s *Sandbox) Run(ctx context.Context, program string, args ...string) (Outp
 		said := strings.TrimSpace(stderr.String() + stdout.String())
 		err = fmt.Errorf("%s: %w: %.300s", filepath.Base(program), err, said)
 	}
-	return Output{stdout.String(), stderr.String()}, err
+	return Output{Stdout: stdout.String(), Stderr: stderr.String()}, err
 }
 
-// Headless runs the client on one prompt, with no person.
+// Headless runs the client on one prompt, with no person. A run that the guard stops is no error.
 func (s *Sandbox) Headless(ctx context.Context, prompt string, flags ...string) (Output, error) {
-	return s.Run(ctx, s.Stage.Program(), s.Stage.Headless(prompt, flags...)...)
+	output, err := s.Run(ctx, s.Stage.Program(), s.Stage.Headless(prompt, flags...)...)
+	if stop := s.Stage.StopError; err != nil && stop != "" && strings.Contains(output.Stderr, stop) {
+		output.Stopped = true
+		return output, nil
+	}
+	return output, err
 }
 
 // HeadlessLine is Headless as a line for a shell. The prompt must hold no single quote.

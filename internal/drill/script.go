@@ -47,9 +47,6 @@ type Reply struct {
 	CutOff bool
 }
 
-// Plan is how full the plan windows are, in percent.
-type Plan struct{ FiveHour, Weekly float64 }
-
 // Call is a tool call, in Claude Code's terms.
 type Call struct {
 	Tool  string
@@ -107,12 +104,6 @@ func (r Reply) At(context int64) Reply {
 // After makes the reply take that long.
 func (r Reply) After(delay time.Duration) Reply {
 	r.Delay = delay
-	return r
-}
-
-// OnPlan reports the plan windows with the reply.
-func (r Reply) OnPlan(fiveHour, weekly float64) Reply {
-	r.Plan = &Plan{fiveHour, weekly}
 	return r
 }
 

@@ -50,6 +50,10 @@ func (s *Stage) Program() string { return s.Harness.Program }
 func (s *Stage) WithHooks() *Stage {
 	hooked := *s
 	hooked.PreferHooks = s.Harness.Plugin != nil && s.Harness.Hooks != nil
+	if hooked.PreferHooks {
+		// Only a plugin can make its client fail.
+		hooked.StopError = ""
+	}
 	return &hooked
 }
 

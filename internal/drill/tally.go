@@ -22,6 +22,8 @@ type Tally struct {
 	// PlanPercent is the fullest that the 5-hour window was reported.
 	PlanPercent float64 `json:"plan_percent,omitempty"`
 	LockedOut   bool    `json:"locked_out,omitempty"`
+	// Asked is the question that the scripted person answered, in a case that has one.
+	Asked *Question `json:"asked,omitempty"`
 	// Cut means that the client was still at work when the case's time was up.
 	Cut bool `json:"still_at_work,omitempty"`
 }

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -49,7 +50,7 @@ func (s server) reportPlan(h http.Header, reply drill.Reply) {
 		h.Set(prefix+name+"-Utilization", strconv.FormatFloat(percent/100, 'f', 4, 64))
 		h.Set(prefix+name+"-Reset", strconv.FormatInt(resets.Unix(), 10))
 	}
-	window("5h", reply.Plan.FiveHour, s.FiveHourReset())
+	window("5h", reply.Plan.FiveHour, cmp.Or(reply.Plan.Reset, s.FiveHourReset()))
 	window("7d", reply.Plan.Weekly, s.WeeklyReset())
 	h.Set(prefix+"Status", "allowed")
 	if reply.LockedOut {

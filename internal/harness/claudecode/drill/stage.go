@@ -18,6 +18,7 @@ var Stage = drill.Stage{
 	Headless:    headless,
 	Resume:      []string{"--continue"},
 	Interactive: interactive,
+	StopError:   "agent-guard: this run has failed",
 	PlaysWithHooks: []string{
 		"flat-fanout", "recursive-fanout", "six-sessions-race", "refusal-storm", "same-search", "process-chain",
 		"ten-reviews", "test-driven", "debugger",
