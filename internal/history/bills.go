@@ -8,6 +8,7 @@ import (
 
 	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/price"
+	"agent-guard/internal/price/name"
 )
 
 // billedSession is a session whose harness has said what it cost.
@@ -35,11 +36,19 @@ func (h *History) applyBills(models catalogue) {
 	}
 	for _, session := range sessions {
 		for _, model := range slices.Sorted(maps.Keys(session.spends)) {
-			if bill := session.billOf(model); bill.USD > 0 && !models.find(model).Own {
+			if bill := session.billOf(model); outranks(bill, model, models.find(model)) {
 				applyBill(bill, session.spends[model], models)
 			}
 		}
 	}
+}
+
+// outranks reports whether a bill is believed over the price of the model that answered. It is not over the user's
+// own, nor where a gateway put a listed model of another family in place of the one that the harness priced.
+func outranks(bill transcript.Bill, id string, answered price.Model) bool {
+	isListed := answered.Known() && !answered.Guess
+	isReplaced := isListed && name.Parse(id).Family != name.Parse(bill.Model).Family
+	return bill.USD > 0 && !answered.Own && !isReplaced
 }
 
 // billOf returns the bill of a model that answered, or the zero Bill. One that answered under an alias takes the

@@ -25,6 +25,7 @@ func TestBillsSetTheRateAndCountNothingTwice(t *testing.T) {
 		"a fork's inherited spend":    {bills{bill(opus, 9, 180)}, []string{opus}, "[20]"},
 		"a run that is still going":   {bills{bill(opus, 2, 20)}, []string{"big", "big", "big"}, "[10 10 10]"},
 		"an alias and a title":        {bills{bill(haiku, 1, 5), bill(opus, 2, 40)}, []string{"big", "big"}, "[20 20]"},
+		"a listed model in its place": {bills{bill(opus, 1, 20)}, []string{"kimi-k3"}, "[15]"},
 		"a local model and a title":   {bills{bill(haiku, 1, 5), bill("own", 1, 0)}, []string{"own"}, "[0]"},
 		"a model that no bill covers": {bills{bill(haiku, 1, 5), bill(opus, 2, 40)}, []string{opus, opus, "own"}, "[20 20 0]"},
 	} {
