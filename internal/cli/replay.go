@@ -159,7 +159,7 @@ func (r replayReport) writeRules(p *page) {
 		rows = append(rows, []string{
 			rule.Rule,
 			count(guard.Ask),
-			count(guard.Wait),
+			count(guard.Wait, guard.Park, guard.Compact),
 			count(guard.Refuse, guard.Drop),
 			count(guard.Stop, guard.WindDown),
 			strconv.Itoa(rule.Sessions),

@@ -44,6 +44,7 @@ const (
 func (d *decision) agentsPlanned() {
 	d.loop.Calling.Models = d.event.Models
 	d.verdict.Wake = len(d.session.Tickets) > 0
+	d.verdict.ExpectedUSD = d.waitingWork().usd
 }
 
 // countArrival takes in an agent that comes to the gate for the first time.

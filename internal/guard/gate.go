@@ -163,7 +163,10 @@ func (d *decision) wait(t *Ticket, reasons []Reason) {
 // observe journals what a reason would have done. It takes a question or a stop as answered with yes, so
 // that one condition makes one row.
 func (d *decision) observe(r Reason) {
-	d.record(string(r.Action), r)
+	isSameQuestion := r.Action == Ask && len(only(Ask, d.verdict.Reasons)) > 0 && r.rule().approves
+	if !isSameQuestion {
+		d.record(string(r.Action), r)
+	}
 	d.verdict.Reasons = append(d.verdict.Reasons, r)
 	if r.Action == Ask && r.rule().approves {
 		d.observeApproval(r)
@@ -179,7 +182,7 @@ func (d *decision) observe(r Reason) {
 	d.grant(r.rule(), r.cover)
 }
 
-// observeApproval takes a question about agents as answered with yes. Reasons that trip together share it.
+// observeApproval takes a question about agents as answered with yes.
 func (d *decision) observeApproval(r Reason) {
 	d.approve([]Asked{{r.Rule, r.Fact, r.cover}}, Yes, "")
 	if r.rule().offersNoYes || r.parksUntilReset {

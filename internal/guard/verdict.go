@@ -60,6 +60,8 @@ type Verdict struct {
 	// Spent is what a response cost, and Events how many events the session's root has seen. A job's ledger takes both.
 	Spent  *Spent `json:"-"`
 	Events int64  `json:"-"`
+	// ExpectedUSD is what the agents that were planned are expected to cost. A replay compares it with what they did.
+	ExpectedUSD float64 `json:"-"`
 	// Undisturbed, beside Wait, means that no Wake is worth cutting the sleep short.
 	Undisturbed bool `json:"-"`
 	// Wake means that something that waits may now be able to go on.

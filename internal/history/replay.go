@@ -36,6 +36,7 @@ type RuleReplay struct {
 type Replay struct {
 	Rules         []RuleReplay   `json:"rules"`
 	Interventions []Intervention `json:"interventions"`
+	FanOuts       []FanOut       `json:"fan_outs,omitempty"`
 	OnPlan        int            `json:"sessions_on_a_plan"`
 	// SpendAfter is what sessions spent after their first intervention by any rule.
 	SpendAfter float64 `json:"spend_after_first_upper_bound_usd"`
@@ -110,6 +111,9 @@ func (r *replayer) play(m moment) {
 	switch s.kind {
 	case agentStep:
 		r.describeAgent(l)
+		if len(l.fanOut) > 1 && m.at <= l.calledAt {
+			r.plan(m, l.fanOut)
+		}
 		r.decide(m)
 		r.event.Kind = guard.AgentStarted
 	case requestStep:
@@ -127,9 +131,7 @@ func (r *replayer) describeAgent(agent *loop) {
 	e.Ticket = agent.Agent
 	e.Agent = agent.Agent
 	e.Call = agent.Call
-	if len(agent.requests) > 0 {
-		e.Model = agent.requests[0].Model
-	}
+	e.Model = agent.firstModel()
 }
 
 func (r *replayer) describeResponse(l *loop, s *step) {
@@ -155,7 +157,7 @@ func (r *replayer) charge(s *replayedSession, usd float64) {
 	}
 }
 
-func (r *replayer) decide(m moment) {
+func (r *replayer) decide(m moment) guard.Verdict {
 	s := &r.sessions[m.loop.session.number]
 	verdict := guard.Decide(&r.policy, guard.State{Session: &s.Session, Pool: &r.pool}, &r.event, m.time())
 	for _, record := range verdict.Records {
@@ -164,9 +166,15 @@ func (r *replayer) decide(m moment) {
 			r.record(s, one)
 		}
 	}
+	return verdict
 }
 
-var intervening = []guard.Action{guard.Wait, guard.Ask, guard.Refuse, guard.Drop, guard.WindDown, guard.Stop}
+var intervening = []guard.Action{
+	guard.Wait, guard.Park, guard.Compact, guard.Ask, guard.Refuse, guard.Drop, guard.WindDown, guard.Stop,
+}
+
+// delaying is the actions after which work goes on by itself.
+var delaying = []guard.Action{guard.Wait, guard.Park, guard.Compact}
 
 // InterventionOf returns a journal row as an intervention, if it is one.
 func InterventionOf(record guard.Record) (Intervention, bool) {
@@ -178,7 +186,7 @@ func InterventionOf(record guard.Record) (Intervention, bool) {
 		Action:     action,
 		Step:       record.Step,
 		InAgent:    record.Agent,
-		Interrupts: action != guard.Wait,
+		Interrupts: !slices.Contains(delaying, action),
 	}
 	return one, slices.Contains(intervening, action)
 }

@@ -35,6 +35,8 @@ type loop struct {
 	// parent is the agent that started this one, and calledAt when it did, if that is known.
 	parent   string
 	calledAt int64
+	// fanOut is, in the first of the agents that one response called for, all of them.
+	fanOut []*loop
 }
 
 // Timeline orders the history's steps. It must have been scanned with Steps.
@@ -120,8 +122,12 @@ func linkAgents(loops []*loop) {
 		}
 	}
 	for _, caller := range loops {
+		var ofResponse []*loop
 		for i := range caller.steps {
 			s := &caller.steps[i]
+			if s.kind == requestStep {
+				ofResponse = nil
+			}
 			if s.kind != callStep {
 				continue
 			}
@@ -130,6 +136,8 @@ func linkAgents(loops []*loop) {
 				if agent != caller {
 					agent.calledAt = s.at
 					agent.parent = cmp.Or(agent.parent, caller.Agent)
+					ofResponse = append(ofResponse, agent)
+					ofResponse[0].fanOut = ofResponse
 				}
 			}
 		}
