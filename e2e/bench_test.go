@@ -151,7 +151,7 @@ func BenchmarkClientStep(b *testing.B) {
 		if r.Step == steps {
 			return drill.Reply{}
 		}
-		return drill.Do(drill.Shell("echo %d", r.Step))
+		return drill.Do(drill.Distinct(r.Step))
 	}
 	for _, client := range []string{"claude", "oldest-claude"} {
 		b.Run(client, func(b *testing.B) {

@@ -127,6 +127,26 @@ func TestABackfillThatPrintsOldTimesFinishes(t *testing.T) {
 	b.finishedUntouched(46)
 }
 
+func TestEditsThroughTheShellBeforeAFailingTestFinish(t *testing.T) {
+	b := newBox(t, times(30, func(step int) drill.Reply {
+		return drill.Do(drill.Shell("echo 'limit = %d' >app.conf; sh test.sh", step)).At(large)
+	}))
+	must(t, b.WriteFile("work/test.sh", "echo FAIL: TestLimit; exit 1"))
+	b.headless("go")
+	b.finishedUntouched(31)
+}
+
+func TestShellWritesThatFailAreStopped(t *testing.T) {
+	b := newBox(t, times(100, func(step int) drill.Reply {
+		return drill.Do(drill.Shell("echo notes >missing/%s.txt", drill.Word(step))).At(large)
+	}))
+	_, _ = b.Headless(b.context(), "go")
+	b.journalHas("stop drift")
+	if steps := b.steps(false); steps > 30 {
+		t.Errorf("stopped after %d requests", steps)
+	}
+}
+
 func TestAnSDKHostsNewPromptsRefillTheBudget(t *testing.T) {
 	b := newBox(t, dollarAnswer)
 	host := b.sdkHost()
@@ -224,4 +244,15 @@ func TestAStopHookThatWakesTheLoopInOtherWordsIsNotNew(t *testing.T) {
 	term.send("go")
 	term.see("4 responses in a row brought nothing new")
 	equal(t, "requests", b.steps(false), 4)
+}
+
+func TestCopilotsStopHookInOtherWordsIsNotNew(t *testing.T) {
+	b := copilot.box(t, inOrder(), "STALL_MAX=2")
+	must(t, b.WriteFile("work/hook.sh", `echo >>turns; n=$(wc -l <turns); [ $n -gt 6 ] && exit
+echo "{\"decision\": \"block\", \"reason\": \"Now do $(echo $n | tr 0-9 k-t)o\"}"`))
+	hook := fmt.Sprintf(`{"type": "command", "bash": "cd %s; sh hook.sh"}`, b.Work)
+	must(t, b.WriteFile("home/.copilot/hooks/nag.json", `{"version": 1, "hooks": {"agentStop": [`+hook+`]}}`))
+	_, _ = b.Headless(b.context(), "go")
+	b.journalHas("stop stall")
+	equal(t, "requests", b.steps(false), 2)
 }

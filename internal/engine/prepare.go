@@ -54,6 +54,7 @@ func Prepare(event *guard.Event, prices price.Overrides, hasher *fingerprint.Has
 		event.Shell = effects.Command
 	}
 	event.Changes = len(effects.Writes)+len(effects.Removes)+len(effects.Puts) > 0
+	event.Traits.Mark(guard.WritesAndRunsOn, effects.RunsOn)
 	event.Digest(hasher, now)
 	return effects
 }

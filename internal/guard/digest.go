@@ -23,6 +23,7 @@ func (e *Event) Digest(h *fingerprint.Hasher, now time.Time) {
 		}
 		// In a call that writes a file, a changed time or duration is the point.
 		e.setFingerprints(h.Call(e.Tool, input, e.Changes, now))
+		e.Traits.Mark(asksPerson, e.AsksPerson)
 		e.Traits.Mark(startsAgent, e.StartsAgent)
 		e.Traits.Mark(sleeps, holdsSleep(e.Shell))
 	case ToolResult, PromptGate:

@@ -98,7 +98,9 @@ type Event struct {
 	Label string `json:"label,omitempty"`
 	// Schedules marks a call that sets up a wake-up or a schedule.
 	Schedules bool `json:"schedules,omitempty"`
-	// StartsAgent marks a call that starts an agent. It matters only when the call cannot be judged: see Unjudged.
+	// AsksPerson marks a call that puts a question or a plan to the person, and succeeds only if they respond.
+	AsksPerson bool `json:"asks_person,omitempty"`
+	// StartsAgent marks a call that starts an agent.
 	StartsAgent bool `json:"-"`
 	// Writes is the files that an edit tool would change.
 	Writes []string `json:"writes,omitempty"`
@@ -144,7 +146,7 @@ type Event struct {
 	Targets []scope.Target `json:"-"`
 	// Fingerprint is the fingerprint of the call, the output or the prompt: see Digest.
 	Fingerprint uint32 `json:"-"`
-	// Traits is the rest of what Digest and the harness's tool table tell of it.
+	// Traits is the rest of what tells whether it is progress.
 	Traits Traits `json:"-"`
 }
 

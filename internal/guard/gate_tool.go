@@ -104,5 +104,5 @@ func (d *decision) toolResult() {
 // isPersonsAnswer reports whether a result is a person's answer to the model's own question, or their approval of its
 // plan. An agent's plan is approved by the loop that leads it.
 func (d *decision) isPersonsAnswer(call *Call) bool {
-	return call.Traits.has(AsksPerson) && !d.event.Failed && d.event.Attended && !d.inAgent()
+	return call.Traits.has(asksPerson) && !d.event.Failed && d.event.Attended && !d.inAgent()
 }

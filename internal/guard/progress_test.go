@@ -138,7 +138,7 @@ func TestOnlyALiveHostsNewPromptRefillsTheBudget(t *testing.T) {
 }
 
 func TestAnAnswerToTheModelsQuestionIsAPersonSpeaking(t *testing.T) {
-	question := Event{Tool: "ask", Traits: Traits{Marks: AsksPerson}}
+	question := Event{Tool: "ask", AsksPerson: true}
 	for name, c := range map[string]struct {
 		open   func(*world) *loop
 		result string

@@ -30,7 +30,7 @@ func (d *decision) beginTurn() {
 	p := &d.loop.Progress
 	d.closeResponse()
 	// Without a request gate, the answer that ended the last turn was never graded.
-	if d.lacks().RequestGate && d.loop.Requests > 0 {
+	if d.lacks().RequestGate && len(p.Prompts) > 0 {
 		p.Stall.extend(false)
 		p.Drift.extend(false)
 	}

@@ -17,7 +17,9 @@ func init() {
 	}))
 }
 
-func refusedAttempts(p *Policy) string { return words.Count(p.FuseMax, "refused attempt", "refused attempts") }
+func refusedAttempts(p *Policy) string {
+	return words.Count(p.FuseMax, "refused attempt", "refused attempts")
+}
 
 func checkFuse(d *decision) *Reason {
 	if !d.original.fuseIsBlown(d.policy, d.now) {

@@ -15,8 +15,7 @@ type Marks uint8
 
 // The marks. They are stored, so their values must stay.
 const (
-	// AsksPerson marks a call that puts a question or a plan to the person, and succeeds only if they respond.
-	AsksPerson Marks = 1 << iota
+	asksPerson Marks = 1 << iota
 	// WritesAndRunsOn marks a command that changes a file and then runs something else, which may be what fails.
 	WritesAndRunsOn
 	startsAgent
@@ -55,7 +54,7 @@ var denials = []string{"denied", "not permitted", "not allowed", "blocked", "app
 
 // saysDenied reads the start of a failure's output.
 func saysDenied(output string) bool {
-	start := strings.ToLower(output[:min(len(output), 400)])
+	start := strings.ToLower(output[:min(len(output), 250)])
 	for _, denial := range denials {
 		if strings.Contains(start, denial) {
 			return true

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"sync"
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
@@ -62,7 +63,9 @@ func (s *fileScan) read(withSteps bool) {
 	var digest func(*guard.Event)
 	if withSteps {
 		feed.Purpose = transcript.ForReplay
-		digest = s.digester(feed)
+		hasher := hashers.Get().(*fingerprint.Hasher)
+		defer hashers.Put(hasher)
+		digest = s.digester(feed, hasher)
 	}
 	own := newLogBuilder(digest)
 	agents := map[string]*logBuilder{}
@@ -89,14 +92,15 @@ func (s *fileScan) read(withSteps bool) {
 	}
 }
 
+// hashers keep their room from file to file. A replay stores no fingerprint, so the quickest hash will do.
+var hashers = sync.Pool{New: func() any { return fingerprint.From(crc32.New(crc32.MakeTable(crc32.Castagnoli))) }}
+
 // digester returns the function that completes an event as the engine would, up to its fingerprint.
-func (s *fileScan) digester(feed *transcript.Feed) func(*guard.Event) {
-	// A replay stores no fingerprint, so the quickest hash will do.
-	checksum := fingerprint.From(crc32.New(crc32.MakeTable(crc32.Castagnoli)))
+func (s *fileScan) digester(feed *transcript.Feed, hasher *fingerprint.Hasher) func(*guard.Event) {
 	return func(event *guard.Event) {
 		event.Attended = !feed.Unattended
 		s.harness.Translate(event)
-		engine.Prepare(event, nil, checksum, event.At)
+		engine.Prepare(event, nil, hasher, event.At)
 	}
 }
 

@@ -2,7 +2,6 @@ package fingerprint
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,11 +48,10 @@ func (e *essence) read(text []byte, now time.Time) {
 // cosmeticAt returns the length of the cosmetic text that begins with the digit at i, or 0.
 func cosmeticAt(text []byte, i int, now time.Time) int {
 	rest := text[i:]
-	if n := timestamp(rest); n > 0 {
-		return n
-	}
-	if n := timeOfDay(rest); n > 0 {
-		return n
+	if mayBeTime(rest) {
+		if n := max(timestamp(rest), timeOfDay(rest)); n > 0 {
+			return n
+		}
 	}
 	if n := duration(rest); n > 0 {
 		return n
@@ -84,9 +82,13 @@ func afterOption(text []byte) bool {
 	return 1 < start && start < end && text[start-1] == '-' && (text[start-2] == ' ' || text[start-2] == '-')
 }
 
-var timeUnits = []string{
-	"ns", "us", "µs", "ms", "s", "m", "h", "sec", "secs", "second", "seconds", "millisecond", "milliseconds",
-	"min", "mins", "minute", "minutes", "hr", "hrs", "hour", "hours",
+func isTimeUnit(word []byte) bool {
+	switch string(word) {
+	case "ns", "us", "µs", "ms", "s", "m", "h", "sec", "secs", "second", "seconds", "millisecond", "milliseconds",
+		"min", "mins", "minute", "minutes", "hr", "hrs", "hour", "hours":
+		return true
+	}
+	return false
 }
 
 // duration matches 45ms, 1.5 s, 1m2.5s and 3 minutes.
@@ -106,7 +108,7 @@ func duration(text []byte) int {
 		for end < len(text) && end-at <= len("milliseconds") && (isLetter(text[end]) || text[end] >= 0x80) {
 			end++
 		}
-		if end == at || !slices.Contains(timeUnits, string(text[at:end])) {
+		if !isTimeUnit(text[at:end]) {
 			// 3m7x is a name that only begins like a duration.
 			return 0
 		}
@@ -124,10 +126,18 @@ func isUnixTime(number []byte, now time.Time) bool {
 	return now.Sub(time.Unix(seconds, 0)).Abs() < 24*time.Hour
 }
 
+func followsLabel(c byte) bool {
+	switch c {
+	case ' ', ':', '=', '#', '>', '"', '\\', '(':
+		return true
+	}
+	return false
+}
+
 // labelled reports whether text ends in the name of a process id or a duration.
 func labelled(text []byte) bool {
 	end := len(text)
-	for end > 0 && len(text)-end < 6 && strings.IndexByte(` :=#>"\(`, text[end-1]) >= 0 {
+	for end > 0 && len(text)-end < 6 && followsLabel(text[end-1]) {
 		end--
 	}
 	var lower [20]byte

@@ -46,6 +46,7 @@ func TestOtherWordsAndFarTimesAreNew(t *testing.T) {
 		{"TestParseHeader", "TestParseFooter"},
 		{"20240101-add-users.sql", "20240102-add-orders.sql"},
 		{"/tmp/work-12/parser.go", "/tmp/work-12/lexer.go"},
+		{"/Users/ann/src/v2/ParseHeader.java", "/Users/ann/src/v2/ParseFooter.java"},
 		{"valid: yes", "valid: no"},
 		{"状態 完了", "状態 失敗"},
 		{"at 2020-03-01T10:00:00Z", "at 2020-03-01T10:00:01Z"},
@@ -93,7 +94,7 @@ func TestRandomIDsShareAnOutline(t *testing.T) {
 	for _, c := range []struct {
 		alphabet string
 		size     int
-	}{{hex, 7}, {hex, 40}, {base36, 12}, {base62, 10}, {base62, 24}} {
+	}{{hex, 7}, {hex, 40}, {base36, 12}, {base62, 10}, {base62, 24}, {base62 + "+/", 24}, {base62 + "+/", 43}, {base62 + "-_", 22}} {
 		outlines := map[uint32]bool{}
 		for range 1000 {
 			id := make([]byte, c.size)
@@ -120,7 +121,7 @@ func TestALongOutputIsOutlinedToo(t *testing.T) {
 
 // A quadratic pass would take minutes over any of these.
 func TestTheTimeIsLinearInTheSize(t *testing.T) {
-	for _, piece := range []string{"1.1s", "1", "1 ", " ", "1.", "a1", "a-", "-", "1-", `\n1`, "10:00:00 ", "2020-01-01", "id=", "1s "} {
+	for _, piece := range []string{"1.1s", "1", "1 ", " ", "1.", "a1", "a-", "-", "1-", `\n1`, "10:00:00 ", "2020-01-01", "id=", "a1/", "1+", "abcde/", "1s "} {
 		text := "1" + strings.Repeat(piece, 250_000) + "1x"
 		began := time.Now()
 		of(text)
@@ -135,7 +136,7 @@ func FuzzText(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if len(text) < 1000 && of(text+"\n; step 41").Outline != of(text+"\n; step 7").Outline {
+		if of(text+"\n; step 41").Outline != of(text+"\n; step 27").Outline {
 			t.Error("a number after the text counts")
 		}
 	})

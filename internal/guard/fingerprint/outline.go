@@ -7,8 +7,12 @@ import "bytes"
 
 const (
 	blank = '#'
-	// shortText is the size up to which names without a digit are examined too. That takes a look at every letter.
-	shortText = 2048
+	// Names without a digit take a look at every letter. They are examined in a text of up to shortText bytes, and
+	// up to shortTextWithTmp in one that may hold a temporary name.
+	shortText        = 200
+	shortTextWithTmp = 4096
+	// shortestID is the fewest letters that can be told from a word.
+	shortestID = 5
 	// longID is the size from which an id blanks the whole name that holds it, such as a UUID or a pod's name.
 	longID = 8
 )
@@ -16,14 +20,25 @@ const (
 // appendOutline appends a text's outline to out.
 func appendOutline(out, text []byte) []byte {
 	next := nextNameWithDigit
-	if len(text) <= shortText {
-		next = nextName
+	if len(text) <= shortText || len(text) <= shortTextWithTmp && bytes.Contains(text, []byte("tmp")) {
+		next = nextLongNameOrNumber
 	}
 	done := 0
+	// The text up to here has been searched for base64.
+	searched := 0
 	for start := next(text, 0); start < len(text); start = next(text, done) {
 		// In JSON, the letter after a backslash is no part of a name.
 		if start > 0 && text[start-1] == '\\' && isLetter(text[start]) {
 			start++
+		}
+		if start >= searched {
+			var from int
+			from, searched = base64Around(text, done, start)
+			if isRandomBase64(text[from:searched]) {
+				out = appendBlank(append(out, text[done:from]...))
+				done = searched
+				continue
+			}
 		}
 		end := start
 		for end < len(text) && isInName(text[end]) {
@@ -39,11 +54,17 @@ func appendOutline(out, text []byte) []byte {
 func isJoint(c byte) bool  { return c == '-' || c == '_' }
 func isInName(c byte) bool { return isLetter(c) || isDigit(c) || isJoint(c) }
 
-func nextName(text []byte, from int) int {
-	for from < len(text) && !isInName(text[from]) {
-		from++
+// nextLongNameOrNumber returns the start of the next name that has a digit or could be an id, or the text's length.
+func nextLongNameOrNumber(text []byte, from int) int {
+	start := from
+	for i := from; i < len(text); i++ {
+		if !isInName(text[i]) {
+			start = i + 1
+		} else if isDigit(text[i]) || i+1-start >= shortestID {
+			return start
+		}
 	}
-	return from
+	return len(text)
 }
 
 func nextNameWithDigit(text []byte, from int) int {
@@ -107,8 +128,8 @@ func appendBlank(out []byte) []byte {
 
 // isTemporary matches the names that mktemp and its like make up.
 func isTemporary(before, name []byte) bool {
-	return len(name) > len("tmp") && string(name[:3]) == "tmp" ||
-		bytes.HasSuffix(before, []byte("tmp.")) || bytes.HasSuffix(before, []byte("/tmp/"))
+	last := before[max(0, len(before)-len("tmp/")):]
+	return string(last) == "tmp." || string(last) == "tmp/" || len(name) > len("tmp") && string(name[:3]) == "tmp"
 }
 
 // followsIDLabel reports whether a text ends like `id: `, `"requestId":"` or `trace_id=`.
@@ -126,71 +147,4 @@ func followsIDLabel(text []byte) bool {
 		return false
 	}
 	return isUpper(text[end-2]) || end == 2 || !isLetter(text[end-3])
-}
-
-// isID reports whether a word is a hash or a made-up id. A number is none, and neither is a plain word with a number at
-// one end, such as step12 or 3rd.
-func isID(word []byte) bool {
-	start := digits(word)
-	end := len(word)
-	for end > start && isDigit(word[end-1]) {
-		end--
-	}
-	letters := word[start:end]
-	hasDigit := len(letters) < len(word)
-	switch {
-	case len(letters) == 0:
-		return false
-	case nextDigit(letters, 0) < len(letters), start > 0 && len(word) >= longID:
-		return true
-	case isHex(letters):
-		return hasDigit && len(word) >= 4 || len(word) >= 6
-	}
-	return len(word) >= 5 && !isReadable(letters)
-}
-
-func isHex(letters []byte) bool {
-	for _, c := range letters {
-		if c|0x20 < 'a' || c|0x20 > 'f' {
-			return false
-		}
-	}
-	return true
-}
-
-// isReadable reports whether most of the letters lie in parts that could be spoken. A capital begins a part, as in
-// camelCase, unless all are capitals.
-func isReadable(letters []byte) bool {
-	if !bytes.ContainsFunc(letters, func(c rune) bool { return c >= 'a' }) {
-		return couldBeSpoken(letters)
-	}
-	readable := 0
-	start := 0
-	for end := 1; end <= len(letters); end++ {
-		if end < len(letters) && !isUpper(letters[end]) {
-			continue
-		}
-		if couldBeSpoken(letters[start:end]) {
-			readable += end - start
-		}
-		start = end
-	}
-	return 4*readable >= 3*len(letters)
-}
-
-// couldBeSpoken takes three letters or more, with a vowel, and never five consonants in a row.
-func couldBeSpoken(letters []byte) bool {
-	consonants := 0
-	for _, c := range letters {
-		switch c | 0x20 {
-		case 'a', 'e', 'i', 'o', 'u', 'y':
-			consonants = 0
-		default:
-			consonants++
-		}
-		if consonants == 5 {
-			return false
-		}
-	}
-	return len(letters) >= 3 && consonants < len(letters)
 }

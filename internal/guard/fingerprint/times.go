@@ -28,6 +28,9 @@ var dateForms = []struct {
 // farTimeAt returns the bounds of a date or a time that lies far from the present and has a digit at i, or zeros.
 func farTimeAt(text []byte, i int, now time.Time) (from, to int) {
 	rest := text[i:]
+	if !mayBeTime(rest) {
+		return 0, 0
+	}
 	if date, ok := isoDate(rest); ok && !isNear(date, now) {
 		return i, i + max(isoDateSize, timestamp(rest))
 	}
@@ -37,6 +40,11 @@ func farTimeAt(text []byte, i int, now time.Time) (from, to int) {
 		}
 	}
 	return 0, 0
+}
+
+// mayBeTime is a quick test that most numbers fail, and every date and time passes.
+func mayBeTime(text []byte) bool {
+	return len(text) >= len("9:00:00") && (text[1] == ':' || text[2] == ':' || text[4] == '-' || text[4] == '/')
 }
 
 func isNear(date, now time.Time) bool { return now.Sub(date).Abs() < nearness }

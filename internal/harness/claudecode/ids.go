@@ -12,6 +12,9 @@ const (
 	searchedTail = 300
 )
 
+// agentLabel is the end of "agentId: ". A search is quicker for beginning with a rare letter.
+const agentLabel = "Id: a"
+
 var ownID = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`tool-results[/\\][\w-]+\.`,
@@ -31,7 +34,7 @@ func withoutOwnIDs(text string) string {
 	head := text[:min(len(text), searchedHead)]
 	rest := text[len(head):]
 	tail := rest[max(0, len(rest)-searchedTail):]
-	if !hasOwnIDs(head) && !strings.Contains(tail, "agentId: ") {
+	if !hasOwnIDs(head) && !strings.Contains(tail, agentLabel) {
 		return text
 	}
 	if len(tail) == len(rest) {
@@ -42,7 +45,7 @@ func withoutOwnIDs(text string) string {
 
 func hasOwnIDs(head string) bool {
 	start := head[:min(len(head), 80)]
-	return strings.Contains(head, ".output") || strings.Contains(head, "agentId: ") ||
+	return strings.Contains(head, ".output") || strings.Contains(head, agentLabel) ||
 		strings.HasPrefix(start, "<persisted-output>") || strings.Contains(start, `"success`) ||
 		hasAnyPrefix(start, peerMessages)
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"path/filepath"
+	"slices"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/proc"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -97,7 +99,7 @@ func (a *adapter) ownEvent() *guard.Event {
 	inMainLoop := a.Agent == ""
 	switch {
 	case a.event == promptSubmitted && inMainLoop:
-		return &guard.Event{Kind: guard.PromptGate, Text: a.Prompt}
+		return &guard.Event{Kind: guard.PromptGate, Text: a.Prompt, Origin: a.promptOrigin()}
 	case a.event == beforeTool:
 		gate := &guard.Event{Kind: guard.ToolGate, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir}
 		gate.InferResponse = true
@@ -111,6 +113,23 @@ func (a *adapter) ownEvent() *guard.Event {
 		return &guard.Event{Kind: guard.SessionEnd}
 	}
 	return nil
+}
+
+// promptOrigin tells the reason with which an agentStop hook blocked a turn's end, which arrives like any prompt. That
+// is possible only in a process that runs a single prompt.
+func (a *adapter) promptOrigin() guard.Origin {
+	serves := func(arg string) bool { return arg == "--acp" || arg == "--server" || arg == "--headless" }
+	if a.attended || slices.ContainsFunc(proc.Args(a.call.Owner.PID), serves) {
+		return ""
+	}
+	memo := a.call.ProcessMemo()
+	var prompted bool
+	memo.Load("prompted", &prompted)
+	if prompted {
+		return guard.FromContinuation
+	}
+	memo.Store("prompted", true)
+	return ""
 }
 
 func (a *adapter) complete(events []*guard.Event) []*guard.Event {

@@ -89,7 +89,7 @@ func (t Tool) Describe(e *guard.Event) {
 	}
 	e.StartsAgent = t.StartsAgent
 	e.Schedules = t.Schedules
-	e.Traits.Mark(guard.AsksPerson, t.AsksPerson)
+	e.AsksPerson = t.AsksPerson
 	if t.Shell != "" {
 		e.Shell = jsonscan.Field(e.Input, t.Shell).Text()
 	}
