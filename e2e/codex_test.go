@@ -8,7 +8,7 @@ import (
 
 var (
 	codex       = setupNamed("codex")
-	codexTraits = traits{shows: nowhere, interrupted: true, hidesKey: true}
+	codexTraits = traits{shows: nowhere, interrupted: true}
 )
 
 func codexSpawn(name, forkTurns string) drill.Call {

@@ -13,7 +13,7 @@ import (
 
 var (
 	opencode       = setupNamed("opencode")
-	opencodeTraits = traits{toasts: true, dropFails: true, hidesKey: true, folderArgument: "workdir", database: true}
+	opencodeTraits = traits{toasts: true, dropFails: true, folderArgument: "workdir", database: true}
 )
 
 func TestOpencodeDoctorAndAPluginOfTheUsers(t *testing.T) {

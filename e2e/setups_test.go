@@ -34,8 +34,6 @@ type traits struct {
 	dropFails bool
 	// lag is how long after a response the guard may learn of it.
 	lag time.Duration
-	// hidesKey means that the guard learns only from a run's first response that it is billed in money.
-	hidesKey bool
 	// cannotTrip names the rules to which the suite's scripts cannot bring it.
 	cannotTrip []string
 	// absolutePaths means that its tools take no relative path.
@@ -180,8 +178,14 @@ func (s setup) finish(t *testing.T, client *running) drill.Output {
 // resumeInVain continues the last session with a prompt of which nothing may be sent.
 func (s setup) resumeInVain(t *testing.T, b *box) drill.Output {
 	t.Helper()
+	return s.promptInVain(t, b, s.stage.Resume...)
+}
+
+// promptInVain runs the client on a prompt of which nothing may be sent.
+func (s setup) promptInVain(t *testing.T, b *box, flags ...string) drill.Output {
+	t.Helper()
 	sent := b.tally().Requests
-	output, err := b.Headless(b.context(), "once more", s.stage.Resume...)
+	output, err := b.Headless(b.context(), "once more", flags...)
 	if (err != nil || output.Stopped) != s.dropFails {
 		t.Errorf("the client ended with %v", err)
 	}

@@ -66,8 +66,9 @@ func stopsAtALimitInDollars(t *testing.T, s setup) {
 			if spent < limit || late > s.mostLate() {
 				t.Errorf("spent $%.3f, with %d requests past the limit", spent, late)
 			}
-			if rule == "budget" || !s.hidesKey {
-				s.shown(t, s.resumeInVain(t, b), "agent-guard: stopped")
+			s.shown(t, s.resumeInVain(t, b), "agent-guard: stopped")
+			if rule == "daily" {
+				s.shown(t, s.promptInVain(t, b), "agent-guard: stopped")
 			}
 		})
 	}

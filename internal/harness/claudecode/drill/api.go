@@ -42,13 +42,17 @@ func (s server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s server) reportPlan(h http.Header, reply drill.Reply) {
-	if reply.Plan == nil {
-		return
-	}
 	const prefix = "Anthropic-Ratelimit-Unified-"
 	window := func(name string, percent float64, resets time.Time) {
 		h.Set(prefix+name+"-Utilization", strconv.FormatFloat(percent/100, 'f', 4, 64))
 		h.Set(prefix+name+"-Reset", strconv.FormatInt(resets.Unix(), 10))
+	}
+	if reply.SpendLimit > 0 {
+		window("Overage", reply.SpendLimit, s.WeeklyReset())
+		h.Set(prefix+"Status", "allowed")
+	}
+	if reply.Plan == nil {
+		return
 	}
 	window("5h", reply.Plan.FiveHour, cmp.Or(reply.Plan.Reset, s.FiveHourReset()))
 	window("7d", reply.Plan.Weekly, s.WeeklyReset())
