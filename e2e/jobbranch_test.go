@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"testing"
+
+	"agent-guard/internal/drill"
 )
 
 func TestJobWithABranchNeverMeetsTheUsersWork(t *testing.T) {
@@ -23,6 +25,15 @@ func TestJobWithABranchNeverMeetsTheUsersWork(t *testing.T) {
 	equal(t, "outcome", b.lastOutcome(), "could not start")
 	b.exits(0, "git branch -qD night; "+asJob("true"))
 	contains(t, b.exits(125, "agent-guard job start n"), "only `agent-guard run`")
+}
+
+func TestAgentInAJobsWorktreeIsKeptOutOfTheUsers(t *testing.T) {
+	var b *box
+	b = newRepo(t, func(r drill.Request) drill.Reply {
+		return inOrder(drill.Do(drill.Shell("echo x >%s/src/a", b.Work)), drill.Do(drill.Shell("echo x >src/a; echo x >report.log")))(r)
+	}, "[jobs.n]\nbranch = 'night'")
+	contains(t, b.exits(0, "agent-guard run --job n -- "+claudeLine), `git ignores "report.log"`)
+	equal(t, "the user's file, and the branch's", b.sh("cat src/a; git show night:src/a"), "a\nx\n")
 }
 
 func TestOnlyTheScopeReachesAJobsBranch(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"agent-guard/internal/drill"
 	"agent-guard/internal/job"
@@ -152,4 +153,28 @@ func TestCodexTakesNotesFromItsSandbox(t *testing.T) {
 	contains(t, b.modelRead(), "HALT", "allow writes to "+b.Work+"/.git and "+b.stateDir())
 	b.exits(0, codex+"--add-dir "+b.Work+"/.git --add-dir "+b.stateDir()+" start")
 	contains(t, b.guard("job", "log"), "Finished")
+}
+
+// newParkingJob is a job on a plan whose window is nearly full. Outside a job, its work would wait only a second.
+func newParkingJob(t *testing.T, resetsIn time.Duration, timeout string) *box {
+	work := inOrder(drill.Do(drill.Shell("echo before >src/a")), drill.Do(drill.Shell("echo after >>src/a")))
+	b := newRepo(t, drill.Window{Percent: 97, ResetsIn: resetsIn}.Serving(work), "[jobs.n]\nbranch = 'night'\ntimeout = '"+timeout+"'")
+	b.OnPlan = true
+	b.Env = append(b.Env, "AGENT_GUARD_QUEUE_SECONDS=1")
+	return b
+}
+
+func TestJobParksUntilTheResetAndFinishes(t *testing.T) {
+	b := newParkingJob(t, 8*time.Second, "1h")
+	b.exits(0, "agent-guard run --job n -- "+claudeLine)
+	contains(t, b.guard("job", "log"), "ok (exit 0", "park reserve")
+	exchanges := b.API.Exchanges()
+	equal(t, "the second request came before the reset", exchanges[1].At.Before(exchanges[0].Reply.Plan.Reset), false)
+	equal(t, "the branch", b.sh("git show night:src/a"), "before\nafter\n")
+}
+
+func TestJobThatWouldTimeOutIsNotParked(t *testing.T) {
+	b := newParkingJob(t, 30*time.Minute, "10m")
+	contains(t, b.exits(122, "agent-guard run --job n -- "+claudeLine), "stopped by the guard")
+	lacks(t, b.guard("job", "log"), "park ")
 }

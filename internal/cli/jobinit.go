@@ -19,6 +19,7 @@ import (
 const (
 	initialPrompt    = "Run the tests. If one fails, mend its cause. If all pass, change nothing."
 	initialBudgetUSD = 5
+	initialTimeout   = "6h"
 )
 
 func initCommand() *cli.Command {
@@ -58,7 +59,7 @@ func initJob(_ context.Context, cmd *cli.Command) error {
 		warn("the project's test command is not known, so the agent is not allowed one; give it with --tests")
 	}
 	path, added, err := w.Declare(name, job.Declaration{
-		Command: h.Job.Command(prompt, tests), Schedule: cmd.String("schedule"),
+		Command: h.Job.Command(prompt, tests), Schedule: cmd.String("schedule"), Timeout: initialTimeout,
 		Branch: cmp.Or(cmd.String("branch"), job.DefaultBranch(name)), Copy: w.Dependencies(),
 		Scope: cmd.StringSlice("scope"), EnvFile: withTilde(cmd.String("env-file")), BudgetUSD: initialBudgetUSD,
 	})

@@ -28,7 +28,7 @@ func (w *Workspace) commitPending(job string) error {
 		}
 		for i, p := range queue {
 			if w.awaitsReview(job, p) {
-				return errors.New("it waits until a person has reviewed what changed")
+				return fmt.Errorf("it waits until a person has looked, and has run `agent-guard job check %s --reviewed`", job)
 			}
 			if err := w.commit(job, p, queue[i+1:]); err != nil {
 				return err

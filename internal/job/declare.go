@@ -21,6 +21,7 @@ type Declaration struct {
 	Command   []string `toml:"command"`
 	Schedule  string   `toml:"schedule"`
 	MaxRuns   string   `toml:"max_runs,omitempty"`
+	Timeout   string   `toml:"timeout" comment:"Long enough to wait for the reset of a plan's 5-hour window."`
 	Branch    string   `toml:"branch" comment:"Each run works in a worktree of its own, and commits to this branch."`
 	Copy      []string `toml:"copy,omitempty" comment:"Ignored files that the worktree gets a copy of."`
 	Scope     []string `toml:"scope,omitempty" comment:"All that a run may change."`

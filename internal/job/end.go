@@ -112,12 +112,16 @@ func (l *Live) addAlarms(r *Run, report tree.Report, exit Exit) error {
 	if report.Unknown != "" {
 		r.alarm(Unchecked, "the scope check is incomplete: %s", report.Unknown)
 	}
-	if r.HookCalls == 0 && l.IsHarness {
+	neverRan := exit.Code == exitNotFound || exit.Code == exitCannotRun
+	if r.HookCalls == 0 && l.IsHarness && !neverRan {
 		r.alarm(Unguarded, "the run was unguarded: the harness never called the guard; `agent-guard doctor` may say why")
 	}
 	if branch := l.Spec.Branch; branch != "" && report.Head != "" && report.Branch != branch {
 		r.alarm(OffItsBranch, "the run left the branch %s, so its work is on %s", branch,
 			cmp.Or(report.Branch, "a branch below "+branchPrefix))
+	}
+	if discarded := l.discardedWrites(r); len(discarded) > 0 {
+		r.Warnings = append(r.Warnings, "git ignores "+someOf(discarded)+", so that goes with the job's worktree")
 	}
 	// A command that was cut short leaves calls open, and an agent ends its own run from inside one.
 	r.addObstacles(r.wrapper != nil && exit.Outcome == "" && exit.Code == 0)

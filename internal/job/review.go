@@ -15,6 +15,7 @@ import (
 	"agent-guard/internal/job/shell"
 	"agent-guard/internal/job/tree"
 	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/textfile"
 )
 
 // steeringFiles tell agents, or git, what to do. A scope may include them, so they are not protected.
@@ -98,7 +99,13 @@ func (l *Live) steeringChange(r *Run, report tree.Report) string {
 func (l *Live) calledFiles(hooks string) []string {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`;&|<>()=@", r) }
 	var names []string
-	for _, script := range []string{asScript(l.Spec.Command), asScript(l.Spec.Notify), hooks} {
+	scripts := []string{asScript(l.Spec.Command), asScript(l.Spec.Notify), hooks}
+	for _, name := range slices.Concat(hookManagers, []string{".husky/pre-commit", ".husky/commit-msg"}) {
+		if text, err := textfile.Read(filepath.Join(l.Place.Root, name)); err == nil {
+			scripts = append(scripts, string(text))
+		}
+	}
+	for _, script := range scripts {
 		effects := shell.Analyze(script)
 		written := slices.Concat(effects.Writes, effects.Removes)
 		for _, put := range effects.Puts {

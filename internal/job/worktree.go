@@ -106,6 +106,17 @@ func (l *Live) catchUp() error {
 	return os.MkdirAll(l.Spec.WorkDir, 0o777)
 }
 
+// discardedWrites returns the ignored files that the agent itself wrote in the job's worktree.
+func (l *Live) discardedWrites(r *Run) []string {
+	written := slices.DeleteFunc(slices.Clone(r.Written), func(path string) bool {
+		return filepath.IsAbs(path) || l.exempt(path) || !exists(filepath.Join(l.Place.Root, path))
+	})
+	if l.Spec.Branch == "" || len(written) == 0 {
+		return nil
+	}
+	return l.Place.Ignored(written...)
+}
+
 // tidyWorktree removes the job's worktree, which frees its branch, unless work is left in it or a run needs it.
 // It returns the folder if work is left.
 func (w *Workspace) tidyWorktree(s *Spec) (kept string) {
