@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/xml"
+	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -32,7 +33,7 @@ func TestSchedulersGetTheJobAndItsFolders(t *testing.T) {
 	var texts []string
 	for plist := xml.NewDecoder(strings.NewReader(b.sh("cat ~/Library/LaunchAgents/*.plist"))); ; {
 		token, err := plist.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		must(t, err)

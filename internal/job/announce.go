@@ -32,7 +32,8 @@ func (r *Run) Troubles() []string {
 	}
 	lines = append(lines, r.Warnings...)
 	if slices.ContainsFunc(r.Verdicts, func(v guard.Record) bool { return v.What == guard.WhatUnpriced }) {
-		lines = append(lines, "a model of this run has no price, so only tokens limited its work: budget_usd did not count it")
+		lines = append(lines, "a model of this run has no price, so only tokens limited its work: "+
+			"budget_usd did not count it")
 	}
 	if r.CommitProblem != "" {
 		lines = append(lines, r.CommitProblem)

@@ -13,6 +13,7 @@ import (
 // litter is what file browsers and test runners drop anywhere. Where git ignores it, it is no change.
 var litter = []string{
 	"**/.DS_Store", "**/Thumbs.db", "**/desktop.ini",
+	"**/.coverage", "**/coverage.out", "**/.eslintcache", "**/*.tsbuildinfo",
 	"**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**", "**/node_modules/.cache/**",
 }
 

@@ -61,9 +61,11 @@ func DefaultBranch(job string) string { return branchPrefix + job }
 // Declare adds a job to the file at the top of the repository, and returns that file and what it has gained.
 func (w *Workspace) Declare(name string, d Declaration) (path, added string, err error) {
 	path = filepath.Join(w.Root, config.RepositoryFile)
-	if s, err := w.Job(name); err != nil {
+	s, err := w.Job(name)
+	if err != nil {
 		return "", "", err
-	} else if s.Declared {
+	}
+	if s.Declared {
 		return "", "", fmt.Errorf("job %s is declared already; edit it in %s, or choose another name", s.Name, s.Dir)
 	}
 	if w.CommonDir == "" || w.CommitOf("HEAD") == "" {
@@ -85,7 +87,7 @@ func (w *Workspace) Declare(name string, d Declaration) (path, added string, err
 	if len(old) > 0 {
 		text = slices.Concat(bytes.TrimRight(old, "\r\n"), []byte("\n\n"), table)
 	}
-	s, err := w.parseDeclared(text, name)
+	s, err = w.parseDeclared(text, name)
 	if err != nil {
 		return "", "", err
 	}

@@ -139,13 +139,18 @@ func (l *Live) keepCopies(r *Run, report tree.Report) {
 		return
 	}
 	var lost []string
+	advice := ""
 	for _, c := range report.Changes {
 		if c.LostWork {
 			lost = append(lost, c.Path)
 		}
+		if c.LostWork && c.Ignored {
+			advice = "; name mere build output in the job's exempt"
+		}
 	}
 	if len(lost) > 0 {
-		r.alarm(LostWork, "uncommitted work from before the run was overwritten or removed, in %s", someOf(lost))
+		r.alarm(LostWork, "uncommitted work from before the run was overwritten or removed, in %s%s",
+			someOf(lost), advice)
 	}
 	if report.LostStashes > 0 {
 		r.alarm(LostWork, "the stash lost %s from before the run", words.Count(report.LostStashes, "entry", "entries"))

@@ -44,7 +44,10 @@ func (w *Workspace) exportLedger(workTree, job, run string) (files []string, und
 	if err := root.MkdirAll(dir, 0o777); err != nil {
 		return nil, undo, err
 	}
-	contents := map[string][]byte{dir + "/" + run + ledgerSuffix: rows, exportDir + "/" + attributesFile: []byte(attributes)}
+	contents := map[string][]byte{
+		dir + "/" + run + ledgerSuffix:   rows,
+		exportDir + "/" + attributesFile: []byte(attributes),
+	}
 	for file, content := range contents {
 		_, absent := root.Lstat(file)
 		if err := root.WriteFile(file, content, 0o666); err != nil {

@@ -134,7 +134,7 @@ func asScript(command []string) string {
 	return strings.Join(quoted, " ")
 }
 
-// isCommitted reports whether a repository's file is as its HEAD has it. Then it changed with a person's switch or pull.
+// isCommitted reports whether a repository's file is as its HEAD has it, as after a person's switch or pull.
 func isCommitted(path string) bool {
 	if filepath.Base(path) != config.RepositoryFile {
 		return false

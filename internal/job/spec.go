@@ -4,6 +4,10 @@
 // refuses it with a [Halt]. The [Live] run that it returns may [Live.Execute] a command, and [Live.End] then compares
 // the work tree with its write scope, closes the ledger and commits. A [Run] is a ledger read back. A run whose
 // process died is closed by the next one that takes the job's lock.
+//
+// Four rules keep a repository safe. Only what is in scope is committed, and never past a hook (changes.go, commit.go).
+// A change that would steer later runs halts them (review.go). Uncommitted work is copied first (copies.go). And a run
+// is "ok" only if it could work and its changes are where they belong (outcome.go, work.go).
 package job
 
 import (

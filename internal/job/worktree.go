@@ -63,7 +63,7 @@ func (l *Live) baseName() string {
 
 func (l *Live) base() string { return l.w.CommitOf(l.baseName()) }
 
-// furnishWorktree makes the worktree, with what a checkout lacks: submodules, and the ignored files that the job copies.
+// furnishWorktree makes the worktree, with what a checkout lacks: submodules, and the job's copies.
 func (l *Live) furnishWorktree(dir string) (own tree.Place, err error) {
 	own, err = l.w.AddWorktree(dir, l.Spec.Branch, l.base())
 	defer func() {
@@ -150,5 +150,6 @@ func (w *Workspace) holdsWork(s *Spec, own tree.Place) bool {
 	}
 	disposable := slices.Concat(s.Exempt, s.Copy)
 	dirty, err := own.Dirty()
-	return err != nil || slices.ContainsFunc(dirty, func(path string) bool { return !scope.Matches(disposable, path, false) })
+	isWork := func(path string) bool { return !scope.Matches(disposable, path, false) }
+	return err != nil || slices.ContainsFunc(dirty, isWork)
 }

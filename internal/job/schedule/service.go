@@ -41,7 +41,7 @@ func (s Schedule) fixedTimes() (*expression, error) {
 		return nil, err
 	}
 	text, err := s.cronTimes()
-	if s.Every > 0 && (err != nil || text == reboot) {
+	if isFixed := err == nil && text != reboot; !isFixed && s.Every > 0 {
 		return nil, nil
 	}
 	if err != nil {

@@ -63,7 +63,8 @@ func (p Place) HoldHead(branches ...string) (held string, err error) {
 		if tip := g.tip(branch); tip != "" && !p.Holds(tip) {
 			continue
 		}
-		if _, err = g.run("", "branch", "--force", "--", branch, "HEAD"); err == nil {
+		_, err = g.run("", "branch", "--force", "--", branch, "HEAD")
+		if err == nil {
 			return branch, nil
 		}
 	}
