@@ -19,7 +19,7 @@ func (e *Event) Digest(h *fingerprint.Hasher, now time.Time) {
 	case ToolGate:
 		input := []byte(e.Shell)
 		if e.Shell == "" {
-			input = fingerprint.Canonical(e.Input, e.Label)
+			input = h.Canonical(e.Input, e.Label)
 		}
 		// In a call that writes a file, a changed time or duration is the point.
 		e.setFingerprints(h.Call(e.Tool, input, e.Changes, now))

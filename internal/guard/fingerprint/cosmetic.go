@@ -10,7 +10,8 @@ import (
 // essence is a text without what is cosmetic in it: timestamps near the present, durations and process ids. Every
 // other digit stays. It is found by hand because it reads every tool output, for which a regexp is too slow.
 type essence struct {
-	text []byte
+	// text is the original if nothing is left out, and otherwise lies in room.
+	text, room []byte
 	// farTimes is the text's dates and times that lie far from the present. They say how far some work has come.
 	farTimes []byte
 }
@@ -18,7 +19,7 @@ type essence struct {
 // read replaces the essence by that of a text. No step looks further than a number and a few bytes around it, so
 // the time that it takes is linear.
 func (e *essence) read(text []byte, now time.Time) {
-	e.text = e.text[:0]
+	e.room = e.room[:0]
 	e.farTimes = e.farTimes[:0]
 	kept := 0
 	for i := nextDigit(text, 0); i < len(text); i = nextDigit(text, i) {
@@ -38,11 +39,15 @@ func (e *essence) read(text []byte, now time.Time) {
 			continue
 		}
 		// Padding changes with the width of what it pads.
-		e.text = append(e.text, bytes.TrimRight(text[kept:i], " ")...)
+		e.room = append(e.room, bytes.TrimRight(text[kept:i], " ")...)
 		i += length
 		kept = i
 	}
-	e.text = append(e.text, text[kept:]...)
+	e.text = text
+	if kept > 0 {
+		e.room = append(e.room, text[kept:]...)
+		e.text = e.room
+	}
 }
 
 // cosmeticAt returns the length of the cosmetic text that begins with the digit at i, or 0.

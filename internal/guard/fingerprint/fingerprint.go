@@ -66,7 +66,8 @@ func (h *Hasher) Call(tool string, input []byte, verbatim bool, now time.Time) P
 
 func (h *Hasher) pair(prefix string, text []byte, now time.Time) Pair {
 	h.essence.read(text, now)
-	h.outline = appendOutline(h.outline[:0], h.essence.text)
+	h.outline = slices.Grow(h.outline[:0], len(text))
+	h.outline = appendOutline(h.outline, h.essence.text)
 	h.outline = append(h.outline, h.essence.farTimes...)
 	return Pair{Exact: h.sum(prefix, h.essence.text), Outline: h.sum(prefix, h.outline)}
 }
@@ -78,10 +79,11 @@ func (h *Hasher) sum(prefix string, text []byte) uint32 {
 	return binary.BigEndian.Uint32(h.hash.Sum(h.scratch[:0]))
 }
 
-// Canonical puts a call's JSON arguments in one order, and leaves out the one that label names.
-func Canonical(input []byte, label string) []byte {
+// Canonical puts a call's JSON arguments in one order, and leaves out the one that label names. The result
+// is valid until the hasher is next given a text or arguments.
+func (h *Hasher) Canonical(input []byte, label string) []byte {
 	type field struct{ name, value []byte }
-	var fields []field
+	fields := make([]field, 0, 8)
 	s := jsonscan.New(input)
 	for name := range s.Fields() {
 		if string(name) != label {
@@ -92,12 +94,13 @@ func Canonical(input []byte, label string) []byte {
 		return input
 	}
 	slices.SortStableFunc(fields, func(a, b field) int { return bytes.Compare(a.name, b.name) })
-	sorted := make([]byte, 0, len(input))
+	sorted := slices.Grow(h.buffer[:0], len(input))
 	for _, f := range fields {
 		sorted = append(sorted, f.name...)
 		sorted = append(sorted, ':')
 		sorted = append(sorted, f.value...)
 		sorted = append(sorted, ',')
 	}
+	h.buffer = sorted
 	return sorted
 }
