@@ -94,8 +94,10 @@ func dollarAnswer(drill.Request) drill.Reply {
 }
 
 func TestAFailingPollWithASleepIsNotRefused(t *testing.T) {
-	b := newBox(t, times(8, func(int) drill.Reply { return drill.Do(drill.Shell("sleep 0.1; sh checks.sh")) }), "PACE_SECONDS=0")
-	must(t, b.WriteFile("work/checks.sh", `echo >>polls; [ "$(wc -l <polls)" = 8 ] && echo passed && exit; echo pending; exit 8`))
+	const checks = `echo >>polls; [ "$(wc -l <polls)" = 8 ] && echo passed && exit; echo pending; exit 8`
+	poll := drill.Do(drill.Shell("sleep 0.1; sh checks.sh"))
+	b := newBox(t, times(8, func(int) drill.Reply { return poll }), "PACE_SECONDS=0")
+	must(t, b.WriteFile("work/checks.sh", checks))
 	b.headless("go")
 	b.finishedUntouched(9)
 	contains(t, b.modelRead(), "passed")
@@ -122,7 +124,8 @@ func TestFilesAreReadAgainAfterACompaction(t *testing.T) {
 
 func TestABackfillThatPrintsOldTimesFinishes(t *testing.T) {
 	b := newBox(t, times(45, func(int) drill.Reply { return drill.Do(drill.Shell("sh backfill.sh")).At(large) }))
-	must(t, b.WriteFile("work/backfill.sh", `echo >>batches; printf 'reached 2020-03-01 10:%02d:00\n' "$(wc -l <batches)"`))
+	const backfill = `echo >>batches; printf 'reached 2020-03-01 10:%02d:00\n' "$(wc -l <batches)"`
+	must(t, b.WriteFile("work/backfill.sh", backfill))
 	b.headless("go")
 	b.finishedUntouched(46)
 }
@@ -140,7 +143,7 @@ func TestShellWritesThatFailAreStopped(t *testing.T) {
 	b := newBox(t, times(100, func(step int) drill.Reply {
 		return drill.Do(drill.Shell("echo notes >missing/%s.txt", drill.Word(step))).At(large)
 	}))
-	_, _ = b.Headless(b.context(), "go")
+	b.headless("go")
 	b.journalHas("stop drift")
 	if steps := b.steps(false); steps > 30 {
 		t.Errorf("stopped after %d requests", steps)
@@ -170,15 +173,18 @@ func TestAnSDKHostsRepeatedPromptDoesNot(t *testing.T) {
 func TestAnsweringTheModelOrApprovingItsPlanRefillsTheBudget(t *testing.T) {
 	option := func(label string) map[string]any { return map[string]any{"label": label, "description": "A colour"} }
 	question := map[string]any{
-		"question": "Which colour?", "header": "Colour", "multiSelect": false, "options": []any{option("Red"), option("Blue")},
+		"question": "Which colour?", "header": "Colour", "multiSelect": false,
+		"options": []any{option("Red"), option("Blue")},
 	}
+	ask := drill.Call{Tool: "AskUserQuestion", Input: map[string]any{"questions": []any{question}}}
+	propose := drill.Call{Tool: "ExitPlanMode", Input: map[string]any{}}
 	for name, c := range map[string]struct {
 		call  drill.Call
 		flags []string
 		shows string
 	}{
-		"question": {drill.Call{Tool: "AskUserQuestion", Input: map[string]any{"questions": []any{question}}}, nil, "Which colour?"},
-		"plan":     {drill.Call{Tool: "ExitPlanMode", Input: map[string]any{}}, []string{"--permission-mode", "plan"}, "1. Yes"},
+		"question": {ask, nil, "Which colour?"},
+		"plan":     {propose, []string{"--permission-mode", "plan"}, "1. Yes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBox(t, times(5, func(step int) drill.Reply {
@@ -238,7 +244,8 @@ func TestTwoSessionsThatThankEachOtherAreStopped(t *testing.T) {
 
 func TestAStopHookThatWakesTheLoopInOtherWordsIsNotNew(t *testing.T) {
 	b := newBox(t, inOrder(), "STALL_MAX=4")
-	must(t, b.WriteFile("work/hook.sh", `echo >>turns; n=$(wc -l <turns); [ $n -gt 10 ] && exit; echo "Now do $(echo $n | tr 0-9 k-t)o" >&2; exit 2`))
+	must(t, b.WriteFile("work/hook.sh", `echo >>turns; n=$(wc -l <turns); [ $n -gt 10 ] && exit
+echo "Now do $(echo $n | tr 0-9 k-t)o" >&2; exit 2`))
 	b.hook("Stop", `{"type": "command", "asyncRewake": true, "command": "sh hook.sh"}`)
 	term := b.attend()
 	term.send("go")

@@ -116,6 +116,10 @@ func TestABackfillsTimeIsProgress(t *testing.T) {
 
 func TestOnlyALiveHostsNewPromptRefillsTheBudget(t *testing.T) {
 	different := func(l *loop) string { return "what is " + l.word() }
+	resumed := func(l *loop) string {
+		l.restart()
+		return different(l)
+	}
 	for name, c := range map[string]struct {
 		open   func(*world) *loop
 		prompt func(*loop) string
@@ -126,7 +130,7 @@ func TestOnlyALiveHostsNewPromptRefillsTheBudget(t *testing.T) {
 		"one prompt":           {(*world).unattended, func(*loop) string { return "go on" }, 15, "budget"},
 		"numbered prompts":     {(*world).unattended, func(l *loop) string { return l.world.id("round ") }, 15, "budget"},
 		"a child process":      {func(w *world) *loop { return w.unattended().child() }, different, 15, "budget"},
-		"a process for each":   {(*world).unattended, func(l *loop) string { l.restart(); return different(l) }, 15, "budget"},
+		"a process for each":   {(*world).unattended, resumed, 15, "budget"},
 		"a process in one job": {func(w *world) *loop { return w.open(&client{run: "run"}) }, different, 15, "budget"},
 	} {
 		main := c.open(newWorld(t))

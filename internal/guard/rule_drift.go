@@ -7,16 +7,13 @@ import (
 )
 
 func init() {
-	register(asksToGoOn(Rule{
-		Name: "drift", Setting: "STALL_MAX",
+	register(watchesProgress(Rule{
+		Name: "drift",
 		Trips: "`STALL_MAX` responses in a row only failed, repeated or changed in numbers and ids, and cost $1.50. " +
 			"Unattended, a row that mostly succeeds is first paced, up to 4 times `PACE_SECONDS`, until it has cost $5.",
-		Unattended: Stop,
-		gates:      atTool | atRequest, rank: 121, check: checkDrift,
-		stopEnds: atPersonPrompt | atNewPrompt | atResume, perLoop: true, waitsWithoutLimit: true,
-		restart: func(_ *decision, loop *Loop) { loop.restartCounts() },
-		fact:    "%d responses in a row brought %s, for %s",
-		limit:   func(p *Policy) []any { return []any{p.StallMax, onlyNumbers, words.Estimate(driftAllowance)} },
+		rank: 121, check: checkDrift,
+		fact:  "%d responses in a row brought %s, for %s",
+		limit: func(p *Policy) []any { return []any{p.StallMax, onlyNumbers, words.Estimate(driftAllowance)} },
 		advice: "Do the rest in one script, wait inside one long call instead of polling, " +
 			"or end your turn and say what is blocking you.",
 	}))

@@ -3,19 +3,29 @@ package guard
 import "time"
 
 func init() {
-	register(asksToGoOn(Rule{
-		Name: "stall", Setting: "STALL_MAX",
+	register(watchesProgress(Rule{
+		Name: "stall",
 		Trips: "`STALL_MAX` responses in a row only repeated earlier ones. The model gets a note at 4. From 5, repeated calls " +
 			"are kept `PACE_SECONDS` apart, doubling up to 16 times that.",
-		Unattended: Stop,
-		gates:      atTool | atRequest, rank: 120, check: checkStall,
-		stopEnds: atPersonPrompt | atNewPrompt | atResume, perLoop: true, waitsWithoutLimit: true,
-		restart: func(_ *decision, loop *Loop) { loop.restartCounts() },
-		fact:    "%d responses in a row brought nothing new",
-		limit:   func(p *Policy) []any { return []any{p.StallMax} },
+		rank: 120, check: checkStall,
+		fact:  "%d responses in a row brought nothing new",
+		limit: func(p *Policy) []any { return []any{p.StallMax} },
 		advice: "Try something different, wait inside one long call instead of polling, " +
 			"or end your turn and say what is blocking you.",
 	}))
+}
+
+// watchesProgress is for a rule that paces and then stops a loop whose responses bring nothing new.
+func watchesProgress(r Rule) Rule {
+	r = asksToGoOn(r)
+	r.Setting = "STALL_MAX"
+	r.Unattended = Stop
+	r.gates = atTool | atRequest
+	r.stopEnds = atPersonPrompt | atNewPrompt | atResume
+	r.perLoop = true
+	r.waitsWithoutLimit = true
+	r.restart = func(_ *decision, loop *Loop) { loop.restartCounts() }
+	return r
 }
 
 const (

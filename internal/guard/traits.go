@@ -42,7 +42,8 @@ func holdsSleep(command string) bool {
 		}
 		isWord := strings.HasSuffix(before, "s") || strings.HasSuffix(before, "S")
 		argument := strings.TrimLeft(after, ` ("'`)
-		if isWord && len(argument) < len(after) && strings.IndexAny(argument[:min(1, len(argument))], "0123456789.$-") == 0 {
+		hasArgument := argument != after && strings.ContainsAny(argument[:min(1, len(argument))], "0123456789.$-")
+		if isWord && hasArgument {
 			return true
 		}
 		command = after
@@ -50,7 +51,9 @@ func holdsSleep(command string) bool {
 }
 
 // denials is how systems and harnesses say that something was not allowed.
-var denials = []string{"denied", "not permitted", "not allowed", "blocked", "approval", "read-only file", "no space left"}
+var denials = []string{
+	"denied", "not permitted", "not allowed", "blocked", "approval", "read-only file", "no space left",
+}
 
 // saysDenied reads the start of a failure's output.
 func saysDenied(output string) bool {

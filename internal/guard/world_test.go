@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agent-guard/internal/config"
+	"agent-guard/internal/drill"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/guard/fingerprint"
 )
@@ -64,7 +65,8 @@ func (w *world) id(prefix string) string {
 
 // word returns letters that it has not returned before. Texts that differ only in an id's number are drift.
 func (w *world) word() string {
-	return strings.NewReplacer("0", "ko", "1", "lu", "2", "mi", "3", "no", "4", "pu", "5", "ri", "6", "so", "7", "tu", "8", "vi", "9", "zo").Replace(w.id(""))
+	w.serial++
+	return drill.Word(w.serial)
 }
 
 func (w *world) journalledOnce(row string) {

@@ -94,7 +94,10 @@ func TestRandomIDsShareAnOutline(t *testing.T) {
 	for _, c := range []struct {
 		alphabet string
 		size     int
-	}{{hex, 7}, {hex, 40}, {base36, 12}, {base62, 10}, {base62, 24}, {base62 + "+/", 24}, {base62 + "+/", 43}, {base62 + "-_", 22}} {
+	}{
+		{hex, 7}, {hex, 40}, {base36, 12}, {base62, 10}, {base62, 24},
+		{base62 + "+/", 24}, {base62 + "+/", 43}, {base62 + "-_", 22},
+	} {
 		outlines := map[uint32]bool{}
 		for range 1000 {
 			id := make([]byte, c.size)
@@ -121,7 +124,10 @@ func TestALongOutputIsOutlinedToo(t *testing.T) {
 
 // A quadratic pass would take minutes over any of these.
 func TestTheTimeIsLinearInTheSize(t *testing.T) {
-	for _, piece := range []string{"1.1s", "1", "1 ", " ", "1.", "a1", "a-", "-", "1-", `\n1`, "10:00:00 ", "2020-01-01", "id=", "a1/", "1+", "abcde/", "1s "} {
+	for _, piece := range []string{
+		"1.1s", "1", "1 ", " ", "1.", "a1", "a-", "-", "1-", `\n1`, "10:00:00 ",
+		"2020-01-01", "id=", "a1/", "1+", "abcde/", "1s ",
+	} {
 		text := "1" + strings.Repeat(piece, 250_000) + "1x"
 		began := time.Now()
 		of(text)

@@ -31,7 +31,8 @@ func TestAHooksFeedbackIsNoNotification(t *testing.T) {
 		"<task-notification>\n<summary>Stop hook feedback</summary>\n</task-notification>\nNot done.": guard.FromContinuation,
 		"<task-notification>\n<task-id>b1</task-id>\n<result>I mended the Stop hook.</result>":        guard.FromNotification,
 	} {
-		if got := translated(guard.Event{Kind: guard.PromptGate, Origin: "task-notification", Text: text}).Origin; got != want {
+		got := translated(guard.Event{Kind: guard.PromptGate, Origin: "task-notification", Text: text}).Origin
+		if got != want {
 			t.Errorf("%q comes from %s", text, got)
 		}
 	}
