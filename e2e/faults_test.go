@@ -58,7 +58,7 @@ func TestKilledBridgeIsRestartedAndLosesNothing(t *testing.T) {
 	lacks(t, client.stderr.String(), "unguarded")
 }
 
-func TestFrozenBridgeRefusesTheWaitingAgentsAndIsKilledAndReplaced(t *testing.T) {
+func TestFrozenBridgeIsKilledAndReplacedAndItsQueueGoesOn(t *testing.T) {
 	b := newBox(t, fanOut(4), "AGENT_MAX=1")
 	client := b.start("fan out")
 	b.awaitStatus("3 queued")
@@ -67,7 +67,7 @@ func TestFrozenBridgeRefusesTheWaitingAgentsAndIsKilledAndReplaced(t *testing.T)
 	b.await("the frozen bridge's end", func() bool { return syscall.Kill(frozen, 0) != nil })
 	b.release()
 	must(t, client.Wait())
-	contains(t, b.modelRead(), "Start it again")
+	equal(t, "agents", b.tally().Agents, 4)
 	contains(t, client.stderr.String(), "unguarded", "answering again")
 	equal(t, "agents at once", b.tally().AgentsAtOnce, 1)
 	contains(t, b.guard("status"), "0 of 1 agents running, 0 queued")

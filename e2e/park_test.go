@@ -4,6 +4,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -176,4 +177,22 @@ func TestLiftedAgentsWaitForTheResetAndThenRun(t *testing.T) {
 	b.headless("go")
 	equal(t, "agents that sent a request", b.tally().Agents, 20)
 	b.journalHas("park reserve")
+}
+
+func TestLiveSessionIsServedAgainOnceItsWindowIsResetEarly(t *testing.T) {
+	var percent atomic.Int64
+	percent.Store(96)
+	b := onPlan(newBox(t, func(r drill.Request) drill.Reply {
+		if strings.Contains(r.News, "and now") {
+			return drill.Reply{Text: "Served."}.OnPlan(10, float64(percent.Load()))
+		}
+		return working(r).OnPlan(10, float64(percent.Load()))
+	}))
+	host := b.sdkHost()
+	contains(t, host.ask("go"), "agent-guard: stopped: the weekly window is 96% full")
+	sent := b.steps(false)
+	contains(t, host.ask("still full?"), "agent-guard: stopped")
+	equal(t, "requests of a prompt while it is still full", b.steps(false)-sent, 1)
+	percent.Store(3)
+	contains(t, host.ask("and now?"), "Served.")
 }

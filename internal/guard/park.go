@@ -106,10 +106,14 @@ func (d *decision) howToUnpark() string {
 	if d.session.Lineage.Depth > 0 {
 		return ""
 	}
-	if d.session.attended() {
-		return " A prompt of yours goes ahead now. `/agent-guard allow` releases all, and `/agent-guard stop` ends it."
+	if !d.session.attended() {
+		return " `agent-guard allow` releases it, and `agent-guard stop` ends it."
 	}
-	return " `agent-guard allow` releases it, and `agent-guard stop` ends it."
+	prompts := " A prompt of yours goes ahead now."
+	if t := d.ticket(); t.Kind == AgentGate && !t.Workflow && !d.inAgent() {
+		prompts = " This turn waits too, as does anything you type, unless you press Esc."
+	}
+	return prompts + " `/agent-guard allow` releases all, and `/agent-guard stop` ends it."
 }
 
 // parked returns how many of the session's loops and new agents are parked, and until when.

@@ -7,6 +7,8 @@ import { INTERRUPTED, START_AGAIN } from './words'
 
 /** Sleeps that may fail in a row before a wait is given up. */
 const SLEEP_FAILURES_MAX = 3
+/** About how many seconds what was waiting goes on waiting for a guard that hangs. */
+const HANG_PAUSES_MAX = 60
 
 export class Session {
   /** Undefined before the start and after the end, when nothing is sent and everything is allowed. */
@@ -82,12 +84,20 @@ export class Session {
     let reply: Reply | undefined
     let hasWaited = false
     let sleepFailures = 0
+    let hangPauses = 0
     let isAdmitted = false
     this.open.add(gate.ticket)
     try {
       for (;;) {
         reply = await this.ask(this.completed(gate))
         if (reply.note) notes.add(reply.note)
+        // A short hang must not end a park, or lose a workflow its queue.
+        const outwaitsHang = hasWaited && reply.silence === 'hung' && hangPauses < HANG_PAUSES_MAX
+        hangPauses = outwaitsHang ? hangPauses + 1 : 0
+        if (outwaitsHang && !waiter.signal.aborted) {
+          await unlessAborted(waiter.pause(), waiter.signal).catch(() => {})
+          continue
+        }
         if (!reply.sleep || waiter.signal.aborted) break
         if (reply.question) this.openDialog(gate.ticket, reply.question)
         hasWaited = true

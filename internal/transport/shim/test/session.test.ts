@@ -83,6 +83,27 @@ test('a hang refuses the agents that it catches, lets other work go on, and cost
   assert.deepEqual(bridge.heard.at(-1)?.open, ['c'])
 })
 
+test('what was waiting outwaits a short hang', async () => {
+  for (const gate of [AGENT, { kind: 'request', ticket: 'r' }]) {
+    const { session, bridge, client } = await setUp()
+    script(bridge, WAIT, 'hang', ALLOW, WAIT, { action: 'stop' })
+    const waiting = session.pass(gate, waiter({ pause: settled }))
+    await beat(client, 6)
+    assert.equal((await waiting).action, 'stop')
+  }
+})
+
+test('a moot question is closed, and its end is no answer', async () => {
+  let dismiss = (): void => {}
+  const ask: Person['ask'] = () => new Promise(resolve => (dismiss = () => resolve({ choice: 'dismissed' })))
+  const { session, bridge } = await setUp({ isPresent: true, ask, closeDialog: () => dismiss() })
+  script(bridge, { ...WAIT, action: 'ask', question: { text: 'Go on?', options: [] } }, { ...ALLOW, moot: true })
+  await session.pass(AGENT, waiter())
+  await settled()
+  assert.deepEqual(bridge.kinds(), ['start', 'agent', 'agent'])
+  assert.deepEqual(bridge.heard[1]?.can, { close: true })
+})
+
 test('a new bridge is tried at once after a hang, also if a tick was caught in it', async () => {
   const { session, bridge, client, told } = await setUp()
   bridge.answer = () => (bridge.children.length === 1 ? 'hang' : ALLOW)
