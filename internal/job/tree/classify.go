@@ -48,7 +48,8 @@ func (c *comparison) classify(changes []Change) error {
 // folders all the time, so a file in one counts only if the whole folder has been emptied.
 func (c *comparison) lostIgnored(ignored map[string]bool) (map[string]bool, error) {
 	existed := slices.DeleteFunc(slices.Collect(maps.Keys(ignored)), func(path string) bool {
-		return c.start.Files[path].Kind != regular
+		kind := c.start.Files[path].Kind
+		return kind != regular && kind != link
 	})
 	folders, err := c.start.Repo.Ignore.outermostFolders(existed)
 	inUse := map[string]bool{}

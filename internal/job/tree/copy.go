@@ -42,6 +42,13 @@ const (
 	fileInFolder
 )
 
+// candidate is a file that is worth a copy.
+type candidate struct {
+	path string
+	kind int
+	size int64
+}
+
 // Copy copies into a folder the work that no commit holds: changed and untracked files, what is staged, the stash,
 // and if asked ignored files. It returns the changed and untracked files that were beyond its bounds.
 // Call it before Save. Outside a repository it copies nothing.
@@ -50,71 +57,79 @@ func (s *Snapshot) Copy(dir string, withIgnored bool) (skipped []string, err err
 	if start.Repo == nil {
 		return nil, nil
 	}
-	kinds, err := s.uncommitted()
+	files, err := s.uncommitted()
 	if err != nil {
 		return nil, err
 	}
 	if !withIgnored {
-		maps.DeleteFunc(kinds, func(_ string, kind int) bool { return kind >= ignoredFile })
+		files = slices.DeleteFunc(files, func(c candidate) bool { return c.kind >= ignoredFile })
 	}
-	paths := slices.SortedFunc(maps.Keys(kinds), func(a, b string) int {
-		return cmp.Or(kinds[a]-kinds[b], cmp.Compare(start.Files[a].Stamp.Size, start.Files[b].Stamp.Size))
-	})
+	slices.SortFunc(files, func(a, b candidate) int { return cmp.Or(a.kind-b.kind, cmp.Compare(a.size, b.size)) })
 	if err := os.MkdirAll(dir, home.DirMode); err != nil {
 		return nil, err
 	}
 	start.CopyDir = dir
-	if err := start.copyFiles(paths); err != nil {
+	if err := start.copyFiles(files); err != nil {
 		return nil, err
 	}
-	skipped = slices.DeleteFunc(paths, func(path string) bool {
-		_, copied := start.Copied[path]
-		return copied || kinds[path] >= ignoredFile
-	})
+	for _, c := range files {
+		if _, copied := start.Copied[c.path]; !copied && c.kind < ignoredFile {
+			skipped = append(skipped, c.path)
+		}
+	}
 	return skipped, start.packObjects()
 }
 
-// uncommitted returns the kind of each file that is worth a copy.
-func (s *Snapshot) uncommitted() (map[string]int, error) {
+// uncommitted returns the files that are worth a copy. One may be there twice.
+func (s *Snapshot) uncommitted() (files []candidate, err error) {
 	start := s.start
-	kinds := map[string]int{}
 	// The key of the files in nested repositories is empty.
-	byFolder := map[string][]string{}
-	var loose []string
+	byFolder := map[string][]candidate{}
+	var loose []candidate
 	for _, path := range slices.AppendSeq(slices.Clip(s.unvouched), maps.Keys(start.Repo.Staged)) {
 		_, tracked := start.Repo.Index[path]
-		kind := start.Files[path].Kind
+		f := start.Files[path]
 		folder := s.ignoredFolders[path]
 		switch {
-		case kind != regular && kind != link || isControl(path):
+		case f.Kind != regular && f.Kind != link || isControl(path):
 		case tracked:
 			if start.isDirty(path) {
-				kinds[path] = editedFile
+				files = append(files, candidate{path, editedFile, f.Stamp.Size})
 			}
 		case folder != "" || start.isNested(path):
-			byFolder[folder] = append(byFolder[folder], path)
+			byFolder[folder] = append(byFolder[folder], candidate{path, fileInFolder, f.Stamp.Size})
 		default:
-			loose = append(loose, path)
+			loose = append(loose, candidate{path, untrackedFile, f.Stamp.Size})
 		}
 	}
-	maps.DeleteFunc(byFolder, func(_ string, paths []string) bool { return len(paths) > smallFolder })
-	for _, paths := range byFolder {
-		for _, path := range paths {
-			kinds[path] = fileInFolder
+	for _, inFolder := range byFolder {
+		if len(inFolder) <= smallFolder {
+			files = append(files, inFolder...)
 		}
 	}
-	ignored, err := start.Repo.Ignore.match(loose)
-	for _, path := range loose {
-		kinds[path] = untrackedFile
-		if ignored[path] {
-			kinds[path] = ignoredFile
-		}
-	}
-	return kinds, err
+	err = start.markIgnored(loose)
+	return append(files, loose...), err
 }
 
-// copyFiles copies as many of the paths as the bounds allow, in order. One that cannot be read is left out.
-func (s *state) copyFiles(paths []string) (err error) {
+// markIgnored tells the ignored files from the untracked ones. Among very many, only those are asked about that
+// have a chance of a copy: the smallest.
+func (s *state) markIgnored(files []candidate) error {
+	slices.SortFunc(files, func(a, b candidate) int { return cmp.Compare(a.size, b.size) })
+	paths := make([]string, min(len(files), 2*copiedFilesLimit))
+	for i := range paths {
+		paths[i] = files[i].path
+	}
+	ignored, err := s.Repo.Ignore.match(paths)
+	for i, path := range paths {
+		if ignored[path] {
+			files[i].kind = ignoredFile
+		}
+	}
+	return err
+}
+
+// copyFiles copies as many of the files as the bounds allow, in order. One that cannot be read is left out.
+func (s *state) copyFiles(files []candidate) (err error) {
 	content, err := createPrivate(filepath.Join(s.CopyDir, contentFile))
 	if err != nil {
 		return err
@@ -122,21 +137,21 @@ func (s *state) copyFiles(paths []string) (err error) {
 	defer func() { err = errors.Join(err, content.Close()) }()
 	s.Copied = map[string]extent{}
 	var total int64
-	for _, path := range paths {
-		size := s.Files[path].Stamp.Size
-		if len(s.Copied) == copiedFilesLimit || size > copiedFileLimit || total+size > copiedTotalLimit {
+	for _, c := range files {
+		_, copied := s.Copied[c.path]
+		if copied || len(s.Copied) == copiedFilesLimit || c.size > copiedFileLimit || total+c.size > copiedTotalLimit {
 			continue
 		}
-		source, err := s.open(path)
+		source, err := s.open(c.path)
 		if err != nil {
 			continue
 		}
-		size, err = io.Copy(content, io.LimitReader(source, size))
+		size, err := io.Copy(content, io.LimitReader(source, c.size))
 		_ = source.Close()
 		if err != nil {
 			return err
 		}
-		s.Copied[path] = extent{Offset: total, Size: size}
+		s.Copied[c.path] = extent{Offset: total, Size: size}
 		total += size
 	}
 	return nil
