@@ -53,7 +53,7 @@ func TestKilledBridgeIsRestartedAndLosesNothing(t *testing.T) {
 	b.awaitStatus("2 requests")
 	must(t, syscall.Kill(client.bridge(t), syscall.SIGKILL))
 	b.release()
-	must(t, client.Wait())
+	claudeMod.finish(t, client)
 	equal(t, "requests, at 1.3 cents each", b.steps(false), 4)
 	lacks(t, client.stderr.String(), "unguarded")
 }
@@ -103,7 +103,7 @@ func TestCorruptStateIsSetAsideInMidSession(t *testing.T) {
 	b.awaitCall()
 	must(t, os.WriteFile(filepath.Join(b.stateDir(), "state.db"), []byte(strings.Repeat("garbage", 9999)), 0o600))
 	b.release()
-	must(t, client.Wait())
+	claudeMod.finish(t, client)
 	equal(t, "stops", b.journalled("stop refusals"), 1)
 	contains(t, b.doctor(), "damaged", "state.db.damaged")
 }
@@ -137,7 +137,7 @@ func TestBinaryReplacedAndKilledUnderALiveSession(t *testing.T) {
 	b.sh(fmt.Sprintf("cp %s ../bin/new; mv -f ../bin/new ../bin/agent-guard; agent-guard install claude-code", binary))
 	must(t, syscall.Kill(client.bridge(t), syscall.SIGKILL))
 	b.release()
-	must(t, client.Wait())
+	claudeMod.finish(t, client)
 	lacks(t, client.stderr.String(), "unguarded")
 	equal(t, "stops", b.journalled("stop refusals"), 1)
 }

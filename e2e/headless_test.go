@@ -107,8 +107,11 @@ func TestLockOutIsJournalledOnce(t *testing.T) {
 func TestLargeConversationDropsAHeadlessPromptUntilAllowed(t *testing.T) {
 	b := newBox(t, func(drill.Request) drill.Reply { return drill.Reply{}.At(120_000) }, "CONTEXT_HARD=100000", "CONTEXT_WARN=90000")
 	b.headless("one")
-	output := b.headless("two", "--continue")
-	contains(t, output.Stdout+output.Stderr, "agent-guard: prompt not sent", "120k")
+	// The client finds nothing to compact in a conversation of one exchange.
+	contains(t, b.headless("two", "--continue").Stderr, "compacting this session first", "stopped this session")
+	output := b.headless("two again", "--continue")
+	contains(t, output.Stderr, "prompt not sent", "120k")
+	equal(t, "fails", output.Stopped, true)
 	equal(t, "requests", b.steps(false), 1)
 	contains(t, b.headless("[allow-usage-guard]", "--continue").Stdout, "lifted")
 	b.headless("three", "--continue")

@@ -62,7 +62,7 @@ func TestStopHooksCannotRestartTheMainLoop(t *testing.T) {
 				b.hook("Stop", hook)
 				output := b.headless("go")
 				equal(t, "requests of any kind", b.tally().Requests, 5)
-				contains(t, output.Stdout, "agent-guard: stopped: 4 responses in a row brought nothing new")
+				contains(t, output.Stderr, "this run has failed: stopped: 4 responses in a row brought nothing new")
 				contains(t, output.Stderr, "an estimated $0.06", "Resume the session")
 			})
 		}
@@ -147,7 +147,7 @@ func TestStopCommandEndsEveryLoopAndLosesNoNotification(t *testing.T) {
 	b.await("work", func() bool { return b.steps(true) > 6 && b.steps(false) > 3 })
 	contains(t, b.guard("stop"), "stops at its next request")
 	before := b.tally().Requests
-	must(t, client.Wait())
+	claudeMod.finish(t, client)
 	if after := b.tally().Requests - before; after > 5 {
 		t.Errorf("%d requests were sent after the stop", after)
 	}
@@ -285,7 +285,7 @@ func TestAttendedLoopIsAskedAndNoStops(t *testing.T) {
 	}{
 		{"stall", "STALL_MAX=4", "4 responses in a row brought nothing new", repeating, 5, 9},
 		{"budget", "BUDGET_USD=0.05", "since a person last spoke, and the budget is $0.05", working, 4, 8},
-		{"cache-rewrites", "REWRITES_MAX=3", "3 requests in 30 min wrote most of the conversation", rewriting, 4, 7},
+		{"cache-rewrites", "REWRITES_MAX=3", "3 requests in 30 min missed the cache", rewriting, 4, 7},
 		{"compactions", "COMPACTIONS_MAX=1", "The conversation was compacted 1 time", overflowing, 4, 8},
 		{"heavy-tools", "TOOL_CONTEXT=1000", "This loop made 20 calls", working, 22, 0},
 	} {
@@ -381,6 +381,6 @@ func TestStatusWatchKeepsATreeAndAForecastLive(t *testing.T) {
 	term.see("├ agent 1", "└ agent 2", "full at", "resets", "█")
 	lacks(t, term.screen()[strings.Index(term.screen(), "Session"):], "$")
 	b.guard("stop")
-	must(t, client.Wait())
+	claudeMod.finish(t, client)
 	term.see("No live sessions")
 }

@@ -7,6 +7,8 @@ type OwnCompaction struct {
 	At time.Time `json:"at"`
 	// Due means that it is to come before the loop's next request.
 	Due bool `json:"due,omitempty"`
+	// Rule is the one that it stands in for, unless a person asked for it.
+	Rule string `json:"rule,omitempty"`
 }
 
 // compactionGap is the least time between two compactions that nobody has asked for.
@@ -24,7 +26,7 @@ func (d *decision) compactBeforeRequest(r Reason) {
 	if d.loop.OwnCompaction.Due {
 		return
 	}
-	d.loop.OwnCompaction = OwnCompaction{At: d.now, Due: true}
+	d.loop.OwnCompaction = OwnCompaction{At: d.now, Due: true, Rule: r.Rule}
 	d.record(string(Compact), r)
 	d.notify("compacting " + d.loopName() + " first: " + r.Fact + ".")
 }

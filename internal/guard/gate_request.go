@@ -16,7 +16,9 @@ func (d *decision) requestGate() {
 	}
 	t := d.ticket()
 	personTyped := t.Choice == Typed
-	if !d.mayRequest(t) {
+	passed := d.mayRequest(t)
+	d.loop.OwnCompaction.Due = false
+	if !passed {
 		return
 	}
 	if personTyped {
@@ -76,7 +78,6 @@ func (d *decision) countRequest() {
 	loop.Sent++
 	loop.Probes = false
 	loop.Calling = Calling{}
-	loop.OwnCompaction.Due = false
 	loop.Progress.beginResponse()
 	if loop.Parked {
 		d.retakeSlot()

@@ -5,15 +5,19 @@ import "agent-guard/internal/words"
 const ruleContext = "context"
 
 func init() {
-	register(asksAboutPrompt(Rule{
+	rule := asksAboutPrompt(Rule{
 		Name: ruleContext, Setting: "CONTEXT_HARD",
 		Trips: "A prompt would re-read `CONTEXT_HARD` tokens. Unattended, the conversation is compacted first.",
 		rank:  50, check: checkContext, compactsFirst: true,
+		stopEnds: atPersonPrompt | atHeadlessPrompt | atResume,
 		fact:  "each request would re-read %s tokens, and the limit is %s",
 		limit: func(p *Policy) []any { return []any{words.Tokens(p.ContextHard), words.Tokens(p.ContextHard)} },
-	}))
+	})
+	rule.gates |= atRequest
+	register(rule)
 }
 
+// checkContext also stops the request of a prompt that passed on account of a compaction which then did not happen.
 func checkContext(d *decision) *Reason {
 	limit := d.policy.ContextHard
 	if !reached(d.loop.Context, limit) {
@@ -21,5 +25,12 @@ func checkContext(d *decision) *Reason {
 	}
 	r := tripped(words.Tokens(d.loop.Context), words.Tokens(limit))
 	r.cover.Above = limit
+	if d.event.Kind == PromptGate {
+		return r
+	}
+	if own := d.loop.OwnCompaction; d.event.Kind != RequestGate || !own.Due || own.Rule != ruleContext {
+		return nil
+	}
+	r.Action = Stop
 	return r
 }

@@ -438,3 +438,10 @@ func TestUnattendedLoopIsCompactedOnceInHalfAnHour(t *testing.T) {
 	main.send(Event{Kind: Compacted, Automatic: true})
 	sized(main, 500_000).prompt(FromHeadless, "b").is(Drop, "context")
 }
+
+func TestPromptIsNotSentIfItsCompactionDoesNotHappen(t *testing.T) {
+	main := sized(newWorld(t).unattended().able(), 500_000)
+	main.prompt(FromHeadless, "a").is(Allow)
+	main.request().is(Stop, "context")
+	main.prompt(FromHeadless, "b").is(Drop, "context")
+}

@@ -86,7 +86,10 @@ test('a hang refuses the agents that it catches, lets other work go on, and cost
 test('what was waiting outwaits a short hang', async () => {
   for (const gate of [AGENT, { kind: 'request', ticket: 'r' }]) {
     const { session, bridge, client } = await setUp()
-    script(bridge, WAIT, 'hang', ALLOW, WAIT, { action: 'stop' })
+    bridge.answer = event => {
+      if (bridge.children.length > 1) return event.kind === 'tick' ? ALLOW : { action: 'stop' }
+      return bridge.heard.length === 2 ? WAIT : 'hang'
+    }
     const waiting = session.pass(gate, waiter({ pause: settled }))
     await beat(client, 6)
     assert.equal((await waiting).action, 'stop')
