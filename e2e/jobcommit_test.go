@@ -89,7 +89,7 @@ func TestCommitLandsOnABranchWhereTheRunWas(t *testing.T) {
 }
 
 func TestChangeThatCannotBeCommittedIsTrouble(t *testing.T) {
-	b := newRepo(t, inOrder(), "[jobs.n]")
+	b := newRepo(t, inOrder(), notifying)
 	b.sh(`git clone -q . ../sub; git -c protocol.file.allow=always submodule -q add "$PWD/../sub" vendor; git commit -qm Vendor`)
 	contains(t, b.exits(123, asJob("echo x >vendor/src/a")), "inside a submodule")
 	b.exits(0, "agent-guard job check --reviewed")
@@ -97,6 +97,7 @@ func TestChangeThatCannotBeCommittedIsTrouble(t *testing.T) {
 	b.exits(125, asJob("echo x >src/a; touch .git/index.lock"))
 	equal(t, "outcome", b.lastOutcome(), "not committed")
 	b.exits(0, "rm .git/index.lock; echo edited >>src/a; "+asJob("true"))
+	contains(t, b.read("../notified"), `changed again before it could be made, such as "src/a"`)
 	contains(t, b.exits(1, "agent-guard job check"), "left uncommitted 1 time")
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agent-guard/internal/guard"
+	"agent-guard/internal/job/ledger"
 	"agent-guard/internal/sys/textfile"
 	"agent-guard/internal/words"
 )
@@ -110,6 +111,12 @@ func (w *Workspace) announce(r *Run, to Contacts) {
 		w.Warn("%s", r.headline())
 	}
 	w.tell(to, r.notice())
+}
+
+// announceLateCommit tells of trouble with the commit of an earlier run. The monitor has had that run's result.
+func (w *Workspace) announceLateCommit(job, run string, commit ledger.Row) {
+	r := &Run{ID: run, Job: job, Outcome: LeftUncommitted, Warnings: commit.Warnings}
+	w.announce(r, Contacts{Notify: w.rememberedContacts(job).Notify})
 }
 
 func (w *Workspace) tell(to Contacts, n notice) {

@@ -233,7 +233,7 @@ func (l *Live) prepare(o Options) error {
 
 // commitEarlierRuns tries the commits that failed, and notes the files of those that fail again.
 func (l *Live) commitEarlierRuns() {
-	err := l.w.commitPending(l.Spec.Name)
+	err := l.w.commitPending(l.Spec.Name, l.ID)
 	if err == nil {
 		return
 	}

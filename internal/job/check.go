@@ -80,8 +80,7 @@ func (w *Workspace) SetUp(s *Spec) error {
 			return err
 		}
 		w.pruneKept(s.Name)
-		// While a run is open or unreviewed, the declaration may be that run's work.
-		if len(folderNames(w.path(s.Name, liveDir))) > 0 || len(w.unreviewed()) > 0 {
+		if !w.trustsDeclaration(s.Name) {
 			return nil
 		}
 		if err := w.noteSchedule(s); err != nil || !s.Declared {

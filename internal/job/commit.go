@@ -16,8 +16,8 @@ import (
 const branchPrefix = "agent-guard/"
 
 // commitPending makes the job's commits in order, up to the first that fails. It has a lock of its own, as git's
-// hooks may take long.
-func (w *Workspace) commitPending(job string) error {
+// hooks may take long. It announces the trouble of any run but the current one, whose end does that.
+func (w *Workspace) commitPending(job, current string) error {
 	if entries, _ := os.ReadDir(w.path(job, pendingDir)); len(entries) == 0 {
 		return nil
 	}
@@ -30,8 +30,12 @@ func (w *Workspace) commitPending(job string) error {
 			if w.awaitsReview(job, p) {
 				return fmt.Errorf("it waits until a person has looked, and has run `agent-guard job check %s --reviewed`", job)
 			}
-			if err := w.commit(job, p, queue[i+1:]); err != nil {
+			row, err := w.commit(job, p, queue[i+1:])
+			if err != nil {
 				return err
+			}
+			if len(row.Alarms) > 0 && p.run != current {
+				w.announceLateCommit(job, p.run, row)
 			}
 			if err := os.Remove(w.path(job, pendingDir, p.run)); err != nil {
 				return err
@@ -52,19 +56,19 @@ func (w *Workspace) awaitsReview(job string, p pending) bool {
 	return len(w.unreviewed()) > 0
 }
 
-// commit commits a run's changes with a copy of its ledger, and adds the commit's id to the ledger.
+// commit commits a run's changes with a copy of its ledger, and returns the row that it adds to the ledger.
 // A file that has been edited since is left out, which is trouble unless a later run's commit has it.
-func (w *Workspace) commit(job string, p pending, later []pending) error {
+func (w *Workspace) commit(job string, p pending, later []pending) (ledger.Row, error) {
 	r := &Run{ID: p.run, Job: job, Ledger: w.ledgerPath(job, p.run)}
 	if err := r.read(); err != nil {
-		return err
+		return ledger.Row{}, err
 	}
 	// The first release queued the changes outside the scope too.
 	p.drop(r.Violations())
 	c := commitment{w: w, pending: p, job: job, paths: p.untouched()}
 	row, err := c.make()
 	if row.Head == "" {
-		return err
+		return row, err
 	}
 	if err != nil {
 		row.Warnings = append(row.Warnings, err.Error())
@@ -80,7 +84,7 @@ func (w *Workspace) commit(job string, p pending, later []pending) error {
 		row.Warnings = append(row.Warnings, fmt.Sprintf("the commit of run %s lacks %s that changed again before it "+
 			"could be made, such as %q", p.run, words.Count(len(left), "file", "files"), left[0]))
 	}
-	return ledger.Append(r.Ledger, w.Now(), row)
+	return row, ledger.Append(r.Ledger, w.Now(), row)
 }
 
 func setOf(items []string) map[string]bool {

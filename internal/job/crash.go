@@ -52,7 +52,7 @@ func (r *Run) killSurvivors() {
 // closeOthersCrashed closes the crashed runs of the other jobs, which may have changed what steers this one.
 func (w *Workspace) closeOthersCrashed(job string) {
 	for _, other := range folderNames(w.private) {
-		if other == job || len(folderNames(w.path(other, liveDir))) == 0 {
+		if other == job || !w.hasOpenRun(other) {
 			continue
 		}
 		// A fault in another job's ledger is for that job to report.

@@ -41,7 +41,7 @@ func (l *Live) End(exit Exit) (r *Run, err error) {
 
 // commit makes the job's pending commits, and brings the run up to date with what became of its own.
 func (l *Live) commit(r *Run) error {
-	commitErr := l.w.commitPending(l.Spec.Name)
+	commitErr := l.w.commitPending(l.Spec.Name, l.ID)
 	if err := r.read(); err != nil || commitErr == nil || !l.Spec.Commit || r.Commit != "" {
 		return err
 	}

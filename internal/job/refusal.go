@@ -62,7 +62,7 @@ func (w *Workspace) ReportUnstarted(job string, s *Spec, cause error) {
 		w.Warn("the refusal could not be recorded: %v", err)
 	}
 	contacts := w.rememberedContacts(job)
-	if s != nil && len(w.unreviewed()) == 0 {
+	if s != nil && w.trustsDeclaration(job) {
 		contacts = s.Contacts
 	}
 	if isNews || err != nil {

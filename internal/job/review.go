@@ -45,6 +45,13 @@ func (w *Workspace) unreviewed() (runs []unreviewedRun) {
 	return runs
 }
 
+// trustsDeclaration is false while a run is open or unreviewed, since the declaration may then be that run's work.
+func (w *Workspace) trustsDeclaration(job string) bool {
+	return !w.hasOpenRun(job) && len(w.unreviewed()) == 0
+}
+
+func (w *Workspace) hasOpenRun(job string) bool { return len(folderNames(w.path(job, liveDir))) > 0 }
+
 func (l *Live) demandReview(change string) error {
 	dir := l.w.path(l.Spec.Name, unreviewedDir)
 	if err := os.MkdirAll(dir, home.DirMode); err != nil {
@@ -62,10 +69,10 @@ func (w *Workspace) Review(s *Spec) error {
 		return err
 	}
 	// An open run makes them at its end.
-	if len(folderNames(w.path(s.Name, liveDir))) > 0 {
+	if w.hasOpenRun(s.Name) {
 		return nil
 	}
-	if err := w.commitPending(s.Name); err != nil {
+	if err := w.commitPending(s.Name, ""); err != nil {
 		w.Warn("a run of job %s is still not committed: %v", s.Name, err)
 	}
 	w.tidyWorktree(s)
