@@ -73,7 +73,7 @@ type Row struct {
 	USD    float64 `json:"stalled_usd,omitempty"`
 }
 
-// Stall is the row of responses that repeat.
+// Stall is the row of responses that repeat. Progress embeds it, since its fields are stored at that level.
 type Stall = Row
 
 // Drift is the row of responses that drift or repeat.
@@ -122,10 +122,13 @@ func (r *LatestResponse) grade() grade {
 	return repeats
 }
 
+func (p *Progress) rows() [2]*Row { return [2]*Row{&p.Stall, &p.Drift.Row} }
+
 // charge takes in what a response has cost.
 func (p *Progress) charge(usd float64) {
-	p.Stall.USD += usd
-	p.Drift.USD += usd
+	for _, row := range p.rows() {
+		row.USD += usd
+	}
 }
 
 func (p *Progress) beginResponse() {
@@ -173,8 +176,9 @@ func (d *decision) closeResponse() {
 	} else if p.Calls > 0 {
 		p.Drift.Failing--
 	}
-	p.Stall.extend(p.Waited)
-	p.Drift.extend(p.Waited)
+	for _, row := range p.rows() {
+		row.extend(p.Waited)
+	}
 	p.endRows(p.grade())
 }
 

@@ -30,15 +30,16 @@ func (d *decision) beginTurn() {
 	p := &d.loop.Progress
 	d.closeResponse()
 	// Without a request gate, the answer that ended the last turn was never graded.
-	if d.lacks().RequestGate && len(p.Prompts) > 0 {
-		p.Stall.extend(false)
-		p.Drift.extend(false)
+	missedAnswer := d.lacks().RequestGate && len(p.Prompts) > 0
+	for _, row := range p.rows() {
+		if missedAnswer {
+			row.extend(false)
+		}
+		row.InTurn = 0
 	}
 	p.Scheduled = origin == FromSchedule
 	p.Headless = origin == FromHeadless
 	p.Excused = false
-	p.Stall.InTurn = 0
-	p.Drift.InTurn = 0
 	// A turn that was interrupted may have reported neither its end nor that of its calls.
 	if d.lacks().EndReports && origin != FromNotification {
 		d.loop.becomeIdle()

@@ -5,8 +5,8 @@ import "time"
 func init() {
 	register(watchesProgress(Rule{
 		Name: "stall",
-		Trips: "`STALL_MAX` responses in a row only repeated earlier ones. The model gets a note at 4. From 5, repeated calls " +
-			"are kept `PACE_SECONDS` apart, doubling up to 16 times that.",
+		Trips: "`STALL_MAX` responses in a row only repeated earlier ones. The model gets a note at 4. " +
+			"From 5, repeated calls are kept `PACE_SECONDS` apart, doubling up to 16 times that.",
 		rank: 120, check: checkStall,
 		fact:  "%d responses in a row brought nothing new",
 		limit: func(p *Policy) []any { return []any{p.StallMax} },
@@ -53,9 +53,10 @@ func (p *Progress) allowance() float64 {
 func checkStall(d *decision) *Reason {
 	p := &d.loop.Progress
 	limit := d.policy.StallMax
-	stalled := p.Stall.counted()
-	if p.Excused || p.Stall.USD < p.allowance() {
-		stalled = p.Stall.InTurn
+	row := p.Stall
+	stalled := row.counted()
+	if p.Excused || row.USD < p.allowance() {
+		stalled = row.InTurn
 	}
 	if limit == 0 || stalled < min(stallNoteAt, limit) {
 		return nil
@@ -78,9 +79,10 @@ func checkStall(d *decision) *Reason {
 // of their own turns.
 func (d *decision) paceLeft() time.Duration {
 	p := &d.loop.Progress
-	stalled := p.Stall.counted()
+	row := p.Stall
+	stalled := row.counted()
 	if p.Scheduled || p.Headless {
-		stalled = p.Stall.InTurn
+		stalled = row.InTurn
 	}
 	if stalled < stallPaceAt || p.Paced || p.Differs || !p.Memory.knows(d.event.Fingerprint) || d.loop.Stop != nil {
 		return 0

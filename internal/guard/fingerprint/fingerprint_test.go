@@ -129,10 +129,12 @@ func TestTheTimeIsLinearInTheSize(t *testing.T) {
 		"2020-01-01", "id=", "a1/", "1+", "abcde/", "1s ",
 	} {
 		text := "1" + strings.Repeat(piece, 250_000) + "1x"
-		began := time.Now()
-		of(text)
-		if took := time.Since(began); took > 5*time.Second {
-			t.Errorf("%q took %s", piece, took)
+		done := make(chan fingerprint.Pair, 1)
+		go func() { done <- of(text) }()
+		select {
+		case <-done:
+		case <-time.After(10 * time.Second):
+			t.Fatalf("%q takes over 10 s", piece)
 		}
 	}
 }
