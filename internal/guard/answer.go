@@ -26,6 +26,9 @@ func (d *decision) standing(condition string) Choice {
 // newAgents is the condition under which a no to a task's agents stands.
 const newAgents = "new-agents"
 
+// slowestRejection is how long a dialog that cannot be shown may take to say so. A later failure is a time-out.
+const slowestRejection = 10 * time.Second
+
 var (
 	yesChoices   = []Choice{Yes, Queue, Cheaper, AfterReset, CompactNow}
 	otherChoices = []Choice{No, CompactFirst, Typed, Dismissed, Unanswered}
@@ -48,8 +51,18 @@ func (d *decision) answered() {
 		choice = Unavailable
 	}
 	d.record(WhatAnswer, q.About[0].reason()).Detail = string(choice)
-	if choice == Unavailable || choice == Unanswered {
+	switch {
+	case choice == Unanswered, choice == Unavailable && !within(q.At, d.now, slowestRejection):
+		q.Overdue = true
+		q.TimedOut = true
+		s.Asking = q
+		return
+	case choice == Unavailable:
 		s.CannotAsk = true
+		return
+	case choice == Typed && q.About[0].reason().rule().approves && !q.isAboutAgents():
+		// Words cannot set a ceiling. The agents stay parked, and the main loop reads them.
+		d.verdict.Typed = SendTyped
 		return
 	}
 	d.keepAnswer(q, choice)
@@ -92,10 +105,7 @@ func (d *decision) keepAnswer(q *Asking, choice Choice) {
 	isNo := choice == No || choice == Dismissed
 	switch {
 	case isYes && first.reason().rule().approves:
-		d.approve(q.About, choice, q.Cheaper)
-	case choice == Typed && first.reason().rule().approves && !q.isAboutAgents():
-		// The running agents need a request to read what was typed.
-		d.approve(q.About, Yes, "")
+		d.approve(q, choice)
 	case isNo && q.isAboutAgents() && !first.reason().rule().causeIsLasting:
 		put(&s.Answers, newAgents, Answer{Rule: first.Rule, Choice: No})
 		return

@@ -14,7 +14,7 @@ func (state State) Band(p *Policy, now time.Time) string {
 	s := state.Session
 	running := len(s.Starting)
 	for id, loop := range s.Loops {
-		if id != mainLoop && loop.Slot != "" && !loop.Parked {
+		if id != mainLoop && loop.Slot != "" && !loop.GaveUpSlot {
 			running++
 		}
 	}

@@ -35,7 +35,7 @@ var typicalRequest = Usage{Input: 25, Output: 170, CacheWrite: 5300, CacheRead: 
 
 // learnAgentCost remembers what an agent cost that has done its work to the end.
 func (d *decision) learnAgentCost(agent *Loop) {
-	if agent.USD == 0 || agent.Stop != nil || agent.Teammate {
+	if agent.USD == 0 || agent.Stop != nil || agent.WoundDown || agent.Teammate {
 		return
 	}
 	family := d.policy.Tariff.Family(agent.Model)
@@ -94,9 +94,10 @@ type work struct {
 
 func (w work) modelNames() []string { return slices.Sorted(maps.Keys(w.models)) }
 
-// waitingWork is the session's agents that wait at the gate, or that a response has called for. Their models are
-// as a person's choice of a cheaper one has made them.
-func (d *decision) waitingWork() work { return d.priceWork(d.waitingModels(), d.approvedModel()) }
+// newWork is the agents that wait at the gate, or that a response has called for, and that nobody has approved yet.
+func (d *decision) newWork() work {
+	return d.priceWork(d.waitingModels(func(t *Ticket) bool { return !t.Approved }), d.approvedModel())
+}
 
 // priceWork prices agents by model, with those that it would make cheaper on the model instead, if one is given.
 func (d *decision) priceWork(models map[string]int64, instead string) work {
@@ -124,11 +125,12 @@ func (d *decision) cheaperOf(model, instead string) string {
 }
 
 // remainingUSD is what the session's agents, running or waiting, are expected to cost from now on.
-func (d *decision) remainingUSD(waiting work) float64 {
-	usd := waiting.usd
+func (d *decision) remainingUSD() (usd float64, priced bool) {
+	waiting := d.priceWork(d.waitingModels(func(*Ticket) bool { return true }), d.approvedModel())
+	usd = waiting.usd
 	for _, agent := range d.session.liveAgents() {
 		expected, _ := d.agentUSD(agent.Model)
 		usd += max(0, expected-agent.USD)
 	}
-	return usd
+	return usd, !waiting.unpriced
 }

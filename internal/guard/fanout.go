@@ -44,7 +44,7 @@ const (
 func (d *decision) agentsPlanned() {
 	d.loop.Calling.Models = d.event.Models
 	d.verdict.Wake = len(d.session.Tickets) > 0
-	d.verdict.ExpectedUSD = d.waitingWork().usd
+	d.verdict.ExpectedUSD = d.newWork().usd
 }
 
 // countArrival takes in an agent that comes to the gate for the first time.
@@ -102,9 +102,14 @@ func (s *Session) eachWaiting(visit func(*Ticket)) {
 	}
 }
 
-func (d *decision) waitingModels() map[string]int64 {
+// waitingModels counts, for each model, the waiting agents that match.
+func (d *decision) waitingModels(matches func(*Ticket) bool) map[string]int64 {
 	models := map[string]int64{}
-	d.eachWaiting(func(t *Ticket) { models[t.Model]++ })
+	d.eachWaiting(func(t *Ticket) {
+		if matches(t) {
+			models[t.Model]++
+		}
+	})
 	return models
 }
 
@@ -153,7 +158,7 @@ func (d *decision) countEnd() {
 	d.learnAgentCost(agent)
 	switch {
 	case parent == nil || parent.FanOut.Wanted == 0:
-	case agent.Stop != nil:
+	case agent.Stop != nil || agent.WoundDown:
 		parent.FanOut.Stopped++
 	case !d.event.Failed:
 		parent.FanOut.Finished++

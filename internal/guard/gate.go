@@ -62,7 +62,7 @@ func (d *decision) weigh(t *Ticket, reasons []Reason) []Reason {
 			reasons = append(reasons, asked.reason())
 		}
 	}
-	var holding []Reason
+	var holding, compacting []Reason
 	for _, r := range reasons {
 		r.Action = d.action(t, r)
 		if r.Action == Wait && d.waitHasLimit(t, r) {
@@ -75,12 +75,15 @@ func (d *decision) weigh(t *Ticket, reasons []Reason) []Reason {
 		case d.policy.Mode == Observe:
 			d.observe(r)
 		case r.Action == Compact && t.Choice != CompactFirst:
-			d.compactBeforeRequest(r)
+			compacting = append(compacting, r)
 		default:
 			holding = append(holding, r)
 		}
 	}
 	slices.SortStableFunc(holding, func(a, b Reason) int { return b.Action.strength() - a.Action.strength() })
+	if len(compacting) > 0 && len(only(Drop, holding)) == 0 {
+		d.compactBeforeRequest(compacting[0])
+	}
 	return holding
 }
 
@@ -123,9 +126,9 @@ func (d *decision) ruledAction(t *Ticket, r Reason) Action {
 // waitHasLimit reports whether QUEUE_SECONDS ends the wait. It ends none that a person has approved or may yet answer,
 // and none of an agent that has begun its work.
 func (d *decision) waitHasLimit(t *Ticket, r Reason) bool {
-	isParkedAgent := d.loop.Parked && t.Kind != AgentGate
+	isBackFromPark := d.loop.GaveUpSlot && t.Kind != AgentGate
 	mayBeAnswered := d.session.Asking != nil && d.policy.Queue > 0
-	return !r.rule().waitsWithoutLimit && !r.beyondLift && !t.Approved && !isParkedAgent && !mayBeAnswered
+	return !r.rule().waitsWithoutLimit && !r.beyondLift && !t.Approved && !isBackFromPark && !mayBeAnswered
 }
 
 // limitWait turns a wait that has lasted QUEUE_SECONDS into a refusal.
@@ -184,7 +187,7 @@ func (d *decision) observe(r Reason) {
 
 // observeApproval takes a question about agents as answered with yes.
 func (d *decision) observeApproval(r Reason) {
-	d.approve([]Asked{{r.Rule, r.Fact, r.cover}}, Yes, "")
+	d.approve(d.asking([]Asked{{r.Rule, r.Fact, r.cover}}), Yes)
 	if r.rule().offersNoYes || r.parksUntilReset {
 		d.grant(r.rule(), r.cover)
 	}

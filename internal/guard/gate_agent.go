@@ -53,7 +53,7 @@ func (d *decision) agentReasons(t *Ticket) []Reason {
 		return reasons[i : i+1]
 	}
 	if declined, isDeclined := d.declinedAgent(t); isDeclined {
-		return []Reason{declined}
+		return slices.Insert(reasons, 0, declined)
 	}
 	stillWaits := len(reasons) > 0 && d.action(t, reasons[0]) != Allow && t.Asked == nil && !t.isParked()
 	if t.Queued && stillWaits {
@@ -103,8 +103,8 @@ func (d *decision) enqueue(t *Ticket) {
 // countNewAgent counts the start of an agent that has passed the gate or joined the queue.
 func (d *decision) countNewAgent(t *Ticket, exempt bool) {
 	d.countStart(exempt)
-	if a := d.session.Task.Approval; a != nil {
-		t.Approved = true
+	if a := d.approval(); a != nil {
+		a.adopt(t)
 		a.Expected = max(0, a.Expected-1)
 	}
 }

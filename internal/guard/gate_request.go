@@ -39,7 +39,7 @@ func (d *decision) compactGate() {
 // mayRequest reports whether the loop may send a request. If not, the verdict says why.
 func (d *decision) mayRequest(t *Ticket) bool {
 	d.closeResponse()
-	d.loop.reviewRelease(d.loop.Progress.Answered)
+	d.loop.reviewRelease()
 	if t.Choice == Typed {
 		// There is no call to refuse, and the model needs a request to read what the person typed.
 		t.Choice = ""
@@ -79,7 +79,7 @@ func (d *decision) countRequest() {
 	loop.Probes = false
 	loop.Calling = Calling{}
 	loop.Progress.beginResponse()
-	if loop.Parked {
+	if loop.GaveUpSlot {
 		d.retakeSlot()
 	}
 	if d.inAgent() {

@@ -35,6 +35,7 @@ func (d *decision) deliverNotes() {
 		return
 	}
 	d.closeFanOut()
+	d.loop.WoundDown = d.loop.WoundDown || d.loop.Stop != nil
 	d.verdict.Note = strings.Join(d.loop.Notes, "\n")
 	d.loop.Notes = nil
 }

@@ -23,6 +23,8 @@ type Parking struct {
 type Release struct {
 	// After is how many requests the loop will have sent before the one that carries the person's words.
 	After int64 `json:"after"`
+	// MidTurn means that those words may come only with the next turn.
+	MidTurn bool `json:"mid_turn,omitempty"`
 }
 
 const (
@@ -80,11 +82,12 @@ func (d *decision) canPark(w Window) bool {
 	return left <= p.Queue
 }
 
-// park holds the ticket until the last of the reasons' resets. The person is told when a session's first loop parks.
+// park holds the ticket until the last of the reasons' resets. The person is told when a session's first loop parks,
+// and when its main turn does.
 func (d *decision) park(t *Ticket, reasons []Reason) {
 	last := slices.MaxFunc(reasons, func(a, b Reason) int { return a.window.ResetsAt.Compare(b.window.ResetsAt) })
 	if t.Parking == nil || t.Parking.Window != last.window.Kind || !t.Parking.LeavesAt.IsZero() {
-		if _, parked := d.session.parked(); parked == 0 {
+		if _, parked := d.session.parked(); parked == 0 || t.holdsUpTurn() && !d.session.parksTurn() {
 			d.notify(parkText(last.Fact) + d.howToUnpark())
 		}
 		t.Parking = &Parking{Window: last.window.Kind, Until: last.window.ResetsAt}
@@ -110,7 +113,7 @@ func (d *decision) howToUnpark() string {
 		return " `agent-guard allow` releases it, and `agent-guard stop` ends it."
 	}
 	prompts := " A prompt of yours goes ahead now."
-	if t := d.ticket(); t.Kind == AgentGate && !t.Workflow && !d.inAgent() {
+	if t := d.ticket(); t.Kind == AgentGate && t.holdsUpTurn() {
 		prompts = " This turn waits too, as does anything you type, unless you press Esc."
 	}
 	return prompts + " `/agent-guard allow` releases all, and `/agent-guard stop` ends it."
@@ -129,14 +132,26 @@ func (s *Session) parked() (until time.Time, n int) {
 	return until, n
 }
 
-// isParked reports whether the loop's own next step is parked.
-func (s *Session) isParked(id string) bool {
+// holdsUpTurn reports whether the main loop's turn waits for the ticket. It goes on beside a workflow.
+func (t *Ticket) holdsUpTurn() bool { return t.Loop == mainLoop && !t.Workflow }
+
+func (s *Session) parksTurn() bool {
+	for _, t := range s.Tickets {
+		if t.holdsUpTurn() && t.isParked() {
+			return true
+		}
+	}
+	return false
+}
+
+// parksLoop reports whether the loop's own next step is parked.
+func (s *Session) parksLoop(id string) bool {
 	for _, t := range s.Tickets {
 		if t.Loop == id && t.Kind != AgentGate && t.isParked() {
 			return true
 		}
 	}
-	return s.Loops[id].Parked
+	return s.Loops[id].GaveUpSlot
 }
 
 func (t *Ticket) isParked() bool { return t.Parking != nil && t.Parking.LeavesAt.IsZero() }
@@ -157,7 +172,7 @@ func (s *Session) parkedText(now time.Time) string {
 // giveUpSlot frees the slot of an agent whose request is parked. It queues for one again when it goes on.
 func (d *decision) giveUpSlot() {
 	if d.inAgent() && d.event.Kind != AgentGate && d.event.Kind != ToolGate {
-		d.loop.Parked = true
+		d.loop.GaveUpSlot = true
 		d.releaseSlot(d.loop.Slot)
 	}
 }
@@ -188,13 +203,16 @@ func (d *decision) awaitsTurnToLeave(t *Ticket) bool {
 func (d *decision) releaseForPrompt() {
 	e := d.event
 	loop := d.loop
+	if !e.MidTurn {
+		loop.Release = nil
+	}
 	isFull := func(r *Reading) bool { return reached(r.Percent, d.policy.LimitDenyPercent) }
 	if !slices.ContainsFunc(current(d.accountReadings(), d.now), isFull) {
 		return
 	}
 	if e.Origin == FromPerson && d.session.watched() {
-		loop.Release = &Release{After: loop.Sent}
-		if d.session.waits(e.Loop) {
+		loop.Release = &Release{After: loop.Sent, MidTurn: e.MidTurn}
+		if d.session.parksLoop(e.Loop) {
 			// The request that is parked goes without what was typed.
 			loop.Release.After++
 		}
@@ -214,10 +232,17 @@ func (d *decision) promptMayProbe() bool {
 	return d.event.Origin == FromHeadless || d.event.Origin == FromPerson
 }
 
-// reviewRelease ends the main loop's release once the person's words have been read and the turn is over. A goal or
-// a Stop hook that reopens the turn then finds the park again.
-func (l *Loop) reviewRelease(isOver bool) {
-	if l.Release != nil && isOver && l.Sent > l.Release.After {
+// reviewRelease ends the main loop's release once it has answered the person's words. A goal or a Stop hook that
+// reopens the turn then finds the park again.
+func (l *Loop) reviewRelease() {
+	if l.Release != nil && l.Progress.Answered && l.Sent > l.Release.After {
+		l.Release = nil
+	}
+}
+
+// endRelease ends it with its turn, unless the person's words are still to be sent.
+func (l *Loop) endRelease() {
+	if l.Release != nil && (!l.Release.MidTurn || l.Sent > l.Release.After) {
 		l.Release = nil
 	}
 }

@@ -241,3 +241,30 @@ func TestRunningLoopStaysParkedBehindAnUnansweredQuestion(t *testing.T) {
 	held.again().is(Allow)
 	equal(t, "slots", w.pool.Running(), 1)
 }
+
+func TestReleaseEndsWithThePersonsTurn(t *testing.T) {
+	main := newWorld(t).attended().able().resetIn(time.Hour, 96)
+	f := main.workflow(8)
+	f.asked().answer(AfterReset)
+	f.run(time.Minute)
+	main.end()
+	main.prompt(FromPerson, "status?")
+	main.request().is(Allow)
+	main.end()
+	main.requestGate().is(Wait, "reserve").says("parked until the reset")
+
+	main = atReserve(newWorld(t).attended(), time.Hour)
+	main.prompt(FromPerson, "oops")
+	main.end()
+	main.requestGate().is(Wait, "reserve")
+}
+
+func TestPersonsTurnIsAskedBeforeItsAgentParks(t *testing.T) {
+	main := newWorld(t).attended().able().resetIn(4*time.Hour, 96)
+	f := main.workflow(8)
+	f.asked().answer(AfterReset)
+	f.run(time.Minute)
+	main.prompt(FromPerson, "look this up")
+	question := main.callFor(1).asked().says("Start 1 agent").answer(No)
+	question.again().is(Refuse).says("`/agent-guard allow` lifts")
+}

@@ -53,8 +53,11 @@ type Asking struct {
 	Overdue bool `json:"overdue,omitempty"`
 	// Closable means that the adapter can close the dialog.
 	Closable bool `json:"closable,omitempty"`
-	// Cheaper is the model that the choice of that name stands for.
-	Cheaper string `json:"cheaper,omitempty"`
+	// TimedOut means that the harness has closed the dialog for lack of an answer, so it is to be opened again.
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Offer and IsForNewTask belong to a question whose yes is an Approval. The latter means that none covered it.
+	Offer        Offer `json:"offer,omitzero"`
+	IsForNewTask bool  `json:"is_for_new_task,omitempty"`
 }
 
 // Asked is a reason, as it is kept until its answer.
@@ -103,6 +106,9 @@ func (d *decision) ask(t *Ticket, reasons []Reason) {
 	case d.questionIsOverdue():
 		d.giveUpSlot()
 		d.hold(t, longestSleep)
+		if q.TimedOut {
+			d.openQuestion(t, reasons)
+		}
 	case q != nil:
 		d.hold(t, q.At.Add(d.policy.Ask).Sub(d.now))
 	case d.event.Kind == AgentGate && within(t.Since, d.now, gatherTime):
@@ -114,15 +120,23 @@ func (d *decision) ask(t *Ticket, reasons []Reason) {
 }
 
 func (d *decision) openQuestion(t *Ticket, reasons []Reason) {
-	q := d.question(reasons)
-	asking := &Asking{ID: d.event.Ticket, At: d.now, About: t.Asked, Closable: d.event.Can.Close}
-	if offers(q.Options, Cheaper) {
-		asking.Cheaper = d.cheaperModel(d.waitingWork())
-	}
+	asking := d.asking(t.Asked)
+	asking.Overdue = d.questionIsOverdue()
 	d.session.Asking = asking
 	d.verdict.Action = Ask
-	d.verdict.Question = q
-	d.record(string(Ask), reasons[0])
+	d.verdict.Question = d.question(reasons)
+	if !asking.Overdue {
+		d.record(string(Ask), reasons[0])
+	}
+}
+
+func (d *decision) asking(about []Asked) *Asking {
+	q := &Asking{ID: d.event.Ticket, At: d.now, About: about, Closable: d.event.Can.Close}
+	if about[0].reason().rule().approves {
+		q.Offer = d.offer()
+		q.IsForNewTask = d.approval() == nil
+	}
+	return q
 }
 
 // question words the dialog. It offers the first reason's choices, since those suit all that follow it.

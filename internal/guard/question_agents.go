@@ -14,7 +14,7 @@ const mostOptions = 4
 
 // askAboutAgents words the one question about a task's agents: how many, what they will cost, and why it is asked.
 func (d *decision) askAboutAgents(reasons []Reason) *Question {
-	waiting := d.waitingWork()
+	waiting := d.newWork()
 	options := d.agentOptions(reasons, waiting)
 	parts := []string{d.proposal(waiting), d.priceTag(waiting, reasons)}
 	// A default count says nothing that the number of agents has not.
@@ -27,7 +27,7 @@ func (d *decision) askAboutAgents(reasons []Reason) *Question {
 	if hasRule(reasons, ruleConcurrency) {
 		parts = append(parts, d.otherHolders())
 	}
-	parts = append(parts, d.whatYesMeans(options, waiting))
+	parts = append(parts, d.whatYesMeans(options))
 	text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 	return &Question{Text: text, Options: options}
 }
@@ -36,7 +36,7 @@ func (d *decision) askAboutAgents(reasons []Reason) *Question {
 func (d *decision) proposal(waiting work) string {
 	agents := words.Count(waiting.agents, "agent", "agents")
 	inWorkflow := false
-	d.eachWaiting(func(t *Ticket) { inWorkflow = inWorkflow || t.Workflow })
+	d.eachWaiting(func(t *Ticket) { inWorkflow = inWorkflow || t.Workflow && !t.Approved })
 	if inWorkflow {
 		agents = "at least " + agents
 	}
@@ -115,10 +115,10 @@ func (d *decision) otherHolders() string {
 }
 
 // whatYesMeans says how far the choices reach.
-func (d *decision) whatYesMeans(options []Option, waiting work) string {
+func (d *decision) whatYesMeans(options []Option) string {
 	var parts []string
-	if ceiling := d.nextCeiling(waiting); ceiling > 0 && offers(options, Yes) {
-		parts = append(parts, "A yes holds up to "+roughly(ceiling)+".")
+	if reach := d.reachOfYes(); reach != "" && offers(options, Yes) {
+		parts = append(parts, reach)
 	}
 	if offers(options, Queue) {
 		const format = "Go ahead runs up to %d at once, and Queue %d."
@@ -128,6 +128,24 @@ func (d *decision) whatYesMeans(options []Option, waiting work) string {
 		parts = append(parts, "While agents wait, so does this turn.")
 	}
 	return strings.Join(parts, " ")
+}
+
+// reachOfYes names the ceiling, and a budget that someone has set, which no yes to agents lifts.
+func (d *decision) reachOfYes() string {
+	ceiling := d.nextCeiling()
+	if ceiling == 0 {
+		return ""
+	}
+	text := "A yes holds up to " + roughly(ceiling)
+	p := d.policy
+	switch {
+	case p.atDefault(budgetSettings...):
+	case d.session.Billing == OnPlan && p.BudgetPercent > 0:
+		text += ", and the budget of " + weeklyPoints(p.BudgetPercent) + " still applies"
+	case d.session.Billing != OnPlan && reached(ceiling, p.BudgetUSD):
+		text += ", but the budget of " + words.Dollars(p.BudgetUSD) + " still applies"
+	}
+	return text + "."
 }
 
 func offers(options []Option, choice Choice) bool {
@@ -149,8 +167,13 @@ func (d *decision) agentOptions(reasons []Reason, waiting work) []Option {
 		options = append(options, Option{"Wait for the reset", AfterReset})
 	}
 	mayQueue := hasRule(reasons, ruleConcurrency) && offers(options, Yes) && d.policy.AgentMax < manyAtOnce
+	if mayQueue && len(options) == mostOptions {
+		// A limit that someone has set must stay on offer. Otherwise the cheaper model is the better choice to keep.
+		mayQueue = !d.policy.atDefault("AGENT_MAX")
+		options = slices.DeleteFunc(options, func(o Option) bool { return mayQueue && o.Choice == Cheaper })
+	}
 	switch {
-	case !mayQueue || len(options) == mostOptions:
+	case !mayQueue:
 		return options
 	case len(reasons) == 1 && !d.isCostly():
 		// All that is at stake is a slot, so waiting for one is safer than losing the work.
@@ -176,7 +199,7 @@ func (d *decision) cheaperOption(waiting work) (option Option, worth bool) {
 // cheaperModel returns the model below the dearest of the waiting agents', or "".
 func (d *decision) cheaperModel(waiting work) (cheaper string) {
 	allSwitchable := true
-	d.eachWaiting(func(t *Ticket) { allSwitchable = allSwitchable && t.Switchable })
+	d.eachWaiting(func(t *Ticket) { allSwitchable = allSwitchable && (t.Switchable || t.Approved) })
 	if !allSwitchable {
 		return ""
 	}

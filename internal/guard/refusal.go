@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +37,9 @@ func (d *decision) refuse(t *Ticket, reasons []Reason) {
 	if d.event.Kind == AgentGate {
 		what = "an agent"
 	}
-	d.notify(fmt.Sprintf("refused %s: %s.%s", what, facts(reasons), d.howToLift(reasons...)))
+	// What would only park the work must be lifted too.
+	hint := d.howToLift(slices.Concat(reasons, only(Park, d.verdict.Reasons))...)
+	d.notify(fmt.Sprintf("refused %s: %s.%s", what, facts(reasons), hint))
 }
 
 // countRefusal returns how many refusals in a row this one makes, and whether it is its response's first.

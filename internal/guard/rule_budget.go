@@ -12,12 +12,11 @@ func init() {
 			"no price. Unattended, the model gets a note at 85%.",
 		Unattended: Stop,
 		gates:      atRequest | beforeRequest, rank: 130, check: checkBudget,
-		stopEnds:        withCause | atPersonPrompt,
-		yieldsAtDefault: []string{"BUDGET_USD", "BUDGET_PERCENT", "BUDGET_TOKENS"},
-		restart:         func(d *decision, _ *Loop) { d.refillBudget() },
-		fact:            "this work has used %s since a person last spoke, and the budget is %s%s",
-		limit:           func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD), ""} },
-		advice:          finishUp,
+		stopEnds: withCause | atPersonPrompt,
+		restart:  func(d *decision, _ *Loop) { d.refillBudget() },
+		fact:     "this work has used %s since a person last spoke, and the budget is %s%s",
+		limit:    func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD), ""} },
+		advice:   finishUp,
 	}))
 }
 

@@ -20,28 +20,27 @@ func init() {
 }
 
 func checkCeiling(d *decision) *Reason {
-	a := d.session.Task.Approval
+	a := d.approval()
 	if a == nil || a.CeilingUSD == 0 {
 		return nil
 	}
-	spent := d.session.USD - a.FromUSD
-	cost := "has cost about " + roughly(spent)
-	if !a.isSpent(d.session) {
-		if d.event.Kind != AgentGate || d.ticket().Queued || a.Expected > 0 {
-			return nil
-		}
-		expected := spent + d.remainingUSD(d.waitingWork())
-		if expected <= a.CeilingUSD {
-			return nil
-		}
-		cost = "would then cost about " + roughly(expected)
+	spent := a.spentUSD(d.session)
+	if a.isSpent(d.session) {
+		r := tripped("has cost about "+roughly(spent), roughly(a.CeilingUSD))
+		r.beyondYes = true
+		return r
 	}
-	r := tripped(cost, roughly(a.CeilingUSD))
+	if t := d.ticket(); t.Kind != AgentGate || t.Approved || t.Queued || a.Expected > 0 && !t.Workflow {
+		return nil
+	}
+	remaining, _ := d.remainingUSD()
+	if spent+remaining <= a.CeilingUSD {
+		return nil
+	}
+	r := tripped("would then cost about "+roughly(spent+remaining), roughly(a.CeilingUSD))
 	r.beyondYes = true
-	if !a.isSpent(d.session) {
-		// A no to further agents leaves the approved ones alone.
-		r.cover.Condition = agentCounts
-	}
+	// A no to further agents leaves the approved ones alone.
+	r.cover.Condition = agentCounts
 	return r
 }
 
@@ -50,10 +49,11 @@ func (d *decision) askAtCeiling(reasons []Reason) *Question {
 	if reasons[0].cover.Condition == agentCounts {
 		return d.askAboutAgents(reasons)
 	}
-	waiting := d.waitingWork()
-	running := len(d.session.liveAgents())
-	text := fmt.Sprintf("%s %s running and %d waiting, for about %s more%s. A yes holds up to %s. Go on?",
-		sentence(facts(reasons)), agentsAre(int64(running)), waiting.agents,
-		roughly(d.remainingUSD(waiting)), d.shareOfWindow(d.remainingUSD(waiting), reasons), roughly(d.nextCeiling(waiting)))
+	waiting := 0
+	d.eachWaiting(func(*Ticket) { waiting++ })
+	running := agentsAre(int64(len(d.session.liveAgents())))
+	usd, _ := d.remainingUSD()
+	rest := fmt.Sprintf("%s running and %d waiting, for about %s more", running, waiting, roughly(usd))
+	text := sentence(facts(reasons)) + " " + rest + d.shareOfWindow(usd, reasons) + ". " + d.reachOfYes() + " Go on?"
 	return &Question{Text: text, Options: reasons[0].rule().options}
 }

@@ -1,9 +1,7 @@
 package guard
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"agent-guard/internal/words"
@@ -34,7 +32,7 @@ func agentsAre(n int64) string { return words.Count(n, "agent is", "agents are")
 // checkConcurrency also makes an agent that comes back from a park wait for a slot.
 func checkConcurrency(d *decision) *Reason {
 	isNew := d.event.Kind == AgentGate
-	if !isNew && (!d.loop.Parked || d.loop.Exempt) {
+	if !isNew && (!d.loop.GaveUpSlot || d.loop.Exempt) {
 		return nil
 	}
 	t := d.ticket()
@@ -75,19 +73,19 @@ func checkConcurrency(d *decision) *Reason {
 
 // slotsAreSettled reports whether agents that find no slot simply wait for one, with no question.
 func (d *decision) slotsAreSettled() bool {
-	if d.session.lifted(AgentLimits, d.now) || d.questionIsOverdue() {
-		return true
-	}
-	a := d.session.Task.Approval
-	return a != nil && (slices.Contains(a.Rules, ruleConcurrency) || d.policy.atDefault("AGENT_MAX"))
+	a := d.approval()
+	return a != nil && a.AtOnce > 0 || d.session.lifted(AgentLimits, d.now) || d.questionIsOverdue()
 }
 
 // agentsAtOnce is the limit for the event's agent. A workflow keeps one even while the limits are lifted, since the
 // harness's own was taken off so that the guard could count its agents.
 func (d *decision) agentsAtOnce() int64 {
-	a := cmp.Or(d.session.Task.Approval, &Approval{})
-	choseQueue := slices.Contains(a.Rules, ruleConcurrency)
-	if a.Wide || d.session.lifted(AgentLimits, d.now) || !choseQueue && d.passesAsCheap("AGENT_MAX") {
+	switch a := d.approval(); {
+	case d.session.lifted(AgentLimits, d.now):
+		return d.policy.widestSlots()
+	case a != nil && a.AtOnce > 0:
+		return a.AtOnce
+	case d.passesAsCheap("AGENT_MAX"):
 		return d.policy.widestSlots()
 	}
 	return d.policy.AgentMax

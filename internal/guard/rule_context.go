@@ -10,8 +10,8 @@ func init() {
 		Trips: "A prompt would re-read `CONTEXT_HARD` tokens. Unattended, the conversation is compacted first.",
 		rank:  50, check: checkContext, compactsFirst: true,
 		stopEnds: atPersonPrompt | atHeadlessPrompt | atResume,
-		fact:  "each request would re-read %s tokens, and the limit is %s",
-		limit: func(p *Policy) []any { return []any{words.Tokens(p.ContextHard), words.Tokens(p.ContextHard)} },
+		fact:     "each request would re-read %s tokens, and the limit is %s",
+		limit:    func(p *Policy) []any { return []any{words.Tokens(p.ContextHard), words.Tokens(p.ContextHard)} },
 	})
 	rule.gates |= atRequest
 	register(rule)

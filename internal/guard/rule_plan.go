@@ -35,6 +35,6 @@ func checkPlan(d *decision) *Reason {
 // awaitsReset reports whether new agents wait for the reason's reset with no question: nobody can be asked, or the
 // person has chosen that.
 func (d *decision) awaitsReset(r *Reason) bool {
-	a := d.session.Task.Approval
+	a := d.approval()
 	return r.parksUntilReset && (!d.session.attended() || a != nil && a.Patient)
 }

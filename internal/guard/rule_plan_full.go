@@ -5,8 +5,8 @@ const rulePlanFull = "plan-full"
 func init() {
 	register(asksAboutAgents(Rule{
 		Name: rulePlanFull, Setting: "LIMIT_DENY_PERCENT",
-		Trips: "A new agent, wake-up or schedule, and a plan window is `LIMIT_DENY_PERCENT` full. It asks only whether to wait " +
-			"for a reset that is near, and otherwise refuses.",
+		Trips: "A new agent, wake-up or schedule, and a plan window is `LIMIT_DENY_PERCENT` full. " +
+			"It asks only whether to wait for a reset that is near, and otherwise refuses.",
 		gates: atPrompt | atAgent | leavingQueue | atTool, rank: 90, check: checkPlanFull,
 		offersNoYes: true, mootWithoutCause: true,
 		fact: windowFact, limit: atDenyPercent,
@@ -29,7 +29,7 @@ func checkPlanFull(d *decision) *Reason {
 		r.Action = Drop
 	case e.Kind == ToolGate || !r.parksUntilReset:
 		r.Action = Refuse
-	case d.awaitsReset(r) || d.session.Task.Approval != nil || d.ticket().Queued:
+	case d.awaitsReset(r) || d.approval() != nil || d.ticket().Queued:
 		r.Action = Park
 	}
 	return r

@@ -81,7 +81,7 @@ func (d *decision) takeOverSession() {
 	}
 	s.Billing = old.Billing
 	if approval := old.Task.Approval; approval != nil {
-		approval.FromUSD += s.USD - old.USD
+		approval.FromUSD += s.familyUSD() - old.familyUSD()
 		approval.Outlived = true
 		s.Task.Approval = approval
 	}
@@ -118,7 +118,7 @@ func (d *decision) releaseAll() {
 
 func (d *decision) endTurn() {
 	d.closeResponse()
-	d.loop.reviewRelease(true)
+	d.loop.endRelease()
 	d.loop.Progress.Answered = false
 	d.loop.Progress.Reopened = false
 	d.flushSpend()

@@ -14,6 +14,7 @@ type Start struct {
 	Parent   string    `json:"parent,omitempty"`
 	Teammate bool      `json:"teammate,omitempty"`
 	Exempt   bool      `json:"exempt,omitempty"`
+	Approved bool      `json:"approved,omitempty"`
 }
 
 const (
@@ -73,7 +74,8 @@ func (d *decision) admit(t *Ticket) {
 	if !t.Queued {
 		d.countNewAgent(t, start.Exempt)
 	}
-	if model := d.cheaperOf(t.Model, d.approvedModel()); model != t.Model && t.Switchable {
+	start.Approved = t.Approved
+	if model := d.modelOfApproved(t); model != t.Model && t.Switchable {
 		d.verdict.Model = model
 	}
 	if !start.Exempt {
@@ -130,6 +132,7 @@ func (d *decision) giveSlot(ticket string, start *Start) {
 	agent.Seen = d.now
 	agent.Teammate = start.Teammate
 	agent.Exempt = start.Exempt
+	agent.Approved = start.Approved
 	if start.Parent != id {
 		agent.Parent = start.Parent
 		agent.Depth = d.session.loop(start.Parent).Depth + 1
@@ -183,7 +186,7 @@ func (d *decision) countUngatedAgents() {
 
 // renewSlot renews a working agent's lease on its slot, and gives the slot back if silence had freed it.
 func (d *decision) renewSlot(agent *Loop) {
-	if agent.Slot == "" || agent.Exempt || agent.Parked {
+	if agent.Slot == "" || agent.Exempt || agent.GaveUpSlot {
 		return
 	}
 	renewed := d.newSlot(agent.Slot, d.policy.PeerTTL)
@@ -201,7 +204,7 @@ func (d *decision) renewSlot(agent *Loop) {
 // retakeSlot gives an agent that comes back from a park its slot again.
 func (d *decision) retakeSlot() {
 	agent := d.loop
-	agent.Parked = false
+	agent.GaveUpSlot = false
 	d.renewSlot(agent)
 	if i := indexOfSlot(d.pool.Slots, d.slotKey(agent.Slot)); i >= 0 && d.pool.canLend(d.lender()) {
 		d.pool.Slots[i].Lender = d.lender()

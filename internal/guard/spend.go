@@ -85,6 +85,9 @@ func (d *decision) spendOnFailure() {
 func (d *decision) chargeSession(tokens int64, usd float64) {
 	s := d.session
 	s.USD += usd
+	if s.Lineage.Depth > 0 {
+		d.root.ChildUSD += usd
+	}
 	if d.expectedBilling() == OnPlan {
 		d.spendOnPlan(tokens, usd)
 		return

@@ -90,8 +90,10 @@ type Session struct {
 	// USD is what the session has cost, and HarnessUSD the harness's own total when it was last read.
 	USD        float64 `json:"usd,omitempty"`
 	HarnessUSD float64 `json:"harness_usd,omitempty"`
-	Budget     Budget  `json:"budget,omitzero"`
-	Batch      Batch   `json:"batch,omitzero"`
+	// ChildUSD is what its child processes have cost.
+	ChildUSD float64 `json:"child_usd,omitempty"`
+	Budget   Budget  `json:"budget,omitzero"`
+	Batch    Batch   `json:"batch,omitzero"`
 	// HiddenKey and Unpriced outlast the process.
 	HiddenKey HiddenKey      `json:"hidden_key,omitzero"`
 	Unpriced  UnpricedNotice `json:"unpriced,omitzero"`
@@ -140,9 +142,13 @@ type Loop struct {
 	FanOut        FanOut        `json:"fan_out,omitzero"`
 	OwnCompaction OwnCompaction `json:"own_compaction,omitzero"`
 
-	// Parked means that the agent has given up its slot.
-	Parked  bool     `json:"parked,omitempty"`
-	Release *Release `json:"release,omitempty"`
+	// Approved means that the session's Approval covers the agent.
+	Approved bool `json:"approved,omitempty"`
+	// WoundDown means that it has read a note to hand back, so its result is partial even if its stop has ended since.
+	WoundDown bool `json:"wound_down,omitempty"`
+	// GaveUpSlot means that the agent is parked, or has been and has not got a slot again.
+	GaveUpSlot bool     `json:"gave_up_slot,omitempty"`
+	Release    *Release `json:"release,omitempty"`
 	// Probes means that its next request may pass the reserve, to renew the plan's reading.
 	Probes bool `json:"probes,omitempty"`
 	// Halted means that a person ordered a stop while this loop was alive.

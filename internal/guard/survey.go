@@ -146,7 +146,7 @@ func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
 		status.State = "stopped"
 	case loop.Stop != nil || loop.Halted:
 		status.State = "stopping"
-	case s.isParked(id):
+	case s.parksLoop(id):
 		status.State = "parked"
 	case s.waits(id):
 		status.State = "held"
@@ -192,7 +192,7 @@ func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 		all = append(all, "no new agents until "+words.Clock(original.FusedAt.Add(p.Fuse), now))
 	}
 	if a := s.Task.Approval; a != nil && a.CeilingUSD > 0 && len(s.liveAgents()) > 0 {
-		all = append(all, roughly(s.USD-a.FromUSD)+" of an approved "+roughly(a.CeilingUSD))
+		all = append(all, roughly(a.spentUSD(s))+" of an approved "+roughly(a.CeilingUSD))
 	}
 	for _, group := range liftableGroups {
 		if until := s.Lifts[group]; now.Before(until) {

@@ -11,21 +11,24 @@ type Task struct {
 	Approval  *Approval `json:"approval,omitempty"`
 }
 
-// personSpoke begins a new task: what was counted, refused or stopped until now holds no longer. Agents that were
-// approved keep their approval until the last of them has ended.
+// personSpoke begins a new task: what was counted, refused or stopped until now holds no longer.
 func (d *decision) personSpoke() {
 	s := d.session
 	d.refillBudget()
 	s.clearStops()
 	s.forgetAnswers(func(a Answer) bool { return a.Choice == No })
 	d.original.mendFuse()
-	s.Task.FromUSD = s.USD
+	s.Task.FromUSD = s.familyUSD()
 	if approval := s.Task.Approval; approval != nil {
 		approval.Outlived = true
+		approval.Expected = 0
 	}
 }
 
-func (d *decision) taskUSD() float64 { return d.session.USD - d.session.Task.FromUSD }
+// familyUSD is what the session has cost, with its child processes.
+func (s *Session) familyUSD() float64 { return s.USD + s.ChildUSD }
+
+func (d *decision) taskUSD() float64 { return d.session.familyUSD() - d.session.Task.FromUSD }
 
 // The counts up to which cheap work passes unasked. Approved work runs as many at once.
 const (
@@ -51,7 +54,7 @@ func (d *decision) isCostly() bool {
 
 // stake is what the task has cost, plus what its waiting agents are expected to cost.
 func (d *decision) stake() (usd float64, known bool) {
-	waiting := d.waitingWork()
+	waiting := d.newWork()
 	spentUnpriced := d.loop.Tokens > 0 && d.loop.USD == 0
 	return d.taskUSD() + waiting.usd, !waiting.unpriced && !spentUnpriced
 }

@@ -18,6 +18,7 @@ func (l *loop) able() *loop {
 // fanOut is some agents on their way through the gate and their work, as a harness drives them.
 type fanOut struct {
 	parent   *loop
+	call     string
 	waiting  []outcome
 	running  []*loop
 	begun    []*loop
@@ -44,7 +45,7 @@ func (l *loop) callFor(n int) *fanOut {
 // workflow is a script that starts n agents.
 func (l *loop) workflow(n int) *fanOut {
 	l.request().is(Allow)
-	f := &fanOut{parent: l, each: 0.5, requests: map[*loop]outcome{}}
+	f := &fanOut{parent: l, each: 0.5, requests: map[*loop]outcome{}, call: l.world.id("workflow")}
 	f.phase(n)
 	return f
 }
@@ -52,7 +53,7 @@ func (l *loop) workflow(n int) *fanOut {
 func (f *fanOut) phase(n int) {
 	l := f.parent
 	for range n {
-		f.file(l.send(Event{Kind: AgentGate, Ticket: l.world.id("a"), Model: l.model, Workflow: true}))
+		f.file(l.send(Event{Kind: AgentGate, Ticket: l.world.id("a"), Model: l.model, Workflow: true, Call: f.call}))
 	}
 }
 
@@ -249,7 +250,7 @@ func TestCheaperModelCoversTheTask(t *testing.T) {
 	f.each = 0.2
 	f.asked().says("Start at least 40 agents").answer(Cheaper)
 	f.ends(40, 1)
-	equal(t, "models", strings.Join(slices.Compact(f.models), " "), "sonnet")
+	equal(t, "models", f.usedModels(), "sonnet")
 
 	newWorld(t).attended().workflow(40).asked().offers("Refuse, Queue, Go ahead")
 }
@@ -298,7 +299,7 @@ func TestLaterPhaseAsksOnlyIfItWouldPassTheCeiling(t *testing.T) {
 	f.ends(100, 2)
 }
 
-func TestApprovalOutlivesAPromptOnlyWhileItsAgentsDo(t *testing.T) {
+func TestApprovalOutlivesAPromptOnlyForItsOwnAgents(t *testing.T) {
 	main := newWorld(t).attended().able()
 	f := main.workflow(40)
 	f.asked().answer(Yes)

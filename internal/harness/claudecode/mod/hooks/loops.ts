@@ -9,7 +9,7 @@ import { currentGuard, startedGuard, waiterOf } from './guard'
 import { type Host, NAME } from './host'
 import type { Event, Reply } from './protocol'
 import { plannedModels, planWindows, responseEvent, resultEvent, withNotes } from './translate'
-import { liftCap } from './workflow'
+import { withoutCap } from './workflow'
 
 const EMPTY_CHUNK: TurnStepChunk = { kind: 'text', index: 0, text: '' }
 
@@ -31,8 +31,7 @@ export async function onToolCall(
   const reply = await session.pass(gate, waiterOf(host, next.signal))
   if (reply.action !== 'allow') return { deny: withNotes([], reply.text, reply.note).join('\n') }
 
-  if (reply.gather && tool === 'Workflow') await liftCap(host)
-  const ran = await next(e)
+  const ran = reply.gather && tool === 'Workflow' ? await withoutCap(host, () => next(e)) : await next(e)
   if (reply.compact_first) await compactBeforeRequest(host, loop)
   const result = resultEvent(ticket, loop, tool, ran)
   // Only the result of an agent's call, or of a call for an agent, can get a note.

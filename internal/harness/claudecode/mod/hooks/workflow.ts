@@ -17,19 +17,23 @@ let startingWorkflows = 0
 /** The workflow agents that run, by id, or by ticket while they start. */
 const slots = new Set<string>()
 
-/** Takes the client's cap off the workflow that is about to start, unless the person has set one. */
-export async function liftCap(host: Host): Promise<void> {
+/** Runs a Workflow call without the client's cap, unless the person has set one. */
+export async function withoutCap<T>(host: Host, call: () => Promise<T>): Promise<T> {
   const [version, cap] = await Promise.all([host.version(), host.workflowCap()])
   const isGated = version.localeCompare(GATES_WORKFLOWS, 'en', { numeric: true }) >= 0
   const isOwnCap = cap !== undefined && startingWorkflows === 0
-  if (!isGated || isOwnCap) return
+  if (!isGated || isOwnCap) return call()
   hasLiftedCap = true
   startingWorkflows += 1
   await host.setWorkflowCap(NO_CAP)
-  host.after(START_MS, async () => {
-    startingWorkflows -= 1
-    if (startingWorkflows === 0) await host.setWorkflowCap(undefined)
-  })
+  try {
+    return await call()
+  } finally {
+    host.after(START_MS, async () => {
+      startingWorkflows -= 1
+      if (startingWorkflows === 0) await host.setWorkflowCap(undefined)
+    })
+  }
 }
 
 export async function takeWorkflowSlot(ticket: string, { pause, signal }: Waiter): Promise<void> {
