@@ -31,6 +31,14 @@ func (d *decision) compactBeforeRequest(r Reason) {
 	d.notify("compacting " + d.loopName() + " first: " + r.Fact + ".")
 }
 
+// awaitsSize reports whether a call must wait for the end of its response, which is the first since the guard had
+// the loop compacted, and tells whether that has helped.
+func (d *decision) awaitsSize(t *Ticket) bool {
+	loop := d.loop
+	isUnknown := loop.Context == 0 && loop.Requesting && within(loop.OwnCompaction.At, d.now, compactionGap)
+	return isUnknown && loop.OwnCompaction.Rule != "" && within(t.Since, d.now, responseTimeout)
+}
+
 // compactionEnded takes in a compaction. The guard's own do not count as churn.
 func (d *decision) compactionEnded() {
 	if d.loop.OwnCompaction.Due {

@@ -27,6 +27,10 @@ func (d *decision) toolGate() {
 	if d.lacks().RequestGate && d.enforceStopAtCall() {
 		return
 	}
+	if d.awaitsSize(t) {
+		d.hold(t, gatherTime)
+		return
+	}
 	passed := d.judge(t, d.check(atTool))
 	if d.verdict.RetryMS > 0 {
 		return

@@ -431,8 +431,10 @@ func TestUnattendedLoopIsCompactedOnceInHalfAnHour(t *testing.T) {
 	}
 	equal(t, "compacts", main.work().is(Allow).CompactFirst, true)
 	main.send(Event{Kind: Compacted, Automatic: true})
-	main.request().is(Allow)
-	main.callGate("still large").is(Wait, "heavy-tools")
+	request := main.requestGate().is(Allow)
+	early := main.callGate("still large").is(Wait)
+	request.responded()
+	early.again().is(Wait, "heavy-tools")
 
 	main = sized(w.unattended().able(), 500_000)
 	equal(t, "compacts", main.prompt(FromHeadless, "a").is(Allow).CompactFirst, true)
