@@ -117,7 +117,8 @@ func (d *decision) priceWork(models map[string]int64, instead string) work {
 // cheaperOf returns instead if that is further down the model's line of cheaper ones, and else the model.
 func (d *decision) cheaperOf(model, instead string) string {
 	for next := model; next != "" && instead != ""; {
-		if next = d.policy.Tariff.Cheaper(next); next == instead {
+		next = d.policy.Tariff.Cheaper(next)
+		if next == instead {
 			return instead
 		}
 	}

@@ -24,6 +24,9 @@ func (d *decision) askAboutAgents(reasons []Reason) *Question {
 	if len(telling) > 0 {
 		parts = append(parts, sentence(facts(telling)))
 	}
+	if hasRule(reasons, ruleAgentTokens) {
+		parts = append(parts, d.recentAgentSpend())
+	}
 	if hasRule(reasons, ruleConcurrency) {
 		parts = append(parts, d.otherHolders())
 	}
@@ -91,6 +94,16 @@ func (d *decision) shareOfWindow(usd float64, reasons []Reason) string {
 		return " at list prices"
 	}
 	return " at list prices (your " + name + " window is " + state + ")"
+}
+
+// recentAgentSpend says what all sessions' agents have cost lately, if they have a price.
+func (d *decision) recentAgentSpend() string {
+	window := d.policy.Window
+	usd := d.pool.AgentUSD.sum(d.now, window) + d.pool.Elsewhere.AgentUSD.sum(d.now, window)
+	if usd == 0 {
+		return ""
+	}
+	return "Agents have cost " + roughly(usd) + " in the last " + words.Duration(window) + "."
 }
 
 // otherHolders says whose agents hold slots, if they are not this session's.

@@ -245,6 +245,14 @@ func TestQuestionSaysWhoseAgentsHoldTheSlots(t *testing.T) {
 	w.attended().callFor(1).asked().says("2 agents are running in session session1.")
 }
 
+func TestQuestionSaysWhatAgentsHaveCostLately(t *testing.T) {
+	w := newWorld(t, "AGENT_TOKENS_MAX=10000")
+	agent := w.unattended().spawn().started()
+	agent.usd = 2
+	agent.work()
+	w.attended().callFor(1).asked().says("Agents have cost $2.00 in the last 10 min.")
+}
+
 func TestCheaperModelCoversTheTask(t *testing.T) {
 	f := newWorld(t).attended().able().workflow(40)
 	f.each = 0.2
