@@ -279,7 +279,7 @@ func branch(loops []guard.LoopStatus, i int) string {
 
 func writeIgnored(p *page, problems []string) {
 	if len(problems) > 0 {
-		p.heading("Ignored settings")
+		p.heading("Mistakes in the settings")
 	}
 	for _, problem := range problems {
 		p.styled(yellow, "  %s", problem)

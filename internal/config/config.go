@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"agent-guard/internal/guard"
 	"agent-guard/internal/price"
 	"agent-guard/internal/sys/textfile"
@@ -129,11 +131,23 @@ func Index(key string) int {
 	return slices.IndexFunc(Settings, func(s Setting) bool { return s.Name == key })
 }
 
+// suggestion names the setting that a key is a typo of, if there is one.
+func suggestion(key string) string {
+	const mostTypos = 2
+	key = strings.TrimPrefix(strings.ToUpper(fmt.Sprintf("%.80s", key)), Prefix+"_")
+	for _, s := range Settings {
+		if levenshtein.ComputeDistance(key, s.Name) <= mostTypos {
+			return "did you mean " + strings.ToLower(s.Name) + "? `agent-guard config` lists them all"
+		}
+	}
+	return "`agent-guard config` lists them"
+}
+
 // set applies one value, or says why not.
 func (c *Config) set(layer Layer, key, text string) (problem string) {
 	i := Index(key)
 	if i < 0 {
-		return "is not a setting; `agent-guard config` lists them"
+		return "is not a setting; " + suggestion(key)
 	}
 	s := &Settings[i]
 	value := &c.Values[i]

@@ -87,7 +87,7 @@ func TestRepositoryCanOnlyTighten(t *testing.T) {
 func TestProblemsNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"agent_max = 2\nmode = observe":             "line 2",
-		"agnet_max = 2":                             "agnet_max is not a setting",
+		"agnet_max = 2":                             "agnet_max is not a setting; did you mean agent_max?",
 		"version = 2":                               "upgrade",
 		"[prices.x]\ninput = 1":                     "both input and output",
 		"[prices.x]\ninput = -1\noutput = 1":        "input is not a number",

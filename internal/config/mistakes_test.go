@@ -72,6 +72,8 @@ func TestAMistakenLimitCanOnlyTighten(t *testing.T) {
 		"budget_usd = $5":                                      5,
 		"budget_usd = “5” # a day's work":                      5,
 		`budget_usd = "5`:                                      5,
+		"daily_usd = 10; budget_usd = 5":                       5,
+		`{"agent_max": 2, "budget_usd": 5}`:                    5,
 		"budget_usd: 5,":                                       5,
 		"export AGENT_GUARD_BUDGET_USD=5":                      5,
 		"budget_usd = 50\nbudget_usd = 5":                      5,

@@ -63,7 +63,7 @@ func (r *recovery) read(lines []string) (taken int, fault string) {
 	}
 	statement, taken := r.statement(lines)
 	if statement == nil {
-		return 1, "is not valid TOML" + r.salvage(line)
+		return 1, "is not valid TOML" + r.salvageAll(line)
 	}
 	if !merge(r.document, statement) {
 		return taken, "repeats a key" + r.salvageRepeat(statement)
@@ -108,11 +108,20 @@ func merge(document, statement map[string]any) bool {
 	return true
 }
 
+// salvageAll salvages each of the settings that a line may hold, as one in a shell's or JSON's style does.
+func (r *recovery) salvageAll(line string) (advice string) {
+	line, _, _ = strings.Cut(line, "#")
+	line, _, _ = strings.Cut(line, " //")
+	line = strings.NewReplacer(", ", ";", `,"`, `;"`, "{", "", "}", "").Replace(line)
+	for part := range strings.SplitSeq(line, ";") {
+		advice += r.salvage(strings.TrimSpace(part))
+	}
+	return advice
+}
+
 // salvage keeps what a bad line seems to mean, as `budget_usd = $5` or `budget_usd: “5”` does, and returns advice.
 // The advice quotes nothing of the line but a valid figure, since the line may hold a password.
 func (r *recovery) salvage(line string) string {
-	line, _, _ = strings.Cut(line, "#")
-	line, _, _ = strings.Cut(line, " //")
 	line = strings.TrimPrefix(line, "export ")
 	end := strings.IndexFunc(line, func(r rune) bool { return r == '=' || r == ':' || unicode.IsSpace(r) })
 	if end < 0 || r.header != "" {
@@ -132,7 +141,7 @@ func (r *recovery) salvage(line string) string {
 		return fmt.Sprintf("; %s takes %s, in straight quotes", key, s.Accepts())
 	}
 	r.layer.doubt(s, value)
-	return fmt.Sprintf("; write %s = %.40q", key, value)
+	return fmt.Sprintf("; write %s = %.40q, which until then counts only if it is stricter", key, value)
 }
 
 // salvageRepeat keeps the second value of a setting, for the case that it is the stricter.

@@ -22,6 +22,8 @@ type Setting struct {
 	least, most float64
 	// repository is how a repository's file may change the setting. Left out, it may not.
 	repository direction
+	// zeroIsOff marks one that 0 turns off, and that a repository may not change.
+	zeroIsOff bool
 }
 
 // direction is the way in which a repository may move a setting.
@@ -75,7 +77,7 @@ func (s *Setting) Accepts() string {
 }
 
 // ZeroIsOff reports whether 0 turns the setting's rule off.
-func (s *Setting) ZeroIsOff() bool { return s.repository == lowerOrOn }
+func (s *Setting) ZeroIsOff() bool { return s.repository == lowerOrOn || s.zeroIsOff }
 
 // RepositoryMay says how a repository's file may change the setting.
 func (s *Setting) RepositoryMay() string {

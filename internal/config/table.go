@@ -61,9 +61,9 @@ var Settings = []Setting{
 		field:   func(c *Config) any { return &c.AskAbovePercent },
 	},
 	{
-		Name: "PARK_SECONDS", Default: "18000", least: 0, most: 7 * aDay,
+		Name: "PARK_SECONDS", Default: "18000", least: 0, most: 7 * aDay, zeroIsOff: true,
 		Meaning: "How far off a window's reset may be for attended work to park until then. " +
-			"0 parks nothing, attended or not.",
+			"If this is off, no work parks at a window.",
 		field: func(c *Config) any { return &c.Park },
 	},
 	{

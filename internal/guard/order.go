@@ -59,7 +59,11 @@ func ParseOrder(args []string, now time.Time) (Order, error) {
 		o.Until = now.Add(defaultLift)
 	}
 	if o.Verb == AllowVerb && len(rest) > 0 {
-		if group := LiftGroup(strings.ToLower(rest[0])); slices.Contains(liftableGroups, group) {
+		group := LiftGroup(strings.ToLower(rest[0]))
+		if group == "agent" {
+			group = AgentLimits
+		}
+		if slices.Contains(liftableGroups, group) {
 			o.LiftGroup = group
 			rest = rest[1:]
 		}

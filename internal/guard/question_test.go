@@ -116,7 +116,7 @@ func TestOrdersForTheMachine(t *testing.T) {
 }
 
 func TestOrdersThatAreNotValid(t *testing.T) {
-	for _, args := range []string{"allow 0", "allow -5", "allow NaN", "allow agent", "allow 5 agents", "pause agents", "resume 5", "allow 1e9", ""} {
+	for _, args := range []string{"allow 0", "allow -5", "allow NaN", "allow agnets", "allow 5 agents", "pause agents", "resume 5", "allow 1e9", ""} {
 		newWorld(t).attended().command(args).is(Refuse)
 	}
 }
