@@ -67,7 +67,7 @@ func (h *Hasher) Call(tool string, input []byte, verbatim bool, now time.Time) P
 func (h *Hasher) pair(prefix string, text []byte, now time.Time) Pair {
 	h.essence.read(text, now)
 	h.outline = slices.Grow(h.outline[:0], len(text))
-	h.outline = appendOutline(h.outline, h.essence.text)
+	h.outline = withoutRepeats(appendOutline(h.outline, h.essence.text))
 	h.outline = append(h.outline, h.essence.farTimes...)
 	return Pair{Exact: h.sum(prefix, h.essence.text), Outline: h.sum(prefix, h.outline)}
 }
