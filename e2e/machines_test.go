@@ -126,7 +126,7 @@ func TestStopOnOneMachineStopsTheOthers(t *testing.T) {
 	client := runner.start("go")
 	runner.await("some steps", func() bool { return runner.steps(false) > 2 })
 	contains(t, laptop.guard("stop"), "The other machines of the pool follow")
-	must(t, client.Wait())
+	claudeMod.finish(t, client)
 	contains(t, client.stdout.String(), "agent-guard", "stop")
 }
 

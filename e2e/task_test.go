@@ -93,7 +93,9 @@ func TestTypedAnswerToAWorkflowReachesTheModel(t *testing.T) {
 	term.choose("Type something")
 	term.send("only the first three")
 	term.await("the words", func() bool { return strings.Contains(term.modelRead(), "only the first three") })
-	term.see("0 of 30 agents ran to the end")
+	term.see("a typed answer starts none", "0 of 30 agents ran to the end")
+	equal(t, "copies that the model read", strings.Count(term.modelRead(), "only the first three"), 1)
+	lacks(t, term.screen(), "─ ❯ only the first three ─")
 	equal(t, "agents", term.tally().Agents, 0)
 }
 

@@ -81,7 +81,7 @@ func (s *Sandbox) attend(ctx context.Context, prompt string, loops int) error {
 
 // answer says Go ahead, if the text holds the question.
 func (s *Sandbox) answer(text string, keyboard io.Writer) {
-	dialog := regexp.MustCompile(`Start(\d+)agents.*?About\$([\d.]*\d).*?(\d)\.Goahead`).FindStringSubmatch(text)
+	dialog := regexp.MustCompile(`Start(\d+)agents.*?About\$([\d.]*\d).*?(\d)\.Goahead\d\.`).FindStringSubmatch(text)
 	if dialog == nil {
 		return
 	}

@@ -76,6 +76,9 @@ func (d *decision) answered() {
 	}
 	if choice == Typed {
 		d.routeTypedText(settled)
+		if q.isAboutAgents() {
+			d.notify("a typed answer starts none of the waiting agents. The model reads it, and can ask for them again.")
+		}
 	}
 }
 

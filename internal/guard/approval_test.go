@@ -46,7 +46,7 @@ func TestOnlyGoAheadPassesASetNumberOfSlots(t *testing.T) {
 			options = "Refuse, Queue, Go ahead, Wait for the reset"
 		}
 		f := main.workflow(12)
-		f.asked().offers(options).says("Go ahead runs up to 16 at once, and Queue 2.").answer(choice)
+		f.asked().offers(options).says("With Go ahead, 16 run at once; with Queue, 2.").answer(choice)
 		main.resetIn(5*time.Hour, 1)
 		f.ends(12, 1)
 		equal(t, "at once after "+string(choice), f.atOne, atOnce)
@@ -105,6 +105,27 @@ func TestApprovalOutlastsAClear(t *testing.T) {
 	Decide(main.policy, state, &Event{Kind: SessionStart, Session: main.session, Attended: true, Source: source}, main.now)
 	main.resetIn(5*time.Hour, 1)
 	f.ends(40, 1)
+	equal(t, "starts", len(main.pool.Starts), 40)
+}
+
+func TestApprovedStartsBringNoQuestionAboutLaterCheapWork(t *testing.T) {
+	main := newWorld(t).attended().able()
+	f := main.workflow(30)
+	f.asked().answer(Yes)
+	f.ends(30, 1)
+	main.prompt(FromPerson, "one more thing")
+	main.callFor(2).ends(2, 0)
+}
+
+func TestAgentThatATurnWaitsForGoesAheadOfAWorkflowsQueue(t *testing.T) {
+	w := newWorld(t)
+	f := w.attended().able().workflow(40)
+	f.asked().answer(Yes)
+	f.round()
+	other := w.attended().spawn().settled().says("16 agents are running in session").answer(Yes).again().is(Wait)
+	f.running[0].end()
+	f.waiting[0].again().is(Wait)
+	other.again().is(Allow)
 }
 
 func TestChildProcessesArePartOfTheApprovedTask(t *testing.T) {

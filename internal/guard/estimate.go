@@ -25,8 +25,9 @@ type AgentCosts struct {
 const (
 	agentCostsKept = 20
 	familiesKept   = 16
-	// fewestSamples is how many agents must have ended for the typical one to count no longer.
-	fewestSamples = 3
+	// fewestSamples is how many agents must have ended for the typical one to count no longer. A few scouts
+	// say little about the work that follows them.
+	fewestSamples = 5
 	// typicalRequests of typicalRequest make the median agent of published histories: see docs/rules.md.
 	typicalRequests = 12
 )

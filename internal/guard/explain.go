@@ -22,6 +22,10 @@ func (r *Rule) Explain(p *Policy) Explanation {
 		if r.approves {
 			d.event = &Event{Kind: AgentGate, Model: "opus"}
 		}
+		if r.Name == ruleCeiling {
+			d.session.USD = sampleCeilingUSD
+			d.session.Task.Approval = &Approval{CeilingUSD: sampleCeilingUSD}
+		}
 		reasons[0].parksUntilReset = r.fact == windowFact && p.Park > 0
 		e.Question = d.question(reasons)
 	}

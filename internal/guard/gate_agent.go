@@ -53,6 +53,7 @@ func (d *decision) agentReasons(t *Ticket) []Reason {
 		return reasons[i : i+1]
 	}
 	if declined, isDeclined := d.declinedAgent(t); isDeclined {
+		reasons = slices.DeleteFunc(reasons, func(r Reason) bool { return r.rule().counts })
 		return slices.Insert(reasons, 0, declined)
 	}
 	stillWaits := len(reasons) > 0 && d.action(t, reasons[0]) != Allow && t.Asked == nil && !t.isParked()
@@ -76,7 +77,7 @@ func (d *decision) declinedAgent(t *Ticket) (r Reason, isDeclined bool) {
 		return Reason{}, false
 	}
 	r.Rule = answer.Rule
-	r.Fact = "the person said no to more agents for this task"
+	r.Fact = "more agents were declined for this task"
 	r.advice = workAlone
 	return r, true
 }
@@ -105,6 +106,9 @@ func (d *decision) countNewAgent(t *Ticket, exempt bool) {
 	d.countStart(exempt)
 	if a := d.approval(); a != nil {
 		a.adopt(t)
+		if !exempt {
+			d.pool.ApprovedStarts.addShared(d.now, d.spans())
+		}
 		a.Expected = max(0, a.Expected-1)
 	}
 }

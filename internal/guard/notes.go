@@ -19,6 +19,9 @@ func (d *decision) noteOnce(r Reason) {
 	d.record(string(Note), r)
 	if d.policy.Mode != Observe {
 		d.loop.Notes = append(d.loop.Notes, noteText(r))
+		if more := r.rule().tellsPerson; more != "" {
+			d.notify(r.Fact + ". " + more + d.howToLift(r))
+		}
 	}
 }
 

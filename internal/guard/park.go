@@ -112,7 +112,7 @@ func (d *decision) howToUnpark() string {
 	if !d.session.attended() {
 		return " `agent-guard allow` releases it, and `agent-guard stop` ends it."
 	}
-	prompts := " A prompt of yours goes ahead now."
+	prompts := " Any prompt of yours lets the main loop go on at once, in the reserve."
 	if t := d.ticket(); t.Kind == AgentGate && t.holdsUpTurn() {
 		prompts = " This turn waits too, as does anything you type, unless you press Esc."
 	}
@@ -215,6 +215,7 @@ func (d *decision) releaseForPrompt() {
 		if d.session.parksLoop(e.Loop) {
 			// The request that is parked goes without what was typed.
 			loop.Release.After++
+			d.notify("your prompt ends this turn's park, so it now uses the reserve, and may fill the window. Esc ends it.")
 		}
 		d.verdict.Wake = true
 		return

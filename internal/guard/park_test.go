@@ -268,3 +268,19 @@ func TestPersonsTurnIsAskedBeforeItsAgentParks(t *testing.T) {
 	question := main.callFor(1).asked().says("Start 1 agent").answer(No)
 	question.again().is(Refuse).says("`/agent-guard allow` lifts")
 }
+
+func TestParkedAgentRunsNoCallAfterAStop(t *testing.T) {
+	main := newWorld(t).attended()
+	agent := main.spawn().started()
+	parked := atReserve(agent, time.Hour).requestGate().is(Wait)
+	main.command("stop")
+	parked.again().is(Allow).responded()
+	agent.callGate("deploy").is(Refuse).says("a person ordered a stop")
+}
+
+func TestPersonIsToldOfAReserveThatCannotPark(t *testing.T) {
+	main := newWorld(t).attended().onPlan(10, 96)
+	main.request()
+	notices := main.requestGate().is(Allow).Notices
+	equal(t, "told", len(notices) == 1 && strings.Contains(notices[0], "weekly window is 96% full"), true)
+}

@@ -13,6 +13,8 @@ type Pool struct {
 	Queue []Slot `json:"queue,omitempty"`
 
 	Starts Moments `json:"starts,omitempty"`
+	// ApprovedStarts is the part of Starts that a person said yes to.
+	ApprovedStarts Moments `json:"approved_starts,omitempty"`
 	// Wakes is the unattended prompts to dormant conversations.
 	Wakes       Moments `json:"wakes,omitempty"`
 	AgentTokens Series  `json:"agent_tokens,omitempty"`
@@ -63,7 +65,9 @@ type Slot struct {
 	// The rest matters only in the queue. Limit is the waiter's own AGENT_MAX.
 	Since    time.Time `json:"since,omitzero"`
 	Attended bool      `json:"attended,omitempty"`
-	Limit    int64     `json:"limit,omitempty"`
+	// InWorkflow means that no turn waits for the agent.
+	InWorkflow bool  `json:"in_workflow,omitempty"`
+	Limit      int64 `json:"limit,omitempty"`
 }
 
 func indexOfSlot(slots []Slot, key SlotKey) int {
@@ -108,10 +112,10 @@ func (p *Pool) release(matches func(Slot) bool) (freed bool) {
 	}
 }
 
-// moveSlots hands one session's slots to another.
-func (p *Pool) moveSlots(from, to string) {
-	for i := range p.Slots {
-		for _, key := range []*SlotKey{&p.Slots[i].SlotKey, &p.Slots[i].Lender} {
+// moveSlots hands one session's slots to another, or its places in the queue.
+func moveSlots(slots []Slot, from, to string) {
+	for i := range slots {
+		for _, key := range []*SlotKey{&slots[i].SlotKey, &slots[i].Lender} {
 			if key.Session == from {
 				key.Session = to
 			}
@@ -119,10 +123,14 @@ func (p *Pool) moveSlots(from, to string) {
 	}
 }
 
-// isBehind gives the order of the queue: attended sessions first, then by arrival.
+// isBehind gives the order of the queue: attended sessions first, and among those the agents for which a turn waits,
+// then by arrival.
 func (s Slot) isBehind(other Slot) bool {
 	if s.Attended != other.Attended {
 		return other.Attended
+	}
+	if s.Attended && s.InWorkflow != other.InWorkflow {
+		return s.InWorkflow
 	}
 	return s.Since.After(other.Since)
 }

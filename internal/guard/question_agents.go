@@ -17,9 +17,10 @@ func (d *decision) askAboutAgents(reasons []Reason) *Question {
 	waiting := d.newWork()
 	options := d.agentOptions(reasons, waiting)
 	parts := []string{d.proposal(waiting), d.priceTag(waiting, reasons)}
-	// A default count says nothing that the number of agents has not.
+	// A default count adds nothing where the number of agents, or their price, is reason enough.
+	speaksForItself := waiting.agents > manyAtOnce || waiting.unpriced || d.isCostly()
 	telling := slices.DeleteFunc(slices.Clone(reasons), func(r Reason) bool {
-		return r.rule().counts && d.policy.atDefault(r.rule().Setting)
+		return speaksForItself && r.rule().counts && d.policy.atDefault(r.rule().Setting)
 	})
 	if len(telling) > 0 {
 		parts = append(parts, sentence(facts(telling)))
@@ -50,7 +51,7 @@ func (d *decision) proposal(waiting work) string {
 		}
 	}
 	if len(families) > 0 {
-		agents += " on " + strings.Join(families, " and ")
+		agents += " on " + words.List(families)
 	}
 	return "Start " + agents + "?"
 }
@@ -134,7 +135,7 @@ func (d *decision) whatYesMeans(options []Option) string {
 		parts = append(parts, reach)
 	}
 	if offers(options, Queue) {
-		const format = "Go ahead runs up to %d at once, and Queue %d."
+		const format = "With Go ahead, %d run at once; with Queue, %d."
 		parts = append(parts, fmt.Sprintf(format, d.policy.widestSlots(), d.policy.AgentMax))
 	}
 	if t := d.ticket(); !t.Workflow && (offers(options, Queue) || offers(options, AfterReset)) {

@@ -23,7 +23,11 @@ func (d *decision) refuse(t *Ticket, reasons []Reason) {
 	first := reasons[0]
 	d.verdict.Action = Refuse
 	if t.Choice == Typed {
-		d.verdict.Text = fmt.Sprintf("%sthis did not run: %s. %s", words.Prefix, facts(reasons), personSaid(d.event.Text))
+		d.verdict.Text = fmt.Sprintf("%sthis did not run: %s.", words.Prefix, facts(reasons))
+		// A workflow's model gets the text as a prompt, and a call that came later has none.
+		if !t.Workflow && d.event.Text != "" {
+			d.verdict.Text += " " + personSaid(d.event.Text)
+		}
 		d.record(string(Refuse), first)
 		return
 	}
@@ -56,13 +60,7 @@ func (d *decision) countRefusal(rule *Rule) (count int, isNew bool) {
 	return last.Count + 1, true
 }
 
-// personSaid quotes a typed answer. Only the calls that were waiting for it bring its text.
-func personSaid(text string) string {
-	if text == "" {
-		return "Their answer is in the result of an earlier call."
-	}
-	return "The person was asked, and answered: " + text
-}
+func personSaid(text string) string { return "The person was asked, and answered: " + text }
 
 // refusalText escalates, and never repeats itself: a model that reads the same words tends to do the same again.
 func refusalText(reasons []Reason, count int, reopened bool) string {

@@ -31,6 +31,9 @@ type Rule struct {
 	// advice tells the model what it can do instead, or the person after a drop.
 	advice string
 
+	// tellsPerson, if set, follows the fact in a notice that goes with the rule's note.
+	tellsPerson string
+
 	// question ends the dialog's text. The safe option comes first, since Enter takes it.
 	question string
 	options  []Option

@@ -2,7 +2,11 @@ package guard
 
 import "fmt"
 
-const ruleCeiling = "ceiling"
+const (
+	ruleCeiling = "ceiling"
+	// sampleCeilingUSD is the figure with which the rule is explained.
+	sampleCeilingUSD = 40
+)
 
 func init() {
 	rule := asksToGoOn(Rule{
@@ -11,8 +15,10 @@ func init() {
 		Unattended: Stop,
 		gates:      atAgent | leavingQueue | atRequest, rank: 125, check: checkCeiling,
 		stopEnds: withCause | atPersonPrompt, approves: true,
-		fact:   "this task %s, and was approved up to %s",
-		limit:  func(*Policy) []any { return []any{"has cost about " + roughly(40), roughly(40)} },
+		fact: "this task %s, and was approved up to %s",
+		limit: func(*Policy) []any {
+			return []any{"has cost about " + roughly(sampleCeilingUSD), roughly(sampleCeilingUSD)}
+		},
 		advice: finishUp,
 	})
 	rule.ask = (*decision).askAtCeiling

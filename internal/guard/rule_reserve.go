@@ -12,6 +12,8 @@ func init() {
 		stopEnds: withCause, yieldsToProbe: true,
 		fact: windowFact, limit: atDenyPercent,
 		advice: "Bring the work to a safe point soon, and say what is done and what is left.",
+		tellsPerson: "Work cannot wait for that, so the model is asked to finish, and agents wind down. " +
+			"Your own prompts go on.",
 	})
 }
 

@@ -30,14 +30,19 @@ func checkStarts(d *decision) *Reason {
 	}
 	starts := d.pool.starts(d.now, p.Window)
 	wanted := starts + d.agentsAtGate()
-	if wanted <= p.RollingMax || wanted <= manyStarts && d.passesAsCheap("ROLLING_MAX") {
+	limit := p.RollingMax
+	if wanted > limit && d.passesAsCheap("ROLLING_MAX") {
+		// What a person has approved must not bring a question about the next small thing.
+		limit = manyStarts + d.pool.ApprovedStarts.count(d.now, p.Window)
+	}
+	if wanted <= limit {
 		return nil
 	}
 	agents := agentsWere(starts)
-	if starts < p.RollingMax {
+	if starts < limit {
 		agents = fmt.Sprint(wanted, " agents would have been")
 	}
-	r := d.trippedForWindow(agents, words.Duration(p.Window), p.RollingMax)
+	r := d.trippedForWindow(agents, words.Duration(p.Window), limit)
 	r.cover.Condition = agentCounts
 	if isPrompt {
 		r.Action = Wait

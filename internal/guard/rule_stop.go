@@ -7,7 +7,7 @@ func init() {
 			"An agent gets one request to hand back; a second `stop` takes that away.",
 		Attended: Stop, Unattended: Stop, LiftGroup: AllLimits,
 		gates: atAgent | inQueue | atRequest | beforeRequest, rank: 10, check: checkStop,
-		stopEnds: atPersonPrompt | atResume, ordered: true, perLoop: true,
+		stopEnds: atPersonPrompt | atResume, ordered: true, stopRefusesCalls: true, perLoop: true,
 		fact:   "a person ordered a stop",
 		limit:  func(*Policy) []any { return nil },
 		advice: "End your turn.",

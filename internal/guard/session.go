@@ -64,7 +64,8 @@ func (d *decision) openSession() {
 	}
 }
 
-// takeOverSession ends the session that this one replaces, and takes over its agents, which go on running.
+// takeOverSession ends the session that this one replaces, and takes over its agents, which go on running
+// or waiting.
 func (d *decision) takeOverSession() {
 	s := d.session
 	old := d.previous
@@ -87,7 +88,11 @@ func (d *decision) takeOverSession() {
 	}
 	s.Starting = old.Starting
 	old.Starting = nil
-	d.pool.moveSlots(old.ID, s.ID)
+	s.Tickets = old.Tickets
+	old.Tickets = nil
+	s.Asking = old.Asking
+	moveSlots(d.pool.Slots, old.ID, s.ID)
+	moveSlots(d.pool.Queue, old.ID, s.ID)
 	ending.endSession()
 }
 

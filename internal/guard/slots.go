@@ -37,6 +37,7 @@ func (d *decision) placeInQueue() Slot {
 	place.Owner = cmp.Or(d.event.Waiter, place.Owner)
 	place.Since = d.ticket().Since
 	place.Attended = d.event.Attended
+	place.InWorkflow = d.event.Workflow
 	place.Limit = d.agentsAtOnce()
 	return place
 }

@@ -56,5 +56,5 @@ export type Person = {
   /** Takes the open dialog off the screen. What its `ask` then resolves to is ignored. */
   closeDialog?(): void
   /** Takes a typed answer that no call will bring to the model: sends it as a prompt, or else keeps it for them. */
-  takeTyped?(text: string, shouldSend: boolean): Promise<void>
+  takeTyped?(text: string, shouldSend: boolean): void
 }

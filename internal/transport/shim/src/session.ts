@@ -160,7 +160,7 @@ export class Session {
       if (text !== undefined) this.typed = { text, tickets: new Set(this.open) }
       if (this.dialog === dialog) this.dialog = undefined
       const { typed } = await this.ask({ kind: 'answer', ticket, choice })
-      if (typed && text !== undefined) await person.takeTyped?.(text, typed === 'send')
+      if (typed && text !== undefined) person.takeTyped?.(text, typed === 'send')
     })
   }
 }

@@ -5,6 +5,7 @@
 
 import type { Args, EventResult, Next } from 'claude-code'
 
+import { isFailingTurnExpected } from './exit'
 import { startedGuard, waiterOf } from './guard'
 import { type Host, NAME } from './host'
 
@@ -40,7 +41,7 @@ export async function onCompact(
   const isAhead = e.trigger === 'precompute'
   const automatic = e.trigger === 'auto' || isAhead
   const isBystander = automatic && due.size > 0 && (isAhead || !due.has(loop))
-  if (isBystander) return { skip: NAME }
+  if (isBystander || isFailingTurnExpected()) return { skip: NAME }
   await compactionNotDue(host, loop)
 
   const gate = { kind: 'compact', ticket: client.newTicket(), loop, automatic }

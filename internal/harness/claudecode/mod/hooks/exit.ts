@@ -14,15 +14,20 @@ const LOOK_TIMEOUT_MS = 2000
 
 let isFailingTurnNext = false
 
-export async function failRun(host: Host, guard: Guard, line: string): Promise<void> {
-  if (guard.person.isPresent) return
+/** Tells why the run fails, and resolves to true, if it is one that can be made to. The caller then adds the turn. */
+export async function announceFailure(host: Host, guard: Guard, line: string): Promise<boolean> {
+  if (guard.person.isPresent) return false
   const ran = await host.run(['sh', '-c', CLIENT_ARGUMENTS], { timeoutMs: LOOK_TIMEOUT_MS }).catch(() => undefined)
   const isOneRun = ran?.exitCode === 0 && !/--input-format.stream-json/.test(ran.stdout)
-  if (!isOneRun) return
+  if (!isOneRun) return false
   // The client may print nothing but the last turn's result.
   guard.person.tell([`this run has failed: ${line.replace(`${NAME}: `, '')}`])
   await guard.person.flush()
-  host.queuePrompt(ENDED_EARLY)
+  return true
+}
+
+export function isFailingTurnExpected(): boolean {
+  return isFailingTurnNext
 }
 
 export function expectFailingTurn(): void {

@@ -31,7 +31,10 @@ export class Guard {
     this.person = new ClaudePerson(host)
     this.client = new Client(BINARY, 'claude-code', runtime, this.person)
     this.session = new Session(this.client)
-    host.every(BEAT_MS, () => this.client.beat())
+    host.every(BEAT_MS, () => {
+      this.client.beat()
+      void this.person.deliverTyped()
+    })
     host.every(BAND_REFRESH_MS, () => {
       if (this.person.band) void this.session.tick()
     })

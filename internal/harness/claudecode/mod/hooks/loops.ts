@@ -4,7 +4,7 @@ import type { Args, EventResult, Next, StreamNext, TurnStepChunk } from 'claude-
 
 import { agentEnded, stopAgent, takeFailure } from './agents'
 import { compactBeforeRequest, compactionNotDue } from './compaction'
-import { failRun, takeFailingTurn } from './exit'
+import { announceFailure, ENDED_EARLY, takeFailingTurn } from './exit'
 import { currentGuard, startedGuard, waiterOf } from './guard'
 import { type Host, NAME } from './host'
 import type { Event, Reply } from './protocol'
@@ -120,7 +120,7 @@ export async function onTurnComplete(
   const event = e.reason === 'error' ? await failedTurnEnd(host, loop) : { kind: 'turn-end', loop }
   await guard.session.ask(event)
   if (!loop && stopOfTurn !== undefined) {
-    await failRun(host, guard, stopOfTurn)
+    if (await announceFailure(host, guard, stopOfTurn)) host.queuePrompt(ENDED_EARLY)
     stopOfTurn = undefined
   }
   return next(e)

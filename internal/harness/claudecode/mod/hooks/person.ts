@@ -17,6 +17,8 @@ export class ClaudePerson implements Person {
   readonly stderr: Stderr
   /** Ends the call that shows the open dialog. */
   private endDialog: (() => void) | undefined
+  /** The typed answers that await `deliverTyped`. */
+  private readonly typed: { text: string; shouldSend: boolean }[] = []
 
   constructor(private readonly host: Host) {
     this.stderr = new Stderr(host.run)
@@ -65,9 +67,19 @@ export class ClaudePerson implements Person {
     return Promise.race([dialog, closed])
   }
 
-  async takeTyped(text: string, shouldSend: boolean): Promise<void> {
-    const isSent = shouldSend && (await this.host.submitPrompt(text).catch(() => false))
-    if (isSent) return
+  takeTyped(text: string, shouldSend: boolean): void {
+    this.typed.push({ text, shouldSend })
+  }
+
+  /** Call this outside any hook: the client takes no prompt from one that holds a turn, or from its timers. */
+  async deliverTyped(): Promise<void> {
+    for (const { text, shouldSend } of this.typed.splice(0)) {
+      const isSent = shouldSend && (await this.host.submitPrompt(text).catch(() => false))
+      if (!isSent) await this.keepInBox(text)
+    }
+  }
+
+  private async keepInBox(text: string): Promise<void> {
     // A prompt that was held goes back into the box first.
     await this.host.sleep(PUT_BACK_MS)
     const separator = (await this.host.readPromptBox()) === '' ? '' : '\n'

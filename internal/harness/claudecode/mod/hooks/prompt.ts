@@ -3,7 +3,7 @@
 import type { Args, EventResult, Next } from 'claude-code'
 
 import { compactBeforeRequest } from './compaction'
-import { ENDED_EARLY, expectFailingTurn, failRun } from './exit'
+import { announceFailure, ENDED_EARLY, expectFailingTurn } from './exit'
 import { type Guard, startedGuard, waiterOf } from './guard'
 import { type Host, NAME } from './host'
 import { withNotes } from './translate'
@@ -43,8 +43,10 @@ export async function onPrompt(
   } else if (e.origin.kind === 'composer') {
     // A prompt that no rule dropped was meant for the guard itself.
     host.after(DROP_DELAY_MS, () => (reply.reasons ? putBack(host, e.text) : host.clearPromptBox()))
-  } else if (e.origin.kind === 'sdk' && reply.reasons) {
-    await failRun(host, guard, reply.text ?? '')
+  } else if (e.origin.kind === 'sdk' && reply.reasons && (await announceFailure(host, guard, reply.text ?? ''))) {
+    // The client exits at once after a dropped prompt, so the failing turn takes the prompt's place.
+    expectFailingTurn()
+    return next({ ...e, text: ENDED_EARLY })
   }
   return { drop: reply.text ?? NAME }
 }
