@@ -10,7 +10,7 @@ import (
 )
 
 func TestAnOutputThatOnlyGrowsByMoreOfTheSameKeepsItsOutline(t *testing.T) {
-	outline := func(text string) uint32 { return fingerprint.New(nil).Text(text, time.Now()).Outline }
+	outline := func(text string) uint32 { return fingerprint.New(nil).Text(text, time.Time{}).Outline }
 	log := "starting the server\n"
 	var first [2]uint32
 	for i := 1; i <= 50; i++ {
