@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"agent-guard/internal/guard"
@@ -42,6 +43,10 @@ func (l *Live) compare() (report tree.Report) {
 			c.Mixed = false
 			c.LostWork = false
 		}
+		if c.Adopted && l.isCopy(c.Path) {
+			// The user's own file is untouched.
+			c.LostWork = false
+		}
 	}
 	return report
 }
@@ -66,7 +71,17 @@ func (l *Live) trespass(c tree.Change) scope.Trespass {
 	if c.PulledIn || l.isExport(c.Path) {
 		return ""
 	}
-	return l.WriteScope.Judge(c.Path)
+	trespass := l.WriteScope.Judge(c.Path)
+	// The job's branch may no longer ignore what the user's work tree does.
+	if trespass == "" && c.Adopted && (c.WasIgnored || l.isCopy(c.Path)) {
+		return scope.Private
+	}
+	return trespass
+}
+
+// isCopy reports whether the job's worktree got a path from the user's work tree.
+func (l *Live) isCopy(path string) bool {
+	return l.Spec.Branch != "" && scope.Matches(l.Spec.Copy, path, false)
 }
 
 // changeRow returns a change's row for the ledger.
@@ -82,17 +97,23 @@ func (l *Live) changeRow(c tree.Change, r *Run) ledger.Row {
 
 // takeBackCommits undoes the agent's own commits on the job's branch if one of them leaves the scope, and reports
 // whether it did. On any other branch a person may have committed too, so nothing is undone there.
-func (l *Live) takeBackCommits(report tree.Report) bool {
-	leavesScope := func(c tree.Change) bool { return c.Authored && l.trespass(c) != "" }
-	onOwnBranch := l.Spec.Branch != "" && report.Branch == l.Spec.Branch
-	if !onOwnBranch || report.ConfigChanged || !slices.ContainsFunc(report.Changes, leavesScope) {
+func (l *Live) takeBackCommits(r *Run, report tree.Report) bool {
+	stray := slices.IndexFunc(report.Changes, func(c tree.Change) bool { return c.Authored && l.trespass(c) != "" })
+	if stray < 0 {
 		return false
 	}
-	err := l.Place.Uncommit(l.before.Head)
-	if err != nil {
-		l.w.Warn("the run's own commits could not be taken off its branch: %v", err)
+	onOwnBranch := l.Spec.Branch != "" && report.Branch == l.Spec.Branch && report.Head != l.before.Head
+	if !onOwnBranch || report.ConfigChanged {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("a commit or stash of the run's own holds %q, and was not undone; "+
+			"look at it before you push", report.Changes[stray].Path))
+		return false
 	}
-	return err == nil
+	if err := l.Place.Uncommit(l.before.Head); err != nil {
+		l.w.Warn("the run's own commits could not be taken off its branch: %v", err)
+		return false
+	}
+	r.Warnings = append(r.Warnings, "the run's own commits left the scope, so they were taken off its branch")
+	return true
 }
 
 // committedSizeLimit is the size above which GitHub refuses a file, and with it the whole branch.
@@ -104,16 +125,18 @@ func (l *Live) choosePaths(r *Run, report tree.Report, crashed bool) (paths []st
 	if !l.Spec.Commit || crashed {
 		return nil
 	}
-	var mixed, nested []string
+	var mixed, nested, copies []string
 	for _, c := range report.Changes {
 		switch {
-		case l.WriteScope.Judge(c.Path) != "":
+		case l.WriteScope.Judge(c.Path) != "" || l.trespass(c) != "":
 		case c.Committable:
 			paths = append(paths, c.Path)
 		case c.Mixed:
 			mixed = append(mixed, c.Path)
 		case c.Nested:
 			nested = append(nested, c.Path)
+		case c.CopiesIgnored:
+			copies = append(copies, c.Path)
 		}
 	}
 	oversized := tree.Oversized(l.Place, paths, committedSizeLimit)
@@ -124,6 +147,7 @@ func (l *Live) choosePaths(r *Run, report tree.Report, crashed bool) (paths []st
 	}
 	leftOut(mixed, "there were uncommitted changes there before the run")
 	leftOut(nested, "that is inside a submodule or another repository")
+	leftOut(copies, "that is a copy of a file that git ignores")
 	leftOut(oversized, "that is over 100 MiB")
 	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(oversized, path) })
 }

@@ -66,9 +66,8 @@ func (l *Live) close(exit Exit) (*Run, error) {
 	}
 	r.isHarness = l.IsHarness
 	report := l.compare()
-	if l.takeBackCommits(report) {
+	if l.takeBackCommits(r, report) {
 		report = l.compare()
-		r.Warnings = append(r.Warnings, "the run's own commits left the scope, so they were taken off its branch")
 	}
 	for _, change := range report.Changes {
 		r.Changes = append(r.Changes, l.changeRow(change, r))

@@ -36,6 +36,8 @@ type Trespass string
 const (
 	OutOfScope Trespass = "outside the job's scope"
 	Protected  Trespass = "protected"
+	// Private is a file that the user kept out of git, and that the run put into it.
+	Private Trespass = "a file that you keep out of git"
 )
 
 // Name is an absolute path as the scope's patterns would give it.

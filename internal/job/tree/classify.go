@@ -25,7 +25,11 @@ func (c *comparison) classify(changes []Change) error {
 		change := &changes[i]
 		path := change.Path
 		_, trackedAtEnd := c.end.Repo.Index[path]
+		_, trackedAtStart := c.start.Repo.Index[path]
+		wasUntracked := !trackedAtStart && c.start.Files[path].Kind != absent
 		change.Authored = c.history.authored[path]
+		change.WasIgnored = ignoredAtStart[path]
+		change.Adopted = wasUntracked && (trackedAtEnd || change.Authored)
 		change.Ignored = ignoredAtEnd[path] && !trackedAtEnd && !change.Authored
 		switch {
 		case isControl(path):
@@ -41,7 +45,7 @@ func (c *comparison) classify(changes []Change) error {
 		}
 		change.PulledIn = !change.LostWork && c.pulledIn(path)
 	}
-	return nil
+	return c.withholdCopies(changes)
 }
 
 // lostIgnored returns those of the changed, ignored paths whose content is lost. Builds rewrite what is in ignored

@@ -53,6 +53,12 @@ type Change struct {
 	Ignored bool
 	// Authored is set when a commit of the run's own changed the path.
 	Authored bool
+	// WasIgnored is set when git did not track the path at the start, and ignored it.
+	WasIgnored bool
+	// Adopted is set when the file was there and untracked at the start, and the run staged or committed it.
+	Adopted bool
+	// CopiesIgnored is set when it would be committable, but is a new copy of an ignored file such as .env.
+	CopiesIgnored bool
 }
 
 // comparison holds the two ends of a run.
