@@ -52,17 +52,67 @@ func Commit(place Place, paths, forced []string, message string) (id string, err
 	if err != nil {
 		return "", err
 	}
-	draft.runHooks = true
-	_, err = draft.run(message,
+	others, err := othersWork(place, paths)
+	if err != nil {
+		return "", err
+	}
+	hooked := draft
+	hooked.runHooks = true
+	_, err = hooked.run(message,
 		"commit", "--quiet", "--file=-", "--cleanup=verbatim", "--allow-empty", "--allow-empty-message")
 	if err != nil {
 		return "", fmt.Errorf("a hook or git refused the commit: %w", err)
 	}
+	sweptErr := takeOutSwept(draft, head, others)
 	id, err = g.head()
 	if err != nil {
 		return "", err
 	}
-	return id, finishCommit(g, id, paths, forced, staged)
+	return id, errors.Join(sweptErr, finishCommit(g, id, paths, forced, staged))
+}
+
+// othersWork returns the uncommitted paths that are not to be committed, if there is a hook that could add them.
+func othersWork(place Place, ours []string) (map[string]bool, error) {
+	if place.Hooks().Text == "" {
+		return nil, nil
+	}
+	dirty, err := place.Dirty()
+	others := setOf(dirty)
+	for _, path := range ours {
+		delete(others, path)
+	}
+	return others, err
+}
+
+// takeOutSwept amends the new commit so that it lacks the others' work that a hook added, as by `git add -A`.
+// What is left has passed the hooks, so they do not run again.
+func takeOutSwept(draft git, parent string, others map[string]bool) error {
+	if len(others) == 0 {
+		return nil
+	}
+	changed, err := readStaged(draft, parent)
+	if err != nil {
+		return err
+	}
+	idLength := len(draft.line("rev-parse", "HEAD"))
+	var records strings.Builder
+	for path, before := range changed {
+		// Git lists another repository as a folder.
+		if others[path] || others[path+"/"] {
+			records.WriteString(indexRecord(path, before, idLength))
+		}
+	}
+	if records.Len() == 0 {
+		return nil
+	}
+	_, err = draft.run(records.String(), "update-index", "-z", "--index-info")
+	if err == nil {
+		_, err = draft.run("", "commit", "--quiet", "--amend", "--no-edit", "--cleanup=verbatim", "--allow-empty")
+	}
+	if err != nil {
+		return fmt.Errorf("a hook added other uncommitted work to the commit, and it is still there: %w", err)
+	}
+	return nil
 }
 
 // finishCommit brings the real index up to the new commit, and verifies what that commit holds.

@@ -13,6 +13,7 @@ func TestCommit(t *testing.T) {
 	for _, c := range []struct{ name, before, paths, changed, status string }{
 		{"added, changed and deleted", "put new; put src/a; rm lib/b", "new src/a lib/b", "D lib/b A new M src/a", ""},
 		{"other work stays", "put src/a; put lib/b; git add lib; put lib/b more; put lib/c; put new", "src/a", "M src/a", "MM lib/b\n M lib/c\n?? new"},
+		{"hook that adds everything", "program .git/hooks/pre-commit 'git add -A'; put src/a; put lib/b; git add lib/b; rm lib/c; put new", "src/a", "M src/a", "M  lib/b\n D lib/c\n?? new"},
 		{"ignored ledger", "echo .agent-guard >.git/info/exclude", "", "", ""},
 		{"pathspec characters", "put i.tsx; put '[id].tsx'", "[id].tsx", "A [id].tsx", "?? i.tsx"},
 		{"file to folder", "rm lib/b; put lib/b/x", "lib/b lib/b/x", "D lib/b A lib/b/x", ""},
@@ -68,7 +69,7 @@ func TestCommitKeepsItsMessageAsItIs(t *testing.T) {
 }
 
 func TestHookAltersTheCommit(t *testing.T) {
-	for hook, cause := range map[string]string{"git rm -q --cached " + ledger: "without", "git add lib/b": "added"} {
+	for hook, cause := range map[string]string{"git rm -q --cached " + ledger: "without", "echo >made; git add made": "added"} {
 		t.Run(cause, func(t *testing.T) {
 			f := newFixture(t, seed+"put src/a; put lib/b; put "+ledger+"; program .git/hooks/pre-commit '"+hook+"'")
 			id, err := Commit(f.place(""), []string{"src/a"}, []string{ledger}, "Run")

@@ -1,0 +1,20 @@
+package e2e
+
+import "testing"
+
+// gitHook installs a hook of the repository's.
+func (b *box) gitHook(name, script string) {
+	must(b.t, b.WriteFile("work/.git/hooks/"+name, "#!/bin/sh\n"+script+"\n"))
+	b.sh("chmod +x .git/hooks/" + name)
+}
+
+func TestHookThatAddsEverythingCommitsOnlyTheRunsWork(t *testing.T) {
+	b := newRepo(t, inOrder(), "[jobs.n]\nscope = 'src'")
+	b.gitHook("pre-commit", "sed -i s/ugly/neat/ src/a; git add -A")
+	b.sh("echo SECRET=1 | tee lib/b >notes")
+	b.exits(0, asJob("echo ugly >src/a"))
+	equal(t, "committed", b.sh("git show HEAD:src/a"), "neat\n")
+	b.exits(121, asJob("echo SECRET=2 >.env"))
+	equal(t, "left", b.sh("git status --porcelain"), " M lib/b\n?? .env\n?? notes\n")
+	lacks(t, b.sh("git log --all -p"), "SECRET")
+}
