@@ -18,3 +18,15 @@ func TestHookThatAddsEverythingCommitsOnlyTheRunsWork(t *testing.T) {
 	equal(t, "left", b.sh("git status --porcelain"), " M lib/b\n?? .env\n?? notes\n")
 	lacks(t, b.sh("git log --all -p"), "SECRET")
 }
+
+func TestWorkIsCommittedAsAFormatterLeftIt(t *testing.T) {
+	b := newRepo(t, inOrder(), "[jobs.n]\nbranch = 'night'")
+	b.gitHook("pre-commit", "if grep -q ugly src/a; then sed -i s/ugly/neat/ src/a; exit 1; fi; test ! -e ~/broken")
+	b.exits(0, asJob("echo ugly >src/a"))
+	equal(t, "committed", b.sh("git show night:src/a"), "neat\n")
+
+	b.exits(125, "touch ~/broken; "+asJob("echo ugly >>src/a"))
+	b.exits(0, "rm ~/broken; "+asJob("true"))
+	equal(t, "committed by the next run", b.sh("git show night:src/a"), "neat\nneat\n")
+	equal(t, "worktree", b.worktree(), "")
+}

@@ -68,7 +68,7 @@ func (w *Workspace) commit(job string, p pending, later []pending) (ledger.Row, 
 	c := commitment{w: w, pending: p, job: job, paths: p.untouched()}
 	row, err := c.make()
 	if row.Head == "" {
-		return row, err
+		return row, errors.Join(err, c.acceptRewrites())
 	}
 	if err != nil {
 		row.Warnings = append(row.Warnings, err.Error())
@@ -132,12 +132,39 @@ func (c *commitment) ownBranch() string { return branchPrefix + c.job + "-" + c.
 func (c *commitment) commitIn(place tree.Place) (id string, err error) {
 	exports, undo, err := c.w.exportLedger(place.Root, c.job, c.run)
 	if err == nil {
-		id, err = tree.Commit(place, c.paths, exports, c.Message)
+		id, err = c.commitPastFormatters(place, exports)
 	}
 	if id == "" {
 		undo()
 	}
 	return id, err
+}
+
+// commitPastFormatters tries once more if a hook rewrote the files and then refused them, as formatters do.
+func (c *commitment) commitPastFormatters(place tree.Place, exports []string) (id string, err error) {
+	before := digestsOf(place.Root, c.paths)
+	id, err = tree.Commit(place, c.paths, exports, c.Message)
+	if id != "" || slices.Equal(before, digestsOf(place.Root, c.paths)) {
+		return id, err
+	}
+	return tree.Commit(place, c.paths, exports, c.Message)
+}
+
+// acceptRewrites saves what the hooks of a failed commit made of its files, so that the next attempt does not take
+// that for a person's edit.
+func (c *commitment) acceptRewrites() error {
+	attempted := setOf(c.paths)
+	rewritten := false
+	for i, digest := range c.Digests {
+		if path := string(c.Paths[i]); attempted[path] {
+			c.Digests[i] = digestOf(filepath.Join(c.Place.Root, path))
+			rewritten = rewritten || c.Digests[i] != digest
+		}
+	}
+	if !rewritten {
+		return nil
+	}
+	return writeJSON(c.w.path(c.job, pendingDir, c.run), c.pending)
 }
 
 // commitOn commits on a branch that the work tree has left, by way of a temporary one. The changes then leave the

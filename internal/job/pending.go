@@ -42,12 +42,19 @@ func (l *Live) queueCommit(r *Run, report tree.Report, paths []string) error {
 	p := pending{
 		Version: pendingVersion, Place: l.Place, Time: time.Now(),
 		Head: report.Head, Branch: report.Branch, Message: commitMessage(r),
+		Digests: digestsOf(l.Place.Root, paths),
 	}
 	for _, path := range paths {
 		p.Paths = append(p.Paths, []byte(path))
-		p.Digests = append(p.Digests, digestOf(filepath.Join(l.Place.Root, path)))
 	}
 	return writeJSON(l.w.path(r.Job, pendingDir, r.ID), p)
+}
+
+func digestsOf(root string, paths []string) (digests []string) {
+	for _, path := range paths {
+		digests = append(digests, digestOf(filepath.Join(root, path)))
+	}
+	return digests
 }
 
 // pendingCommits returns, in order, the commits that are still to be made in this work tree or in the job's own.
