@@ -75,9 +75,7 @@ func (l *Live) furnishWorktree(dir string) (own tree.Place, err error) {
 	if err != nil {
 		return own, err
 	}
-	if err := own.CheckOutSubmodules(); err != nil {
-		l.w.Warn("the job's worktree has no submodules: %v", err)
-	}
+	l.checkOutSubmodules(own)
 	for _, path := range l.Spec.Copy {
 		from := resolved(filepath.Join(l.w.Root, path))
 		if _, err := os.Lstat(from); errors.Is(err, fs.ErrNotExist) {
@@ -89,21 +87,10 @@ func (l *Live) furnishWorktree(dir string) (own tree.Place, err error) {
 	return own, nil
 }
 
-// catchUp puts the job's worktree on its branch, and merges in what the base has gained.
-func (l *Live) catchUp() error {
-	branch := l.Spec.Branch
-	if l.Place.Branch() != branch {
-		if err := l.Place.Switch(branch); err != nil {
-			return fmt.Errorf("put %s back on the branch %s: %w", l.Place.Root, branch, err)
-		}
+func (l *Live) checkOutSubmodules(own tree.Place) {
+	if err := own.CheckOutSubmodules(); err != nil {
+		l.w.Warn("the submodules in the job's worktree are missing or out of date: %v", err)
 	}
-	if base := l.base(); !l.Place.Holds(base) {
-		if err := l.Place.Merge(base, "Merge "+l.baseName()+" into "+branch); err != nil {
-			return fmt.Errorf("%s cannot be merged into the branch %s; merge it yourself, or delete the branch: %w",
-				l.baseName(), branch, err)
-		}
-	}
-	return os.MkdirAll(l.Spec.WorkDir, 0o777)
 }
 
 // discardedWrites returns the ignored files that the agent itself wrote in the job's worktree.

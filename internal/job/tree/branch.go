@@ -81,17 +81,6 @@ func (p Place) ChangedSince(commit string) (map[string]bool, error) {
 	return changed, err
 }
 
-// Merge brings a commit into the branch. If that fails, it leaves the work tree as it was.
-func (p Place) Merge(commit, message string) error {
-	g := actingAt(p.Root)
-	_, err := g.run("", "merge", "--quiet", "--ff", "--no-edit", "--no-autostash", "--message="+message, commit)
-	if err != nil {
-		// A merge that never began cannot be aborted.
-		_, _ = g.run("", "merge", "--abort")
-	}
-	return err
-}
-
 // Uncommit moves the branch back to a commit, and leaves the files as they are.
 func (p Place) Uncommit(commit string) error {
 	_, err := gitAt(p.Root).run("", "reset", "--quiet", "--mixed", commit, "--")
