@@ -30,3 +30,11 @@ func TestWorkIsCommittedAsAFormatterLeftIt(t *testing.T) {
 	equal(t, "committed by the next run", b.sh("git show night:src/a"), "neat\nneat\n")
 	equal(t, "worktree", b.worktree(), "")
 }
+
+func TestCommitMeetsAHookThatWantsConventionalCommits(t *testing.T) {
+	b := newRepo(t, inOrder(), nightJob)
+	b.gitHook("commit-msg", `head -1 $1 | grep -Eq '^(feat|chore): [a-z].*[^.]$' && ! grep -Eq '.{103}' $1`)
+	b.sh("git commit -q --amend -m 'feat: begin'")
+	b.exits(0, asJob("echo new >src/a; agent-guard job note $(printf %0200d 1); agent-guard job finish Mended."))
+	equal(t, "subject", b.sh("git log -1 --format=%s night"), "chore: job n: Mended\n")
+}

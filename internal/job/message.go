@@ -11,22 +11,25 @@ import (
 )
 
 const (
-	subjectWidth     = 72
-	minHeadlineWidth = 20
+	subjectWidth          = 72
+	minHeadlineWidth      = 20
+	conventionalLineWidth = 100
 	// troublesListed bounds the violations and warnings in a commit's body.
 	troublesListed = 50
 )
 
 // commitMessage words a run's commit. Each text of the run's stays on one line, so that none can pose as a trailer.
-func commitMessage(r *Run) string {
+// A conventional message has the form and the line length that commitlint asks for by default.
+func commitMessage(r *Run, conventional bool) string {
 	subject := subjectPrefix(r)
-	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
-	headline := []rune(textfile.Plain(cmp.Or(first, words.Count(len(r.Changes), "path", "paths")+" changed")))
-	if room := max(minHeadlineWidth, subjectWidth-len(subject)); len(headline) > room {
-		headline = append(headline[:room-1], '…')
+	if conventional {
+		subject = "chore: job" + strings.TrimPrefix(subject, "Job")
 	}
+	first, _, _ := strings.Cut(strings.TrimSpace(r.Summary), "\n")
+	headline := textfile.Plain(cmp.Or(first, words.Count(len(r.Changes), "path", "paths")+" changed"))
+	headline = shorten(headline, max(minHeadlineWidth, subjectWidth-len(subject)))
 	var body []string
-	if r.Summary != "" && string(headline) != r.Summary {
+	if r.Summary != "" && headline != r.Summary {
 		body = append(body, "Summary: "+r.Summary)
 	}
 	for _, note := range r.Notes {
@@ -40,8 +43,21 @@ func commitMessage(r *Run) string {
 	body = slices.Concat(troubles, body, []string{r.Spend() + "."})
 	for i, line := range body {
 		body[i] = "- " + textfile.Plain(line)
+		if conventional {
+			body[i] = shorten(body[i], conventionalLineWidth)
+		}
 	}
-	return fmt.Sprintf("%s: %s\n\n%s\n\nAgent-Guard-Run: %s\n", subject, string(headline), strings.Join(body, "\n"), r.ID)
+	if conventional {
+		headline = strings.TrimRight(headline, ".")
+	}
+	return fmt.Sprintf("%s: %s\n\n%s\n\nAgent-Guard-Run: %s\n", subject, headline, strings.Join(body, "\n"), r.ID)
+}
+
+func shorten(text string, width int) string {
+	if letters := []rune(text); len(letters) > width {
+		return string(letters[:width-1]) + "…"
+	}
+	return text
 }
 
 // subjectPrefix names the job, with each trouble in brackets: Job nightly [FAILED] [LOST WORK].

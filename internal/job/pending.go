@@ -41,7 +41,7 @@ func (l *Live) queueCommit(r *Run, report tree.Report, paths []string) error {
 	}
 	p := pending{
 		Version: pendingVersion, Place: l.Place, Time: time.Now(),
-		Head: report.Head, Branch: report.Branch, Message: commitMessage(r),
+		Head: report.Head, Branch: report.Branch, Message: commitMessage(r, l.Place.WantsConventionalCommits()),
 		Digests: digestsOf(l.Place.Root, paths),
 	}
 	for _, path := range paths {
