@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"agent-guard/internal/config"
@@ -29,14 +30,17 @@ func readVariables(path string) (pairs []string, err error) {
 		case strings.HasPrefix(name, config.Prefix):
 			return nil, fmt.Errorf("line %d of %s is one of the guard's settings; give those in the job itself", i+1, path)
 		}
-		pairs = append(pairs, name+"="+unquote(value))
+		pairs = append(pairs, name+"="+valueOf(value))
 	}
 	return pairs, nil
 }
 
-func unquote(value string) string {
-	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
-		return value[1 : n-1]
+// valueOf takes a value out of its quotes, and drops a comment. As in a shell, that is a # after a space and outside
+// the quotes.
+func valueOf(text string) string {
+	quoted := regexp.MustCompile(`^\s*(?:"(.*?)"|'(.*?)')(?:\s+#.*)?$`)
+	if match := quoted.FindStringSubmatch(text); match != nil {
+		return match[1] + match[2]
 	}
-	return value
+	return strings.TrimSpace(regexp.MustCompile(`\s#.*`).ReplaceAllString(text, ""))
 }
