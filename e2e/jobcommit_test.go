@@ -148,3 +148,11 @@ func TestJobMayReplaceItsOwnOutputAndLitterIsNoChange(t *testing.T) {
 	}
 	b.exits(123, "echo mine >>src/report; "+asJob("date +%N >src/report"))
 }
+
+func TestRestoreOfOnePathFindsItOrFails(t *testing.T) {
+	b := newRepo(t, inOrder(), "[jobs.n]")
+	b.exits(123, "echo mine >src/notes; "+asJob("rm -r src; ln -s lib src"))
+	contains(t, b.exits(1, "agent-guard job restore --path typo"), `no copy of "typo"`)
+	contains(t, b.exits(0, "cd lib; agent-guard job restore --path ../src/notes"), "restored")
+	equal(t, "the file", b.read("src/notes"), "mine\n")
+}

@@ -39,11 +39,20 @@ func (w *Workspace) Restore(job, prefix string, paths []string) (run string, res
 	}
 	names := make([]string, len(paths))
 	for i, path := range paths {
-		// The file itself may be a link.
-		names[i] = filepath.ToSlash(filepath.Join(w.scopeName(filepath.Dir(path), w.dir), filepath.Base(path)))
+		names[i] = w.nameOfCopy(path)
 	}
 	restored, err = tree.Restore(dir, w.Place, names)
 	return run, restored, err
+}
+
+// nameOfCopy returns a typed path relative to the root. It follows no link in the work tree, where the run may have
+// put one in place of the file or its folder.
+func (w *Workspace) nameOfCopy(path string) string {
+	name, err := filepath.Rel(w.Root, absolute(path, resolved(w.dir)))
+	if err != nil || !filepath.IsLocal(name) {
+		name = filepath.Join(w.scopeName(filepath.Dir(path), w.dir), filepath.Base(path))
+	}
+	return filepath.ToSlash(name)
 }
 
 // pruneKept deletes the job's copies and outputs that are too old, and the oldest beyond the size limit.

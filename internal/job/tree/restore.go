@@ -85,6 +85,12 @@ func (r *restorer) restoreFiles(files []keptPath, only []string) error {
 			staged.WriteString(indexRecord(path, f.Staged, 0))
 		}
 	}
+	for _, name := range only {
+		isBelow := func(f keptPath) bool { return atOrBelow(string(f.Path), func(p string) bool { return p == name }) }
+		if name != "." && !slices.ContainsFunc(files, isBelow) {
+			problems = append(problems, fmt.Errorf("that run has no copy of %q", name))
+		}
+	}
 	if staged.Len() > 0 {
 		_, err = r.git.run(staged.String(), "update-index", "-z", "--index-info")
 	}
