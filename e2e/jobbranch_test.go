@@ -67,3 +67,14 @@ func TestJobInAWorktreeIsNotBlamedForWhatTheUserDoesInTheirs(t *testing.T) {
 		})
 	}
 }
+
+func TestFilteredFileInAFreshWorktreeIsNobodysUncommittedWork(t *testing.T) {
+	b := newRepo(t, inOrder(), nightJob)
+	b.sh(`git config filter.upper.clean 'tr a-z A-Z'; git config filter.upper.smudge 'tr A-Z a-z'
+		echo '*.bin filter=upper' >.gitattributes; echo old >z.bin; git add -A; git commit -qm Filter`)
+	// Whether the file and the index share a clock tick is a matter of chance.
+	for _, content := range []string{"one", "two", "three", "four"} {
+		b.exits(0, asJob("echo "+content+" >z.bin"))
+	}
+	equal(t, "committed", b.sh("git show night:z.bin"), "FOUR\n")
+}

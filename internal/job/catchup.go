@@ -26,6 +26,7 @@ func (l *Live) catchUp() error {
 			l.checkOutSubmodules(l.Place)
 		}
 	}
+	l.Place.SettleIndex()
 	return os.MkdirAll(l.Spec.WorkDir, 0o777)
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"agent-guard/internal/sys/home"
 )
@@ -62,6 +63,15 @@ func (p Place) CheckOutSubmodules() error {
 	}
 	_, err := actingAt(p.Root).run("", "submodule", "--quiet", "update", "--init", "--recursive")
 	return err
+}
+
+// SettleIndex makes the index vouch for the files that were just checked out. It cannot for those from the clock tick
+// in which it was written, and a comparison would take a filtered one, as under LFS, for uncommitted work.
+func (p Place) SettleIndex() {
+	const clockTick = 20 * time.Millisecond
+	time.Sleep(clockTick)
+	// After a failure such files are only left uncommitted, and reported.
+	_, _ = gitAt(p.Root).run("", "update-index", "-q", "--refresh", "--force-write-index")
 }
 
 // RemoveWorktree deletes a work tree that AddWorktree made, with all that is in it.
