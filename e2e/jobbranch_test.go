@@ -78,3 +78,11 @@ func TestFilteredFileInAFreshWorktreeIsNobodysUncommittedWork(t *testing.T) {
 	}
 	equal(t, "committed", b.sh("git show night:z.bin"), "FOUR\n")
 }
+
+func TestWorktreeThatAKilledRunLeftHalfMadeIsMadeAgain(t *testing.T) {
+	b := newRepo(t, inOrder(), nightJob+"\ncopy = ['deps.log']")
+	b.sh("echo dep >deps.log")
+	b.gitHook("post-checkout", `test -e ~/killed || { touch ~/killed; kill -9 $(cat ~/wrapper); }`)
+	b.exits(137, `sh -c 'echo $$ >~/wrapper; exec agent-guard run --job n true'; exit $?`)
+	b.exits(0, asJob("grep dep deps.log"))
+}

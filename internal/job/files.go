@@ -33,6 +33,8 @@ const (
 	contactsFile = "contacts.json"
 	// leftoversFile lists the uncommitted files that are the job's own.
 	leftoversFile = "leftovers.json"
+	// unfinishedFile is there while the job's worktree is being made.
+	unfinishedFile = "unfinished-worktree"
 	// jobFile is the ledger of the job's schedules and reviews.
 	jobFile = "job" + ledgerSuffix
 	// refusalsPrefix begins the name of each day's ledger of refusals.

@@ -38,10 +38,7 @@ func (l *Live) enterWorktree() error {
 		return fmt.Errorf("%.80q names no commit for the branch %s to start from", l.baseName(), s.Branch)
 	}
 	dir := l.w.worktreeOf(s.Name)
-	own, err := tree.Locate(dir)
-	if isThere := err == nil && own.Root == dir && own.CommonDir == user.CommonDir; !isThere {
-		own, err = l.furnishWorktree(dir)
-	}
+	own, err := l.wholeWorktree(dir)
 	if err != nil {
 		return fmt.Errorf("make a worktree for the branch %s: %w", s.Branch, err)
 	}
@@ -52,6 +49,24 @@ func (l *Live) enterWorktree() error {
 	l.Place = own
 	s.WorkDir = filepath.Join(dir, below)
 	return nil
+}
+
+// wholeWorktree returns the job's worktree. It makes one if there is none, or if a run was killed while making it.
+func (l *Live) wholeWorktree(dir string) (tree.Place, error) {
+	unfinished := l.w.path(l.Spec.Name, unfinishedFile)
+	if own, err := tree.Locate(dir); err == nil && own.Root == dir && own.CommonDir == l.w.CommonDir {
+		if !exists(unfinished) {
+			return own, nil
+		}
+		if err := own.RemoveWorktree(); err != nil {
+			return own, err
+		}
+	}
+	if err := os.WriteFile(unfinished, nil, 0o600); err != nil {
+		return tree.Place{}, err
+	}
+	own, err := l.furnishWorktree(dir)
+	return own, errors.Join(err, os.Remove(unfinished))
 }
 
 func (l *Live) baseName() string {
