@@ -19,7 +19,7 @@ func TestJobWithABranchNeverMeetsTheUsersWork(t *testing.T) {
 	equal(t, "what the run saw of the base", b.sh("git show night:src/seen"), "newer\n")
 
 	b.sh("git stash -q; git switch -q night")
-	contains(t, b.exits(125, asJob("true")), "already")
+	contains(t, b.exits(125, asJob("true")), "already checked out in "+b.Work, "switch to another branch")
 	b.sh("git switch -q main; git stash pop; git commit -qam Conflict")
 	contains(t, b.exits(125, asJob("true")), "main cannot be merged into the branch night")
 	equal(t, "outcome", b.lastOutcome(), "could not start")

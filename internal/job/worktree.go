@@ -62,6 +62,10 @@ func (l *Live) wholeWorktree(dir string) (tree.Place, error) {
 			return own, err
 		}
 	}
+	if other := l.w.CheckedOutAt(l.Spec.Branch); other != "" && other != dir {
+		return tree.Place{}, fmt.Errorf("it is already checked out in %s; switch to another branch there, "+
+			"or remove that worktree", other)
+	}
 	if err := os.WriteFile(unfinished, nil, 0o600); err != nil {
 		return tree.Place{}, err
 	}

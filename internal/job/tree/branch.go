@@ -16,6 +16,11 @@ func (p Place) Branch() string {
 	return strings.TrimPrefix(gitAt(p.Root).line("symbolic-ref", "--quiet", "HEAD"), "refs/heads/")
 }
 
+// CheckedOutAt returns the work tree that has a branch checked out, or "".
+func (p Place) CheckedOutAt(branch string) string {
+	return gitAt(p.Root).line("branch", "--list", "--format=%(worktreepath)", "--", branch)
+}
+
 // MainBranch returns the local branch that is the remote's default, or else main or master, or else HEAD.
 func (p Place) MainBranch() string {
 	g := gitAt(p.Root)
