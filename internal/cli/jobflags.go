@@ -33,15 +33,27 @@ func limitFlags() []cli.Flag {
 
 // specOrReport is specFromFlags in the current folder. A failure is recorded and announced, as nobody may be watching.
 func specOrReport(cmd *cli.Command, name string) (*job.Workspace, *job.Spec, error) {
-	var spec *job.Spec
 	w, err := openWorkspace(".")
-	if err == nil {
-		spec, err = specFromFlags(cmd, w, name)
+	if err != nil {
+		// A declaration that cannot be read may hold a job of any name.
+		if w != nil {
+			w.ReportUnstarted(cmp.Or(name, job.DefaultName), nil, err)
+		}
+		return nil, nil, err
 	}
-	if err != nil && w != nil {
-		w.ReportUnstarted(cmp.Or(name, job.DefaultName), nil, err)
+	spec, err := specFromFlags(cmd, w, name)
+	if err != nil {
+		reportIfKnown(w, cmp.Or(name, job.DefaultName), err)
 	}
 	return w, spec, err
+}
+
+// reportIfKnown records and announces a failed start of a job that is declared here or has run here. Any other name
+// is a slip, of which a record would make a job.
+func reportIfKnown(w *job.Workspace, name string, cause error) {
+	if known := w.Jobs(name); len(known) > 0 {
+		w.ReportUnstarted(known[0].Name, nil, cause)
+	}
 }
 
 // specFromFlags lays the flags over the job's declaration, if it has one.

@@ -58,10 +58,14 @@ func initJob(_ context.Context, cmd *cli.Command) error {
 	} else {
 		warn("the project's test command is not known, so the agent is not allowed one; give it with --tests")
 	}
+	envFile, err := w.EnvFileToDeclare(cmd.String("env-file"))
+	if err != nil {
+		return err
+	}
 	path, added, err := w.Declare(name, job.Declaration{
 		Command: h.Job.Command(prompt, tests), Schedule: cmd.String("schedule"), Timeout: initialTimeout,
 		Branch: cmp.Or(cmd.String("branch"), job.DefaultBranch(name)), Copy: w.Dependencies(),
-		Scope: cmd.StringSlice("scope"), EnvFile: withTilde(cmd.String("env-file")), BudgetUSD: initialBudgetUSD,
+		Scope: cmd.StringSlice("scope"), EnvFile: withTilde(envFile), BudgetUSD: initialBudgetUSD,
 	})
 	if err != nil {
 		return err

@@ -57,7 +57,8 @@ func (m serviceManager) command() *cli.Command {
 // printer prints what makes a scheduler start a service, and returns what is likely to go wrong with it.
 type printer func(*cli.Command, schedule.Schedule, schedule.Service) (warnings []string, err error)
 
-// withService is the action of a command that schedules a job. From then on the job's runs are expected.
+// withService is the action of a command that schedules a job. From then on the job's runs are expected, unless
+// the command only showed what --write would save.
 func withService(printFor printer) cli.ActionFunc {
 	return func(_ context.Context, cmd *cli.Command) error {
 		w, spec, err := onlyJob(cmd)
@@ -72,14 +73,18 @@ func withService(printFor printer) cli.ActionFunc {
 		if err != nil {
 			return err
 		}
-		if err := w.SetUp(spec); err != nil {
-			return err
+		outlook := "once it is turned on, it runs"
+		if cmd.Name == "cron" || cmd.Bool("write") {
+			outlook = "runs are expected from now on,"
+			if err := w.SetUp(spec); err != nil {
+				return err
+			}
 		}
 		for _, warning := range append(warnings, signInWarnings(spec)...) {
 			warn("%s", warning)
 		}
 		if next := spec.Schedule.Next(w.Now(), 3); len(next) > 0 {
-			warn("runs are expected from now on, next at %s", formatTimes(next, spec.Zone))
+			warn("%s next at %s", outlook, formatTimes(next, spec.Zone))
 		}
 		return nil
 	}

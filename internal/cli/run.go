@@ -57,7 +57,10 @@ func runJob(cmd *cli.Command) error {
 	}
 	if len(spec.Command) == 0 {
 		err := fmt.Errorf("job %s has no command; give one after --, or declare it in %s", spec.Name, config.RepositoryFile)
-		w.ReportUnstarted(spec.Name, nil, err)
+		if !spec.Declared {
+			err = fmt.Errorf("%w; `agent-guard job list` shows the jobs and their folders", err)
+		}
+		reportIfKnown(w, spec.Name, err)
 		return err
 	}
 	// Output that nobody reads any more must not end the run before its record is made.

@@ -20,11 +20,17 @@ var litter = []string{
 
 // compare finds what changed in the work tree during the run. If it cannot, the report's Unknown says why.
 func (l *Live) compare() (report tree.Report) {
+	if l.neverStarted {
+		return tree.Report{}
+	}
 	if l.formerRoot != "" {
 		return tree.Report{Unknown: "the run worked in " + l.formerRoot + ", which is not this repository's path here"}
 	}
 	var err error
 	if l.before == nil {
+		if !exists(l.snapshotFile()) {
+			return tree.Report{Unknown: "there is no record of the work tree as it was at the run's start"}
+		}
 		l.before, err = tree.Load(l.snapshotFile())
 	}
 	if err == nil {
@@ -35,9 +41,15 @@ func (l *Live) compare() (report tree.Report) {
 	}
 	report.Unknown = cmp.Or(report.Unknown, l.Place.Unknown)
 	report.Changes = slices.DeleteFunc(report.Changes, l.isNoise)
+	l.tidied = l.findTidied(report)
 	for i := range report.Changes {
 		c := &report.Changes[i]
-		if contains(l.Uncommitted, c.Path) || contains(l.Leftovers, c.Path) {
+		isLeftover := contains(l.Leftovers, c.Path)
+		if isLeftover && l.Spec.Branch != "" {
+			// It is the job's own, but what kept it from the branch may still hold.
+			c.LostWork = false
+		}
+		if contains(l.Uncommitted, c.Path) || isLeftover && l.Spec.Branch == "" {
 			// It was dirty at the start only because of the job's earlier runs.
 			c.Committable = c.Committable || c.Mixed
 			c.Mixed = false
@@ -49,6 +61,31 @@ func (l *Live) compare() (report tree.Report) {
 		}
 	}
 	return report
+}
+
+// findTidied returns the leftovers in the job's own worktree that no longer differ from its branch.
+func (l *Live) findTidied(report tree.Report) map[string]bool {
+	// Asking git may run filters, which must not be the run's own.
+	if l.Spec.Branch == "" || report.ConfigChanged {
+		return nil
+	}
+	tidied := map[string]bool{}
+	for _, c := range report.Changes {
+		if contains(l.Leftovers, c.Path) && !c.Authored && l.WriteScope.Judge(c.Path) != scope.Protected {
+			tidied[c.Path] = true
+		}
+	}
+	if len(tidied) == 0 {
+		return nil
+	}
+	dirty, err := l.Place.Dirty()
+	if err != nil {
+		return nil
+	}
+	for _, path := range dirty {
+		delete(tidied, path)
+	}
+	return tidied
 }
 
 func contains(sorted []string, path string) bool {
@@ -68,7 +105,7 @@ func (l *Live) isNoise(c tree.Change) bool {
 
 // trespass judges a change against the write scope.
 func (l *Live) trespass(c tree.Change) scope.Trespass {
-	if c.PulledIn || l.isExport(c.Path) {
+	if c.PulledIn || l.isExport(c.Path) || l.tidied[c.Path] {
 		return ""
 	}
 	trespass := l.WriteScope.Judge(c.Path)

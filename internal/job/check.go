@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"agent-guard/internal/job/ledger"
@@ -125,6 +126,7 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		if row.Type == ledger.Refusal {
 			attempts = append(attempts, schedule.Attempt{At: row.Time, State: schedule.Refused})
 			trouble.add(RefusalName(row.Outcome), row.Time, since)
+			trouble.explain(RefusalName(row.Outcome), row.Time, row.Text)
 		}
 	}
 	for _, r := range runs {
@@ -143,6 +145,9 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 		}
 		if r.failed() {
 			trouble.add(r.Outcome, at, since)
+		}
+		if r.Outcome == NotStarted && len(r.Warnings) > 0 {
+			trouble.explain(NotStarted, at, r.Warnings[0])
 		}
 		for _, alarm := range r.alarms() {
 			trouble.add(alarm, at, since)
@@ -173,6 +178,8 @@ func (w *Workspace) health(s *Spec, runs []*Run, since time.Time) (Health, error
 type occurrences struct {
 	count int
 	last  time.Time
+	// cause is that of the last one, if it is known.
+	cause string
 }
 
 // tally counts each kind of trouble.
@@ -180,8 +187,22 @@ type tally map[string]occurrences
 
 // add counts one occurrence, unless it is too old to report.
 func (t tally) add(what string, at, since time.Time) {
-	if at.After(since) {
-		t[what] = occurrences{count: t[what].count + 1, last: at}
+	if !at.After(since) {
+		return
+	}
+	o := t[what]
+	o.count++
+	if at.After(o.last) {
+		o.last = at
+	}
+	t[what] = o
+}
+
+// explain gives the cause of an occurrence that was just added. Only the first line of the latest one is kept.
+func (t tally) explain(what string, at time.Time, cause string) {
+	if o, counted := t[what]; counted && o.last.Equal(at) {
+		o.cause, _, _ = strings.Cut(cause, "\n")
+		t[what] = o
 	}
 }
 
@@ -190,7 +211,11 @@ func (t tally) lines(zone *time.Location) []string {
 	lines := []string{}
 	for what, o := range t {
 		last := o.last.In(zone).Format("2006-01-02 15:04")
-		lines = append(lines, fmt.Sprintf("%s %s, last at %s", what, words.Count(o.count, "time", "times"), last))
+		line := fmt.Sprintf("%s %s, last at %s", what, words.Count(o.count, "time", "times"), last)
+		if o.cause != "" {
+			line += " (" + o.cause + ")"
+		}
+		lines = append(lines, line)
 	}
 	slices.Sort(lines)
 	return lines

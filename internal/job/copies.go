@@ -112,8 +112,9 @@ func (l *Live) saveLeftovers(report tree.Report) error {
 	paths := slices.Clone(l.Leftovers)
 	for _, c := range report.Changes {
 		isNew := c.Committable && !l.Spec.Commit || c.Ignored && c.How == "added"
+		isStray := l.Spec.Branch != "" && !c.Mixed && !c.LostWork
 		// A build's output that has been reported as overwritten once is the job's from then on.
-		if isNew || c.Ignored && c.LostWork {
+		if isNew || isStray || c.Ignored && c.LostWork {
 			paths = append(paths, c.Path)
 		}
 	}

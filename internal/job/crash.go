@@ -93,7 +93,8 @@ func (w *Workspace) loadCrashed(r *Run) *Live {
 	bare.Ledger = r.Ledger
 	saved, err := w.LoadRun(w.path(r.Job, liveDir, r.ID, runFile))
 	if err != nil {
-		// It was killed before it was saved, so its command never started.
+		// A run is saved before its command starts. If one has started, the file was lost since.
+		bare.neverStarted = r.wrapper != nil && r.group == nil
 		return bare
 	}
 	if !sameFile(saved.Ledger, r.Ledger) {

@@ -111,6 +111,9 @@ func (l *Live) addAlarms(r *Run, report tree.Report, exit Exit) error {
 	if report.Unknown != "" {
 		r.alarm(Unchecked, "the scope check is incomplete: %s", report.Unknown)
 	}
+	if l.neverStarted {
+		r.Warnings = append(r.Warnings, "the run was killed before its command started")
+	}
 	neverRan := exit.Code == exitNotFound || exit.Code == exitCannotRun
 	if r.HookCalls == 0 && l.IsHarness && !neverRan {
 		r.alarm(Unguarded, "the run was unguarded: the harness never called the guard; `agent-guard doctor` may say why")

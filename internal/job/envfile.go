@@ -2,12 +2,32 @@ package job
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/sys/textfile"
 )
+
+// EnvFileToDeclare checks a typed env_file, and returns its path for the declaration at the repository's top.
+func (w *Workspace) EnvFileToDeclare(typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	path := absolute(typed, w.dir)
+	if _, err := readVariables(path); err != nil {
+		return "", err
+	}
+	if file := resolved(path); w.CommonDir != "" && isBelow(w.Root, file) && len(w.Ignored(file)) == 0 {
+		return "", fmt.Errorf("git does not ignore %s, so a key in it could be committed; "+
+			"move it out of the repository, or add it to .gitignore and untrack it", file)
+	}
+	if isBelow(w.Root, path) {
+		return filepath.Rel(w.Root, path)
+	}
+	return path, nil
+}
 
 // readVariables reads a file of NAME=VALUE lines. Its errors never quote a line, which may hold a key.
 func readVariables(path string) (pairs []string, err error) {

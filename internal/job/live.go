@@ -42,6 +42,10 @@ type Live struct {
 	variables []string
 	// before is the work tree at the run's start. A run that was loaded from its file reads it when it ends.
 	before *tree.Snapshot
+	// tidied is the leftovers in the job's own worktree that this run has removed or put back as they are committed.
+	tidied map[string]bool
+	// neverStarted is set if the run was killed before its command began.
+	neverStarted bool
 	// formerRoot is set if the run knew the repository by a path that does not lead to it from here, as in a container.
 	formerRoot string
 }

@@ -80,6 +80,24 @@ func (w *Workspace) pendingCommits(job string) (queue []pending, err error) {
 	return queue, nil
 }
 
+// movePendingCommits makes the commits that wait in a worktree follow it to its new place.
+func (w *Workspace) movePendingCommits(job, from string, to tree.Place) error {
+	entries, _ := os.ReadDir(w.path(job, pendingDir))
+	for _, entry := range entries {
+		path := w.path(job, pendingDir, entry.Name())
+		data, _ := os.ReadFile(path)
+		var p pending
+		// One that cannot be read is for pendingCommits to report.
+		if json.Unmarshal(data, &p) == nil && p.Version == pendingVersion && p.Place.Root == from {
+			p.Place = to
+			if err := writeJSON(path, p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (p *pending) paths() []string {
 	paths := make([]string, len(p.Paths))
 	for i, path := range p.Paths {

@@ -53,6 +53,9 @@ func (l *Live) enterWorktree() error {
 
 // wholeWorktree returns the job's worktree. It makes one if there is none, or if a run was killed while making it.
 func (l *Live) wholeWorktree(dir string) (tree.Place, error) {
+	if err := l.w.reclaimWorktree(&l.Spec); err != nil {
+		return tree.Place{}, err
+	}
 	unfinished := l.w.path(l.Spec.Name, unfinishedFile)
 	if own, err := tree.Locate(dir); err == nil && own.Root == dir && own.CommonDir == l.w.CommonDir {
 		if !exists(unfinished) {
@@ -71,6 +74,28 @@ func (l *Live) wholeWorktree(dir string) (tree.Place, error) {
 	}
 	own, err := l.furnishWorktree(dir)
 	return own, errors.Join(err, os.Remove(unfinished))
+}
+
+// reclaimWorktree takes over the worktree that the job kept before its repository was moved, if there is one.
+func (w *Workspace) reclaimWorktree(s *Spec) error {
+	old := w.CheckedOutAt(s.Branch)
+	dir := w.worktreeOf(s.Name)
+	if old == dir || !isBelow(worktreesDir(), old) || filepath.Base(old) != s.Name {
+		return nil
+	}
+	if !exists(old) {
+		w.ForgetWorktree(old)
+		return nil
+	}
+	// After a copy, the worktree still belongs to the original repository.
+	if former, err := tree.Locate(old); err != nil || exists(former.CommonDir) {
+		return err
+	}
+	own, err := w.MoveWorktree(old, dir)
+	if err != nil {
+		return fmt.Errorf("the repository has moved, and the worktree in %s could not follow it: %w", old, err)
+	}
+	return w.movePendingCommits(s.Name, old, own)
 }
 
 func (l *Live) baseName() string {
@@ -99,11 +124,30 @@ func (l *Live) furnishWorktree(dir string) (own tree.Place, err error) {
 		from := resolved(filepath.Join(l.w.Root, path))
 		if _, err := os.Lstat(from); errors.Is(err, fs.ErrNotExist) {
 			l.w.Warn("there is no %q to copy into the job's worktree", path)
-		} else if err := tree.CopyPath(from, filepath.Join(dir, path)); err != nil {
+		} else if err := tree.CopyRelinked(from, filepath.Join(dir, path), l.w.relinkInto(dir)); err != nil {
 			return own, err
 		}
 	}
 	return own, nil
+}
+
+// relinkInto points a copied link that leads into the user's work tree at the same place in the job's worktree.
+// The final check would not see a write through the original.
+func (w *Workspace) relinkInto(worktree string) func(link, target string) string {
+	return func(link, target string) string {
+		if !filepath.IsAbs(target) {
+			return target
+		}
+		name, err := filepath.Rel(w.Root, resolved(target))
+		if err != nil || !filepath.IsLocal(name) {
+			return target
+		}
+		inside := filepath.Join(worktree, name)
+		if relative, err := filepath.Rel(resolved(filepath.Dir(link)), inside); err == nil {
+			return relative
+		}
+		return inside
+	}
 }
 
 func (l *Live) checkOutSubmodules(own tree.Place) {

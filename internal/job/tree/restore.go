@@ -108,7 +108,9 @@ func (r *restorer) restoreFile(root *os.Root, f keptPath) error {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
-	case f.Kind == regular && len(data) < smallSize && bytes.Equal(readSmall(filepath.Join(r.Root, path)), data):
+	case f.Kind == link && linksTo(root, path, string(data)):
+		return nil
+	case f.Kind == regular && holds(root, path, data):
 		return root.Chmod(path, f.Perm.Perm())
 	default:
 		if err := r.setAside(root, path); err != nil {
@@ -128,6 +130,21 @@ func (r *restorer) restoreFile(root *os.Root, f keptPath) error {
 		return err
 	}
 	return root.Chmod(path, f.Perm.Perm())
+}
+
+func linksTo(root *os.Root, path, target string) bool {
+	present, err := root.Readlink(path)
+	return err == nil && present == target
+}
+
+// holds reports whether a path is a file, and no link, with that content.
+func holds(root *os.Root, path string, data []byte) bool {
+	info, err := root.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(data)) {
+		return false
+	}
+	present, err := root.ReadFile(path)
+	return err == nil && bytes.Equal(present, data)
 }
 
 // setAside moves what is at a path out of the work tree. Each restore has a folder of its own for that.

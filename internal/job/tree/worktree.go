@@ -20,8 +20,7 @@ func (p Place) AddWorktree(dir, branch, start string) (Place, error) {
 	}
 	g := actingAt(p.Root)
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
-		// Git may still list a folder that was deleted by hand.
-		_, _ = g.run("", "worktree", "remove", dir)
+		p.ForgetWorktree(dir)
 	}
 	args := []string{"worktree", "add", "--quiet", dir, branch}
 	if g.tip(branch) == "" {
@@ -35,6 +34,25 @@ func (p Place) AddWorktree(dir, branch, start string) (Place, error) {
 		return Place{}, err
 	}
 	return added, added.adoptHooks(p)
+}
+
+// ForgetWorktree takes a folder that was deleted by hand off git's list of work trees, if it is on it.
+func (p Place) ForgetWorktree(dir string) {
+	_, _ = actingAt(p.Root).run("", "worktree", "remove", dir)
+}
+
+// MoveWorktree moves a work tree, even one that knows the repository by a former path.
+func (p Place) MoveWorktree(from, to string) (Place, error) {
+	if err := os.MkdirAll(filepath.Dir(to), home.DirMode); err != nil {
+		return Place{}, err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return Place{}, err
+	}
+	if _, err := actingAt(p.Root).run("", "worktree", "repair", to); err != nil {
+		return Place{}, errors.Join(err, os.Rename(to, from))
+	}
+	return Locate(to)
 }
 
 // adoptHooks copies hooks that lie in the other work tree and that git does not track, as husky's do.
@@ -119,6 +137,11 @@ func (p Place) Ignored(paths ...string) []string {
 // CopyPath copies a file, a link or a whole folder, with its permissions. It overwrites nothing, and leaves out
 // sockets and the like.
 func CopyPath(from, to string) error {
+	return CopyRelinked(from, to, func(_, target string) string { return target })
+}
+
+// CopyRelinked is CopyPath with a function that chooses each new link's target, given its path and the original's.
+func CopyRelinked(from, to string, relink func(link, target string) string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}
@@ -126,7 +149,7 @@ func CopyPath(from, to string) error {
 		if err != nil {
 			return err
 		}
-		err = copyEntry(path, to+strings.TrimPrefix(path, from), entry)
+		err = copyEntry(path, to+strings.TrimPrefix(path, from), entry, relink)
 		if errors.Is(err, fs.ErrExist) {
 			return nil
 		}
@@ -134,7 +157,7 @@ func CopyPath(from, to string) error {
 	})
 }
 
-func copyEntry(from, to string, entry fs.DirEntry) (err error) {
+func copyEntry(from, to string, entry fs.DirEntry, relink func(link, target string) string) (err error) {
 	info, err := entry.Info()
 	switch {
 	case err != nil:
@@ -146,7 +169,7 @@ func copyEntry(from, to string, entry fs.DirEntry) (err error) {
 		if err != nil {
 			return err
 		}
-		return os.Symlink(target, to)
+		return os.Symlink(relink(to, target), to)
 	case !info.Mode().IsRegular():
 		return nil
 	}
