@@ -99,8 +99,11 @@ export class Link {
         else await this.runOnce(text)
       }
       if (generation === this.generation) this.isWriting = false
-    } catch {
-      if (generation === this.generation) this.giveUp('gone')
+    } catch (error) {
+      if (generation !== this.generation) return
+      this.giveUp('gone')
+      // An interrupted hook can start no child either, so the next hook or beat does.
+      if (!this.runtime.isInterrupt?.(error)) this.flush()
     }
   }
 
@@ -137,7 +140,9 @@ export class Link {
     } catch {
       // A read that fails, or a line that is not JSON, counts as the child's exit.
     }
-    if (generation === this.generation) this.giveUp('gone')
+    if (generation !== this.generation) return
+    this.giveUp('gone')
+    this.flush()
   }
 
   private nextRequest(): Promise<void> {
@@ -169,7 +174,7 @@ export class Link {
   }
 
   /**
-   * Ends the child. After a crash a new one gets what was never written and, once, what was not answered.
+   * Ends the child. After a crash the next flush sends what was never written and, once, what was not answered.
    * A report that was written is not sent again, since it may have been counted.
    */
   private giveUp(silence: Silence): void {
@@ -187,7 +192,6 @@ export class Link {
       }
     }
     for (const unsent of neverWritten) this.enqueue(unsent)
-    this.flush()
   }
 
   private dropChild(): void {

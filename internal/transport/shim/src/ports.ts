@@ -24,6 +24,8 @@ export type Runtime = {
   detach(work: () => unknown): void
   /** Set where each write and read adds to a step's time. Reports then travel with the next gate or beat. */
   hasCostlyPipes?: boolean
+  /** Whether a call failed only because the hook that made it was interrupted. */
+  isInterrupt?(error: unknown): boolean
   /** Hears how long the guard has made work wait in all, so that the harness's own time-outs can be put off. */
   extendTimeouts?(totalWaitMs: number): Promise<void>
 }

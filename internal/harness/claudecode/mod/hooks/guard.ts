@@ -108,6 +108,7 @@ async function runtimeOf(host: Host): Promise<Runtime> {
     open: (await canHoldChild(host)) ? host.open : undefined,
     detach: work => host.after(0, work),
     hasCostlyPipes: true,
+    isInterrupt: error => String(error).endsWith(' aborted'),
     extendTimeouts: async totalWaitMs => {
       // 0 means no time-out.
       const hasTimeout = backgroundTimeoutMs > 0 && !isInteractive
