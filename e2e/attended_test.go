@@ -31,15 +31,19 @@ func TestAgentsAreQueuedOnEnterAndTheBandFollows(t *testing.T) {
 	})
 }
 
-func TestYesCoversTheAgentCountsWhileItsAgentsRun(t *testing.T) {
+func TestYesKeepsItsAgentsAfterAPromptAndCoversNoNewOnes(t *testing.T) {
 	term := newBox(t, fanOut(3), "AGENT_MAX=1", "ROLLING_MAX=2").attend()
 	term.send("fan out")
 	term.choose("Go ahead")
 	term.awaitAgents(3)
 	term.send("fan out again")
+	term.see("3 agents are running, and the limit is 1")
+	equal(t, "agents before the second answer", term.tally().Agents, 3)
+	term.choose("Go ahead")
 	term.awaitAgents(6)
 	term.release()
-	equal(t, "journal", strings.Join(term.journal(), "; "), "ask starts; answer starts yes")
+	term.awaitFinished(6)
+	equal(t, "journal", strings.Join(term.journal(), "; "), "ask starts; answer starts yes; ask starts; answer starts yes")
 }
 
 func TestEscRefusesOnlyUntilTheNextPrompt(t *testing.T) {

@@ -179,12 +179,22 @@ func TestSuggestionSparesOrdinaryDaysAndKeepsTheBurst(t *testing.T) {
 		agents(day+1, 6, 5000)
 	}
 	agents(15, 60, 40_000)
-	equal(t, "questions under the defaults", len(b.replay().Interventions), 15)
-	equal(t, "questions in the last days", len(b.replay("--days", "4").Interventions) <= 4, true)
-	equal(t, "questions under another limit", len(b.replay("--set", "AGENT_MAX=6").Interventions), 1)
+	interrupted := func(args ...string) int {
+		sessions := map[string]bool{}
+		for _, intervention := range b.replay(args...).Interventions {
+			sessions[intervention.Session] = true
+		}
+		return len(sessions)
+	}
+	equal(t, "cheap days interrupted under the defaults", interrupted("--days", "14"), 0)
+	const byCountAlone = "ask_above_usd = 0\n"
+	must(t, b.WriteFile("home/.config/agent-guard/config.toml", byCountAlone))
+	equal(t, "days interrupted by count alone", interrupted(), 15)
+	equal(t, "the last days alone", interrupted("--days", "4") <= 4, true)
+	equal(t, "days interrupted under another limit", interrupted("--set", "AGENT_MAX=6"), 1)
 	contains(t, b.guard("usage"), "60 agents made 100% of the cost")
 	suggestion := b.guard("replay", "--suggest")
 	contains(t, suggestion, "agent_max = 6", "interrupted 0 times, and 1 of 1 burst caught")
-	must(t, b.WriteFile("home/.config/agent-guard/config.toml", suggestion))
-	equal(t, "questions under the suggestion", len(b.replay().Interventions), 1)
+	must(t, b.WriteFile("home/.config/agent-guard/config.toml", byCountAlone+suggestion))
+	equal(t, "days interrupted under the suggestion", interrupted(), 1)
 }
