@@ -81,6 +81,9 @@ func TestCodexInATerminalIsAttendedThoughItBeganHeadless(t *testing.T) {
 	b.headless("go")
 	term := b.inTerminal("codex", "--no-daemon", "resume", "--last", "--include-non-interactive", "carry on")
 	term.see("Your next prompt carries on")
-	b.await("the turn's end, with no interrupt", func() bool { return b.tally().Finished == 1 && b.steps(false) == 14 })
+	b.awaitQuiet()
+	term.press("Escape")
+	term.see("Conversation interrupted")
+	equal(t, "loops that finished", b.tally().Finished, 0)
 	equal(t, "stops", b.journalled("stop refusals"), 1)
 }

@@ -73,6 +73,9 @@ func (s *Sandbox) furnish(client string, script Script) error {
 
 // Close stops the API and removes the files.
 func (s *Sandbox) Close() {
+	if s.Stage.Close != nil && s.Home != "" {
+		s.Stage.Close(s)
+	}
 	if s.API != nil {
 		s.API.Close()
 	}

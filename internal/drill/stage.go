@@ -23,6 +23,8 @@ type Stage struct {
 	Environ func(*Sandbox) []string
 	// Trust, if set, takes the step that a user would have to take after `agent-guard install`.
 	Trust func(context.Context, *Sandbox) error
+	// Close, if set, ends what the client leaves running.
+	Close func(*Sandbox)
 	// CacheVariable, if set, names the folder into which the client unpacks itself. Sandboxes share Cache, if set.
 	CacheVariable, Cache string
 

@@ -102,6 +102,8 @@ type Event struct {
 	AsksPerson bool `json:"asks_person,omitempty"`
 	// StartsAgent marks a call that starts an agent.
 	StartsAgent bool `json:"-"`
+	// EndsWork marks a call that ends a goal or an agent, which a stop does not refuse.
+	EndsWork bool `json:"-"`
 	// Writes is the files that an edit tool would change.
 	Writes []string `json:"writes,omitempty"`
 	// Shell is the command that a shell tool would run.

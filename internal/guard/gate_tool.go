@@ -24,6 +24,9 @@ func (d *decision) toolGate() {
 	if loop.Calls[d.event.Ticket] != nil && !d.lacks().EndReports {
 		return
 	}
+	if d.passesAsEnding() {
+		return
+	}
 	if d.lacks().RequestGate && d.enforceStopAtCall() {
 		return
 	}

@@ -87,7 +87,7 @@ func (d *decision) sameResponse() bool {
 
 // enforceStopAtPrompt drops a prompt whose request would be stopped, and reports whether it did.
 func (d *decision) enforceStopAtPrompt() (dropped bool) {
-	if d.event.Origin == FromNotification {
+	if d.event.Origin == FromNotification || d.event.NoReply {
 		return false
 	}
 	d.asRequest(func() {

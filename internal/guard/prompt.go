@@ -30,7 +30,7 @@ func (d *decision) beginTurn() {
 	p := &d.loop.Progress
 	d.closeResponse()
 	// Without a request gate, the answer that ended the last turn was never graded.
-	missedAnswer := d.lacks().RequestGate && len(p.Prompts) > 0
+	missedAnswer := d.lacks().RequestGate && (len(p.Prompts) > 0 || origin == FromContinuation)
 	for _, row := range p.rows() {
 		if missedAnswer {
 			row.extend(false)

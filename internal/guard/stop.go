@@ -18,6 +18,8 @@ type Stopping struct {
 	Left int64 `json:"left,omitempty"`
 	// Told means that the stop has been enforced, and the person told of it.
 	Told bool `json:"told,omitempty"`
+	// EndingUntil is the last of the loop's requests whose calls may still end work.
+	EndingUntil int64 `json:"ending_until,omitempty"`
 }
 
 func (s *Stopping) rule() *Rule          { return rulesByName[s.Rule] }
@@ -55,6 +57,23 @@ func (d *decision) beginStop(r Reason) {
 func windDownText(fact string, requests int64) string {
 	const format = "wind down now: %s. You have %s left. Start nothing new, and hand back what is done and what is left."
 	return words.Prefix + fmt.Sprintf(format, fact, words.Count(requests, "response", "responses"))
+}
+
+// passesAsEnding lets a stopped loop end its goal or its agents, and reports whether the call does. That may take as
+// many responses as handing back: a model that goes on with such calls is ending nothing.
+func (d *decision) passesAsEnding() bool {
+	stop := d.loop.Stop
+	if stop == nil || !d.event.EndsWork {
+		return false
+	}
+	if stop.EndingUntil == 0 {
+		stop.EndingUntil = d.loop.Sent + handBackRequests
+	}
+	if d.loop.Sent > stop.EndingUntil {
+		return false
+	}
+	d.closeTicket(d.event.Ticket)
+	return true
 }
 
 // reviewStop ends a stop that has been lifted, or whose cause has gone if it ends with that.

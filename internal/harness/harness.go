@@ -31,6 +31,8 @@ type Harness struct {
 	KeyVariable string
 	// DaemonVariable, if set in its process, means that the environment was inherited from a daemon.
 	DaemonVariable string
+	// IsDaemon, if set, reports whether a command line is that of a process which runs the sessions of many terminals.
+	IsDaemon func(args []string) bool
 
 	// ProtectedPaths returns the patterns of the files with which one run could steer the next. They are absolute,
 	// or relative to a work tree.

@@ -67,6 +67,7 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	defer watchdog.Stop()
 	self, _ := proc.Inspect(os.Getpid())
 	call := &hook.Call{Args: args, Owner: hook.Owner(self)}
+	call.InDaemon = h.IsDaemon != nil && h.IsDaemon(proc.Args(call.Owner.PID))
 	caller := callerOf(h, h.HookLacks)
 	e, err := connect(&caller, call.Owner.Process)
 	if err != nil {

@@ -19,6 +19,7 @@ var Harness = harness.Harness{
 	Program:        name,
 	ConfigDir:      configDir,
 	KeyVariable:    "CODEX_API_KEY",
+	IsDaemon:       isDaemon,
 	ProtectedPaths: protectedPaths,
 	Job: harness.Job{
 		Command:         jobCommand,
@@ -29,7 +30,7 @@ var Harness = harness.Harness{
 	Hooks:       &commandHooks,
 	HookLacks:   guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
 	NewAdapter:  newAdapter,
-	CheckLoaded: checkTrust,
+	CheckLoaded: checkLoaded,
 
 	Translate:      translate,
 	Transcripts:    listTranscripts,

@@ -28,6 +28,10 @@ func (r *reader) readConversation(l line) {
 		r.readItem(field(l.payload, "item"))
 	case "agent_message":
 		r.readAgentMessage(l.payload)
+	case "message":
+		if l.startsGoal() {
+			r.emitPrompt(goalCommand)
+		}
 	}
 	if r.Purpose != transcript.ForReplay {
 		return

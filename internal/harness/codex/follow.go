@@ -8,31 +8,34 @@ import (
 	"agent-guard/internal/harness/transcript"
 )
 
-// readNew reads the lines that a transcript has gained, and returns what they say of its loop.
-func (a *adapter) readNew(path string, take func(*transcript.Entry), respond func(*guard.Event)) transcript.About {
+// readNew reads the lines that a transcript has gained, and returns the reader with what it has learnt.
+func (a *adapter) readNew(path string, take func(*transcript.Entry), respond func(*guard.Event)) *reader {
 	r := &reader{Feed: &transcript.Feed{File: transcript.File{Path: path}, Take: take}}
 	// Without the file's first line nothing tells whether a running total repeats a record that has been counted.
 	r.state.HasRecords = true
 	r.Follow(a.call.Memo, &r.state, r.read, respond)
-	return r.About
+	return r
 }
 
 // passOver reads the lines that a transcript holds when its loop begins, which report nothing.
 func (a *adapter) passOver(path string) transcript.About {
-	return a.readNew(path, nil, func(*guard.Event) {})
+	return a.readNew(path, nil, func(*guard.Event) {}).About
 }
 
 // follow reports what a loop's transcript has gained.
 func (a *adapter) follow(l *loop, path string) {
 	take := func(entry *transcript.Entry) { a.takeEntry(l, entry) }
-	a.readNew(path, take, func(e *guard.Event) { a.takeResponse(l, e) })
+	r := a.readNew(path, take, func(e *guard.Event) { a.takeResponse(l, e) })
+	if l.id == "" {
+		a.inGoal = r.state.InGoal
+	}
 }
 
 func (a *adapter) takeEntry(l *loop, entry *transcript.Entry) {
 	switch entry.Kind {
 	case transcript.Responding:
 		l.UnreportedRequest = true
-		l.StopRead = l.StopSent
+		l.StopRead = l.StopRead || l.StopSent
 		l.StopSent = false
 	case transcript.Returned:
 		l.StopSent = l.StopSent || l.StopGiven
@@ -45,7 +48,13 @@ func (a *adapter) takeEntry(l *loop, entry *transcript.Entry) {
 	case transcript.Spawned:
 		a.takeSpawn(l, entry)
 	case transcript.Prompted:
-		a.add(l, guard.Event{Kind: guard.PromptGate, Origin: entry.Origin, MidTurn: entry.MidTurn, Text: entry.Text})
+		prompt := guard.Event{Kind: guard.PromptGate, Origin: entry.Origin, MidTurn: entry.MidTurn, Text: entry.Text}
+		if entry.Text == goalCommand {
+			// Its request has been sent already.
+			prompt.MidTurn = true
+			prompt.NoReply = true
+		}
+		a.add(l, prompt)
 	case transcript.TurnEnded:
 		// A turn that fails has no Stop hook.
 		if entry.Failed {

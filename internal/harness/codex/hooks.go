@@ -18,6 +18,10 @@ type adapter struct {
 	// loop is the one in which the hook runs.
 	loop   *loop
 	events []*guard.Event
+	// inGoal means that Codex will begin another turn of the main loop by itself.
+	inGoal bool
+	// parting is the loop's Parting, which outlives the end of its turn here.
+	parting []string
 }
 
 type payload struct {
@@ -25,6 +29,7 @@ type payload struct {
 	// AgentTranscript is set at an agent's end, where Transcript is its parent's.
 	AgentTranscript string `json:"agent_transcript_path"`
 	Model           string `json:"model"`
+	Turn            string `json:"turn_id"`
 	// Trigger says who began a compaction.
 	Trigger string `json:"trigger"`
 }
@@ -47,6 +52,7 @@ func (a *adapter) Events(call *hook.Call) []*guard.Event {
 	a.memory = loadMemory(call)
 	a.loop = a.loopOf(a.Agent)
 	a.events = nil
+	a.parting = a.loop.Parting
 	switch {
 	case a.Event == "SessionStart" && a.Source != "compact":
 		a.beginSession()
@@ -97,6 +103,10 @@ func (a *adapter) addOwnEvents() {
 	case "SubagentStop", "Stop", "Interrupt":
 		a.endSilentAgents()
 		a.endTurn(a.loop, false)
+		// A goal's next turn has no hook of its own.
+		if a.Event == "Stop" && a.inGoal {
+			a.add(a.loop, guard.Event{Kind: guard.PromptGate, Text: goalContinuation, Model: a.Model})
+		}
 	case "SessionEnd":
 		a.releaseResponse(a.loop)
 		a.add(a.loop, guard.Event{Kind: guard.SessionEnd})

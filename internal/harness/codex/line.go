@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strconv"
@@ -57,6 +58,17 @@ func (l line) isOutput() bool {
 		return text(l.payload, "role") == "assistant"
 	}
 	return false
+}
+
+// startsGoal reports whether a message records that the person has set or resumed a goal, for which no hook runs.
+func (l line) startsGoal() bool {
+	const opening = 400
+	if !bytes.Contains(l.payload[:min(len(l.payload), opening)], []byte("user_goal")) || text(l.payload, "role") != "user" {
+		return false
+	}
+	said := text(lastOf(field(l.payload, "content")), "text")
+	return strings.HasPrefix(said, `<codex_internal_context source="user_goal">`) &&
+		strings.Contains(said, `User set goal status: "active"`)
 }
 
 func (l line) failedTurn() bool {

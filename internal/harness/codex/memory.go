@@ -54,10 +54,12 @@ type loop struct {
 	Open ids `json:",omitempty"`
 	// Failed is the calls that the transcript says have failed, until their results come.
 	Failed ids `json:",omitempty"`
-	// These follow a stop on its way to the model: see answer.go.
+	// These follow a stop on its way to the model: see stop.go.
 	StopGiven bool `json:",omitempty"`
 	StopSent  bool `json:"SentStop,omitempty"`
 	StopRead  bool `json:"ReadStop,omitempty"`
+	// Parting is the guard's notices of a stop, for the Interrupt hook: an interrupted hook's answer is never read.
+	Parting []string `json:",omitempty"`
 }
 
 func loadMemory(call *hook.Call) memory {

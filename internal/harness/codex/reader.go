@@ -44,6 +44,8 @@ type readerState struct {
 	BeganAt int64 `json:"began_at,omitempty"`
 	// MadeCall means that the turn has made a call.
 	MadeCall bool `json:"made_call,omitempty"`
+	// InGoal means that the thread has an active goal.
+	InGoal bool `json:"in_goal,omitempty"`
 }
 
 func (r *reader) read(data []byte) transcript.Fault {
@@ -71,6 +73,8 @@ func (r *reader) read(data []byte) transcript.Fault {
 	case r.inheriting():
 	case l.kind == "task_started":
 		r.readTrigger(l)
+	case l.kind == "thread_goal_updated":
+		r.state.InGoal = text(l.payload, "goal", "status") == goalActive
 	case l.kind == "task_complete" || l.kind == "turn_aborted":
 		r.readLockOut(l)
 		r.endTurn(l)
@@ -123,7 +127,9 @@ func (r *reader) describeLoop(l line) {
 
 // readTrigger learns who began a turn: a session may be resumed by another kind of client than began it.
 func (r *reader) readTrigger(l line) {
-	if trigger := text(l.payload, "turn_attribution", "turn_trigger"); trigger != "" {
+	trigger := text(l.payload, "turn_attribution", "turn_trigger")
+	r.state.InGoal = trigger == "goal"
+	if trigger != "" && !r.state.InGoal {
 		r.Unattended = trigger == "exec"
 	}
 }

@@ -13,6 +13,9 @@ const (
 	patchTool = "apply_patch"
 	// goalContinuation begins the prompt with which Codex keeps a goal going.
 	goalContinuation = "Continue working toward the active thread goal."
+	// goalCommand stands for the prompt of a person who sets or resumes a goal.
+	goalCommand = "/goal"
+	goalActive  = "active"
 )
 
 var toolTable = tools.Table{
@@ -20,6 +23,9 @@ var toolTable = tools.Table{
 	{Name: patchTool, Patch: []string{"command", "input"}},
 	{Name: "spawn_agent", StartsAgent: true, Label: "task_name"},
 	{Name: "request_user_input", AsksPerson: true},
+	{Name: "update_goal", EndsWork: true},
+	{Name: "interrupt_agent", EndsWork: true},
+	{Name: "close_agent", EndsWork: true},
 }
 
 func translate(e *guard.Event) {

@@ -1,30 +1,22 @@
 package codex
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/install"
+	"agent-guard/internal/sys/proc"
 )
 
 const (
-	howToTrust = "start `codex`, and trust the agent-guard hooks when it says that hooks need review, or under /hooks"
-
-	listRequest = `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"agent-guard","version":"1"}}}
-{"method":"initialized"}
-{"id":2,"method":"hooks/list","params":{}}
-`
-	// listID is the id of that list's request.
-	listID      = 2
+	howToTrust  = "start `codex`, and trust the agent-guard hooks when it says that hooks need review, or under /hooks"
 	listTimeout = 20 * time.Second
 )
 
@@ -37,14 +29,15 @@ type ListedHook struct {
 	Enabled bool   `json:"enabled"`
 }
 
+func checkLoaded(ctx context.Context) []harness.Finding {
+	return append(checkTrust(ctx), checkSocket()...)
+}
+
 // checkTrust asks Codex, since only it can tell which hooks it would skip.
 func checkTrust(ctx context.Context) []harness.Finding {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	server := exec.CommandContext(ctx, name, "app-server")
-	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) }
-	server.WaitDelay = time.Second
-	hooks, err := ListHooks(server)
+	hooks, err := ListHooks(appServerCommand(ctx, name))
 	if err != nil {
 		problem := "Codex could not be asked whether it trusts the hooks: " + err.Error()
 		return []harness.Finding{{Problem: problem, Fix: howToTrust}}
@@ -69,47 +62,41 @@ func checkTrust(ctx context.Context) []harness.Finding {
 }
 
 // ListHooks runs a `codex app-server` command for as long as it takes to ask it about the guard's hooks.
-func ListHooks(server *exec.Cmd) ([]ListedHook, error) {
-	in, err := server.StdinPipe()
+func ListHooks(cmd *exec.Cmd) ([]ListedHook, error) {
+	server, err := startServer(cmd)
 	if err != nil {
 		return nil, err
 	}
-	out, err := server.StdoutPipe()
+	defer server.close()
+	result, err := server.call("hooks/list", object{})
 	if err != nil {
 		return nil, err
 	}
-	if err := server.Start(); err != nil {
+	var list struct {
+		Data []struct{ Hooks []ListedHook }
+	}
+	if err := json.Unmarshal(result, &list); err != nil {
 		return nil, err
 	}
-	defer func() {
-		_ = in.Close()
-		_ = server.Wait()
-	}()
-	if _, err := io.WriteString(in, listRequest); err != nil {
-		return nil, err
+	var hooks []ListedHook
+	for _, folder := range list.Data {
+		hooks = append(hooks, folder.Hooks...)
 	}
-	return readHookList(bufio.NewReader(out))
+	return slices.DeleteFunc(hooks, func(h ListedHook) bool { return !install.IsOwnCommand(h.Command) }), nil
 }
 
-func readHookList(lines *bufio.Reader) ([]ListedHook, error) {
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return nil, errors.New("`codex app-server` gave no list of hooks")
-		}
-		var reply struct {
-			ID     int
-			Result struct {
-				Data []struct{ Hooks []ListedHook }
-			}
-		}
-		if json.Unmarshal(line, &reply) != nil || reply.ID != listID {
-			continue
-		}
-		var hooks []ListedHook
-		for _, folder := range reply.Result.Data {
-			hooks = append(hooks, folder.Hooks...)
-		}
-		return slices.DeleteFunc(hooks, func(h ListedHook) bool { return !install.IsOwnCommand(h.Command) }), nil
+// checkSocket tries the control socket of the daemon, if one runs.
+func checkSocket() []harness.Finding {
+	record, _ := os.ReadFile(filepath.Join(configDir(), "app-server-daemon", "daemon.pid"))
+	if !isDaemon(proc.Args(int(count(record, "pid")))) {
+		return nil
 	}
+	err := tellDaemon("thread/loaded/list", object{})
+	if err == nil {
+		return nil
+	}
+	return []harness.Finding{{
+		Problem: "the control socket of Codex's daemon fails, so a stop can only hold a call: " + err.Error(),
+		Fix:     "run `codex app-server daemon restart` while no turn is running",
+	}}
 }

@@ -30,6 +30,8 @@ type Tool struct {
 	// AsksPerson marks a tool that puts a question or a plan to the person. The harness's translation must fail the
 	// results in which nobody responded.
 	AsksPerson bool
+	// EndsWork marks a tool that ends a goal or an agent.
+	EndsWork bool
 	// Unless, if set, picks out by their arguments the calls that do none of this.
 	Unless func(input []byte) bool
 }
@@ -90,6 +92,7 @@ func (t Tool) Describe(e *guard.Event) {
 	e.StartsAgent = t.StartsAgent
 	e.Schedules = t.Schedules
 	e.AsksPerson = t.AsksPerson
+	e.EndsWork = t.EndsWork
 	if t.Shell != "" {
 		e.Shell = jsonscan.Field(e.Input, t.Shell).Text()
 	}

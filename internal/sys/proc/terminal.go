@@ -4,10 +4,20 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 )
 
 // OnTerminal reports whether one of a process's streams is a terminal. Only Linux lets that be known.
 func OnTerminal(pid, stream int) (is, known bool) {
 	device, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, stream))
 	return strings.HasPrefix(device, "/dev/pts/") || strings.HasPrefix(device, "/dev/tty"), err == nil
+}
+
+// OpenTerminal opens for writing the terminal to which a process prints. Only Linux lets that be done.
+func OpenTerminal(pid int) (*os.File, error) {
+	const stdout = 1
+	if is, _ := OnTerminal(pid, stdout); !is {
+		return nil, os.ErrNotExist
+	}
+	return os.OpenFile(fmt.Sprintf("/proc/%d/fd/%d", pid, stdout), os.O_WRONLY|syscall.O_NOCTTY, 0)
 }

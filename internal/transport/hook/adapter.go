@@ -51,6 +51,12 @@ type Call struct {
 	Payload []byte
 	// Owner is the harness's process.
 	Owner proc.Info
+	// InDaemon means that the owner runs the sessions of many terminals.
+	InDaemon bool
+	// Sleep lets Answer hold the hook for a time. It reports whether anybody still awaits the answer.
+	Sleep func(time.Duration) (awaited bool)
+	// NoteTrouble leaves a note for `doctor`, which must hold nothing private.
+	NoteTrouble func(kind, text string)
 	// Memo is the session's. It is set in Events, Meanwhile and Remember.
 	Memo *Memo
 

@@ -30,6 +30,8 @@ type Runner struct {
 // Run reads the payload and prints the answer. Whatever goes wrong, the harness goes on.
 func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
 	verdict := guard.Verdict{Action: guard.Allow}
+	call.Sleep = func(length time.Duration) bool { return r.Sleep(length, engine.NoBell) }
+	call.NoteTrouble = r.Engine.NoteTrouble
 	wanted, err := r.parse(call, in)
 	if errors.Is(err, ErrForeign) {
 		r.Engine.NoteTrouble("foreign-hook", err.Error())

@@ -20,6 +20,8 @@ func translateCall(call drill.Call, id string) wire.Object {
 		return patchCall(id, "Add", in["file_path"], marked("+", in["content"]))
 	case "Edit":
 		return patchCall(id, "Update", in["file_path"], "@@\n"+marked("-", in["old_string"])+marked("+", in["new_string"]))
+	case "update_goal":
+		return scriptCall(id, "goals__update_goal", in)
 	case "Agent":
 		return agentCall(id, "spawn_agent", wire.Object{"task_name": id, "message": in["prompt"], "fork_turns": "none"})
 	}

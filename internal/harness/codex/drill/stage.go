@@ -7,9 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"agent-guard/internal/drill"
 	"agent-guard/internal/harness/codex"
+	"agent-guard/internal/sys/proc"
 )
 
 // Stage is Codex CLI with its default model, which calls tools from scripts.
@@ -19,6 +23,7 @@ var Stage = drill.Stage{
 	Prepare:     prepare,
 	Environ:     environ,
 	Trust:       trust,
+	Close:       endDaemon,
 	Headless:    headless,
 	Resume:      []string{"resume", "--last"},
 	Interactive: interactive,
@@ -56,7 +61,6 @@ trust_level = "trusted"
 apps = false
 remote_plugin = false
 plugins = false
-daemon_auto_start = false
 daemon_updates = false
 shell_snapshot = false
 multi_agent_v2.max_concurrent_threads_per_session = 200
@@ -86,11 +90,32 @@ func trust(ctx context.Context, s *drill.Sandbox) error {
 	return s.WriteFile(configFile, string(text))
 }
 
+// endDaemon ends the processes that outlive a terminal: the sandbox's daemon and its updater.
+func endDaemon(s *drill.Sandbox) {
+	for _, file := range []string{"daemon-updater.pid", "daemon.pid"} {
+		record, _ := os.ReadFile(filepath.Join(s.Home, ".codex", "app-server-daemon", file))
+		pid := int(gjson.GetBytes(record, "pid").Int())
+		if args := proc.Args(pid); len(args) == 0 || !strings.HasPrefix(args[0], s.Root) {
+			continue
+		}
+		if process, err := os.FindProcess(pid); err == nil {
+			_ = process.Kill()
+		}
+	}
+	// The sockets lie outside the sandbox.
+	links, _ := filepath.Glob(filepath.Join(s.Home, ".codex", "app-server-*", "*.sock"))
+	for _, link := range links {
+		if socket, err := os.Readlink(link); err == nil {
+			_ = os.Remove(socket)
+		}
+	}
+}
+
 func headless(prompt string, flags ...string) []string {
 	return slices.Concat([]string{"exec", "--skip-git-repo-check"}, flags, []string{prompt})
 }
 
-func interactive(prompt string) []string { return []string{"--no-daemon", prompt} }
+func interactive(prompt string) []string { return []string{prompt} }
 
 func adjust(c drill.Case) drill.Case {
 	switch c.Name {
