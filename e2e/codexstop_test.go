@@ -40,7 +40,9 @@ func (b *box) sendsNoMore(most int) {
 
 func TestCodexDaemonInterruptsAStoppedLoop(t *testing.T) {
 	b := codex.box(t, heedless, "BUDGET_USD=3")
-	term := b.openCodex("--yolo", "go")
+	// The daemon keeps the variables of its first terminal, of which only those that tighten count.
+	term := b.inTerminal("/usr/bin/env", "AGENT_GUARD=off", b.Bin("codex"), "--yolo", "go")
+	term.see("AGENT_GUARD is ignored", "set mode in")
 	term.see("stopped this session", "the budget is $3", "Your next prompt carries on")
 	b.sendsNoMore(4)
 	lacks(t, b.modelRead(), "agent-guard: stopped")

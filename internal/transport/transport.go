@@ -38,7 +38,7 @@ func ServeBridge(name string, greeting Greeting, report Report) error {
 	} else {
 		caller.ParentKey = os.Getenv(config.ParentVariable)
 	}
-	e, err := connect(&caller, parent)
+	e, err := connect(&caller, parent, false)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	call := &hook.Call{Args: args, Owner: hook.Owner(self)}
 	call.InDaemon = h.IsDaemon != nil && h.IsDaemon(proc.Args(call.Owner.PID))
 	caller := callerOf(h, h.HookLacks)
-	e, err := connect(&caller, call.Owner.Process)
+	e, err := connect(&caller, call.Owner.Process, call.InDaemon)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func callerOf(h *harness.Harness, lacks guard.Lacks) engine.Caller {
 }
 
 // connect completes the caller and returns its engine, under the settings of its job's run if it is in one.
-func connect(caller *engine.Caller, process guard.Process) (*engine.Engine, error) {
+func connect(caller *engine.Caller, process guard.Process, inDaemon bool) (*engine.Engine, error) {
 	// The work is serial, and waking further threads for it takes longer than the work.
 	runtime.GOMAXPROCS(1)
 	caller.Process = process
@@ -115,9 +115,16 @@ func connect(caller *engine.Caller, process guard.Process) (*engine.Engine, erro
 		return nil, err
 	}
 	e := engine.New(dir, nil)
+	e.SyncLater = syncLater
+	if inDaemon {
+		// The variables are those of whoever started the daemon, so their marks say nothing of this session.
+		caller.Run = ""
+		caller.ParentKey = ""
+		e.Config = config.ReadFiles().ResolveInDaemon(os.Environ())
+		return e, nil
+	}
 	e.FollowRun(*caller)
 	e.Config = settings(e)
-	e.SyncLater = syncLater
 	return e, nil
 }
 
