@@ -81,6 +81,7 @@ func TestCodexInATerminalIsAttendedThoughItBeganHeadless(t *testing.T) {
 	b.headless("go")
 	term := b.inTerminal("codex", "--no-daemon", "resume", "--last", "--include-non-interactive", "carry on")
 	term.see("Your next prompt carries on")
+	equal(t, "attended", b.status().Sessions[0].Attended, true)
 	b.awaitQuiet()
 	term.press("Escape")
 	term.see("Conversation interrupted")

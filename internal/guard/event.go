@@ -192,6 +192,8 @@ type Window struct {
 	Kind     string    `json:"kind"`
 	Percent  float64   `json:"percent"`
 	ResetsAt time.Time `json:"resets_at,omitzero"`
+	// Model, if set, is the only model that the window holds.
+	Model string `json:"model,omitempty"`
 }
 
 // The windows that some rule treats specially. Other kinds are judged by how full they are.

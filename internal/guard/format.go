@@ -7,8 +7,14 @@ import (
 	"agent-guard/internal/words"
 )
 
-// ShortID is the prefix by which a session is shown and journalled.
-func ShortID(session string) string { return fmt.Sprintf("%.8s", session) }
+// ShortID is the prefix by which a session is shown and journalled. A UUID of version 7 begins with its time, of
+// which 8 digits tell only the minute, so it keeps the milliseconds too.
+func ShortID(session string) string {
+	if len(session) == len("00000000-0000-7000-0000-000000000000") && session[13:15] == "-7" {
+		return session[:13]
+	}
+	return fmt.Sprintf("%.8s", session)
+}
 
 // WindowName is a plan window's name in a sentence.
 func WindowName(kind string) string {

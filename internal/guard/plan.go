@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"agent-guard/internal/words"
@@ -79,9 +80,25 @@ func (d *decision) readings() []*Reading {
 	return current(d.accountReadings(), d.now)
 }
 
-// accountReadings returns the readings of the session's account, however the session is billed.
+// accountReadings returns the readings of the session's account, however the session is billed. It leaves out the
+// windows of other models than the event's.
 func (d *decision) accountReadings() []*Reading {
-	return d.pool.readings(d.session.Account, d.session.Harness)
+	all := d.pool.readings(d.session.Account, d.session.Harness)
+	holdsAnother := func(r *Reading) bool {
+		return r.Model != "" && !strings.EqualFold(r.Model, cmp.Or(d.event.Model, d.loopModel()))
+	}
+	if !slices.ContainsFunc(all, holdsAnother) {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), holdsAnother)
+}
+
+// loopModel is empty while an event is still arriving.
+func (d *decision) loopModel() string {
+	if d.loop == nil {
+		return ""
+	}
+	return d.loop.Model
 }
 
 // current returns the readings of windows that have not reset, the fullest first.

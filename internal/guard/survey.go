@@ -97,7 +97,7 @@ func (p *Pool) uses(policy *Policy, now time.Time) []Use {
 func (d *decision) sessionStatus() SessionStatus {
 	s := d.session
 	status := SessionStatus{
-		ID: s.ID, Harness: s.Harness, Attended: s.attended(), Billing: s.Billing, Root: s.Lineage.Root, USD: s.USD,
+		ID: s.ID, Harness: s.Harness, Attended: s.watched(), Billing: s.Billing, Root: s.Lineage.Root, USD: s.USD,
 		Holds:  s.holds(d.policy, d.original, d.now),
 		Budget: Use{Rule: ruleBudget, Used: d.root.Budget.fractionUsed(d.policy), Limit: 1},
 		Loops:  s.loopTree(d.now),

@@ -100,7 +100,7 @@ func readUsage(usage []byte) guard.Usage {
 }
 
 // windows returns the plan windows of a token_count line. Their length names them, as the primary one varies by plan.
-func (l line) windows() (windows []guard.Window) {
+func (l line) windows(model string) (windows []guard.Window) {
 	limits := field(l.payload, "rate_limits")
 	for _, name := range []string{"primary", "secondary"} {
 		limit := field(limits, name)
@@ -112,6 +112,7 @@ func (l line) windows() (windows []guard.Window) {
 		// A model's own limit must not overwrite the account's.
 		if id := text(limits, "limit_id"); id != "" && id != "codex" {
 			w.Kind = fmt.Sprintf("%s_%.40s", w.Kind, id)
+			w.Model = limitedModel(text(limits, "limit_name"), model)
 		}
 		if at := count(limit, "resets_at"); at > 0 {
 			w.ResetsAt = time.Unix(at, 0)
@@ -119,6 +120,16 @@ func (l line) windows() (windows []guard.Window) {
 		windows = append(windows, w)
 	}
 	return windows
+}
+
+// limitedModel returns the model that a limit of its own holds: the one that it is named after, or else the one whose
+// response reported it.
+func limitedModel(limitName, reporter string) string {
+	named := strings.ReplaceAll(strings.ToLower(limitName), " ", "-")
+	if strings.HasPrefix(named, "gpt-") {
+		return fmt.Sprintf("%.80s", named)
+	}
+	return fmt.Sprintf("%.80s", reporter)
 }
 
 // windowKind rounds to hours, since older servers report 299 and 10079 minutes.

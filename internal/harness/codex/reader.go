@@ -185,7 +185,7 @@ func (r *reader) readWindows(l line) {
 	if r.inheriting() {
 		return
 	}
-	windows := l.windows()
+	windows := l.windows(r.state.Model)
 	if windows != nil {
 		r.Billing = guard.OnPlan
 	} else if r.state.Responses > 0 {
