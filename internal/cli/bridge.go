@@ -10,11 +10,13 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/transport"
 )
 
 // harnessCommands are the commands that harnesses and the guard itself call.
 var harnessCommands = map[string]func(args []string) error{
+	"assist": assist,
 	"bridge": serveBridge,
 	"hook":   runHook,
 	"sleep":  sleep,
@@ -50,6 +52,16 @@ func runHook(args []string) error {
 		args = []string{""}
 	}
 	return transport.RunHook(args[0], args[1:], jobTroubles)
+}
+
+// assist runs a process that serves a harness's hooks.
+func assist(args []string) error {
+	if len(args) > 0 {
+		if h := all.Named(args[0]); h != nil && h.Assist != nil {
+			return h.Assist(args[1:])
+		}
+	}
+	return usageError("assist is for the guard's own use")
 }
 
 // sleep takes the arguments that a bridge's reply gave: milliseconds, and the stamp of the bell.

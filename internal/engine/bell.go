@@ -22,8 +22,8 @@ func (e *Engine) Bell() int64 {
 	return info.ModTime().UnixNano()
 }
 
-// ring ignores errors: without the bell a sleeper only wakes later.
-func (e *Engine) ring() {
+// Ring wakes all that sleep. It ignores errors: without the bell a sleeper only wakes later.
+func (e *Engine) Ring() {
 	if os.Chtimes(bellPath(e.dir), time.Time{}, time.Now()) != nil {
 		_ = os.WriteFile(bellPath(e.dir), nil, home.FileMode)
 	}

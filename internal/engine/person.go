@@ -67,7 +67,7 @@ func (e *Engine) Give(order guard.Order, prefix string) (id string, err error) {
 	})
 	if err == nil {
 		e.record(order.Record(id, e.Now()))
-		e.ring()
+		e.Ring()
 	}
 	return id, err
 }

@@ -173,6 +173,6 @@ func (t *Tx) afterCommit() {
 		}
 	}
 	if t.wake {
-		e.ring()
+		e.Ring()
 	}
 }

@@ -160,6 +160,8 @@ type Abilities struct {
 	Compact bool `json:"compact,omitempty"`
 	// Close: close a dialog that it has opened.
 	Close bool `json:"close,omitempty"`
+	// Hold: though requests are only reported, keep the loop's next one back by holding the call that brings the news.
+	Hold bool `json:"-"`
 }
 
 // Source is the harness process that sends events.

@@ -9,6 +9,8 @@ import (
 type Lacks struct {
 	// Dialog: a question cannot be shown, so the unattended verdict applies even if a person is there.
 	Dialog bool `json:"dialog,omitempty"`
+	// Slash: no slash command can be added or run, so there is no /agent-guard, and no compaction before a prompt.
+	Slash bool `json:"slash,omitempty"`
 	// RequestGate: a request is only reported, after the fact. A stop then falls on the loop's next call.
 	RequestGate bool `json:"request_gate,omitempty"`
 	// CallNotes: a note can go only beside a call's result, not beside its start.
@@ -18,6 +20,9 @@ type Lacks struct {
 	// PlanWindows: no response brings a plan reading, so a session's first agents have none to wait for.
 	PlanWindows bool `json:"plan_windows,omitempty"`
 }
+
+// takesCommands reports whether the person can give an order inside the session.
+func (s *Session) takesCommands() bool { return s.attended() && !s.Lacks.Slash }
 
 // Awaits reports whether an event of this kind holds the harness until its verdict.
 func (l Lacks) Awaits(kind Kind) bool {
@@ -29,10 +34,16 @@ func (l Lacks) Awaits(kind Kind) bool {
 // largestResponse is the most calls that are taken to come from one response.
 const largestResponse = 64
 
+// canHoldRequests reports whether a loop can be kept from its next request without being stopped.
+func (d *decision) canHoldRequests() bool { return !d.lacks().RequestGate || d.event.Can.Hold }
+
 // requestReported judges and counts a request that has been sent already. A stop that begins here falls on the call
 // that brought the news, which has a verdict of its own.
 func (d *decision) requestReported() {
-	d.mayRequest(&Ticket{})
+	d.mayRequest(d.ticket())
+	if d.event.Can.Hold && d.verdict.RetryMS > 0 {
+		return
+	}
 	d.countRequest()
 	d.verdict.Action = Allow
 	d.verdict.Text = ""

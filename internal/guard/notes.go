@@ -60,7 +60,7 @@ func (d *decision) howToLift(reasons ...Reason) string {
 	if d.session.Lineage.Depth > 0 || rule.ordered || rule.LiftGroup == NeverLifted {
 		return ""
 	}
-	return " " + rule.HowToLift(d.event.Attended && !d.lacks().Dialog)
+	return " " + rule.HowToLift(d.event.Attended && !d.lacks().Dialog && !d.lacks().Slash)
 }
 
 // HowToLift names the command that lifts the rule, inside a session or from a shell.

@@ -65,7 +65,7 @@ func (d *decision) hasWaitedFor(w Window) bool {
 // canPark reports whether the window's reset is near enough to be waited for.
 func (d *decision) canPark(w Window) bool {
 	p := d.policy
-	if p.Park == 0 || w.ResetsAt.IsZero() || d.lacks().RequestGate {
+	if p.Park == 0 || w.ResetsAt.IsZero() || !d.canHoldRequests() {
 		return false
 	}
 	if t := d.session.Tickets[d.event.Ticket]; t != nil && t.Parking != nil && t.Parking.Window == w.Kind {
@@ -109,7 +109,7 @@ func (d *decision) howToUnpark() string {
 	if d.session.Lineage.Depth > 0 {
 		return ""
 	}
-	if !d.session.attended() {
+	if !d.session.takesCommands() {
 		return " `agent-guard allow` releases it, and `agent-guard stop` ends it."
 	}
 	prompts := " Any prompt of yours lets the main loop go on at once, in the reserve."
@@ -163,7 +163,7 @@ func (s *Session) parkedText(now time.Time) string {
 		return ""
 	}
 	command := "agent-guard"
-	if s.attended() {
+	if s.takesCommands() {
 		command = "/" + command
 	}
 	return fmt.Sprintf("%d parked until %s (%s allow, or stop)", n, words.Clock(until, now), command)

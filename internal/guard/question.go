@@ -77,7 +77,7 @@ func (d *decision) canAsk() bool { return d.canHoldForAnswer() && !d.questionIsO
 
 // canHoldForAnswer reports whether the event can wait for a person. A request that is only reported cannot.
 func (d *decision) canHoldForAnswer() bool {
-	return d.session.attended() && (d.event.Kind != RequestGate || !d.lacks().RequestGate)
+	return d.session.attended() && (d.event.Kind != RequestGate || d.canHoldRequests())
 }
 
 func (d *decision) questionIsOverdue() bool {
@@ -150,7 +150,7 @@ func (d *decision) question(reasons []Reason) *Question {
 		q.Text = fmt.Sprintf("In agent %d: %s", d.loop.Number, q.Text)
 	}
 	for _, option := range rule.options {
-		if option.Choice != CompactNow || d.event.Can.Compact {
+		if (option.Choice != CompactNow || d.event.Can.Compact) && (option.Choice != CompactFirst || !d.lacks().Slash) {
 			q.Options = append(q.Options, option)
 		}
 	}
@@ -177,10 +177,12 @@ func (d *decision) closeMootQuestion() {
 	if q == nil || !q.Closable {
 		return
 	}
+	// A hook's dialog ends with the hook. Whatever else waits for the answer then asks anew.
+	isLost := d.lacks().RequestGate && s.Tickets[q.ID] == nil
 	for _, t := range s.Tickets {
 		// An agent that was queued for lack of an answer would still gain by a late one.
 		queuedMeanwhile := t.Kind == AgentGate && t.Queued && !t.Approved && q.isAboutAgents()
-		if queuedMeanwhile || slices.ContainsFunc(t.Asked, q.settles) {
+		if !isLost && (queuedMeanwhile || slices.ContainsFunc(t.Asked, q.settles)) {
 			return
 		}
 	}

@@ -52,6 +52,10 @@ type Harness struct {
 	HookLacks guard.Lacks
 	// NewAdapter returns the adapter for one run of a hook. It is set exactly if Hooks is.
 	NewAdapter func() hook.Adapter
+	// Server, if set, is installed with the hooks, which ask their questions through it.
+	Server *install.Server
+	// Assist, if set, runs `agent-guard assist NAME`: the processes that serve its hooks, such as that server.
+	Assist func(args []string) error
 
 	// CheckClient, if set, finds out whether the program at this path cannot load the plugin.
 	CheckClient func(ctx context.Context, client string) []Finding

@@ -14,12 +14,21 @@ type Finding = install.Finding
 // command hooks gets the plugin, unless preferHooks is set.
 func (h *Harness) Install(ctx context.Context, binary string, preferHooks bool) (changed bool, err error) {
 	if h.UsesHooks(preferHooks) {
-		return h.Hooks.Install(binary)
+		return h.installHooks(binary)
 	}
 	if findings := h.checkClient(ctx); len(findings) > 0 {
 		return false, fmt.Errorf("%s; %s", findings[0].Problem, findings[0].Fix)
 	}
 	return h.Plugin.Install(binary)
+}
+
+func (h *Harness) installHooks(binary string) (changed bool, err error) {
+	changed, err = h.Hooks.Install(binary)
+	if err != nil || h.Server == nil {
+		return changed, err
+	}
+	added, err := h.Server.Install(binary)
+	return changed || added, err
 }
 
 // UsesHooks reports whether Install would choose command hooks.
@@ -29,14 +38,17 @@ func (h *Harness) UsesHooks(preferHooks bool) bool {
 
 // Uninstall undoes Install, and reports whether that changed anything.
 func (h *Harness) Uninstall() (changed bool, err error) {
-	var unplugged, unhooked bool
+	var unplugged, unhooked, unlisted bool
 	if h.Plugin != nil {
 		unplugged, err = h.Plugin.Uninstall()
 	}
 	if h.Hooks != nil && err == nil {
 		unhooked, err = h.Hooks.Uninstall()
 	}
-	return err == nil && (unplugged || unhooked), err
+	if h.Server != nil && err == nil {
+		unlisted, err = h.Server.Uninstall()
+	}
+	return err == nil && (unplugged || unhooked || unlisted), err
 }
 
 // Installed reports whether the guard has been hooked in, whether or not that works.
@@ -53,7 +65,10 @@ func (h *Harness) Check(ctx context.Context) []Finding {
 		findings = append(findings, h.CheckSettings()...)
 	}
 	if len(findings) == 0 && h.CheckLoaded != nil {
-		return h.CheckLoaded(ctx)
+		findings = h.CheckLoaded(ctx)
+	}
+	if h.Server != nil && h.hasHooks() {
+		findings = append(findings, h.Server.Check(h.Hooks.Binary())...)
 	}
 	return findings
 }

@@ -17,6 +17,9 @@ func startTicket(call string) string { return "agent " + call }
 
 func (a *adapter) gateAgent() {
 	a.loop.Starting = a.Call
+	if a.fanOut != nil {
+		a.add(a.loop, guard.Event{Kind: guard.AgentsPlanned, Models: a.fanOut})
+	}
 	a.add(a.loop, guard.Event{
 		Kind:   guard.AgentGate,
 		Ticket: startTicket(a.Call),

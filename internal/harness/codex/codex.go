@@ -29,6 +29,8 @@ var Harness = harness.Harness{
 
 	Hooks:       &commandHooks,
 	HookLacks:   guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	Server:      &dialogServer,
+	Assist:      assist,
 	NewAdapter:  newAdapter,
 	CheckLoaded: checkLoaded,
 
@@ -68,6 +70,6 @@ func protectedPaths() []string {
 	return []string{
 		".codex/config.toml", ".codex/hooks.json", ".codex/hooks", ".codex/rules",
 		"**/.codex/config.toml", "**/.codex/hooks.json",
-		hooksPath(), filepath.Join(configDir(), "config.toml"), filepath.Join(configDir(), "rules"),
+		hooksPath(), settingsPath(), filepath.Join(configDir(), "rules"),
 	}
 }

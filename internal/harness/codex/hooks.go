@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/hookjson"
@@ -22,6 +23,10 @@ type adapter struct {
 	inGoal bool
 	// parting is the loop's Parting, which outlives the end of its turn here.
 	parting []string
+	// fanOut is the models of the agents that the call's response starts, where a person may be asked about them.
+	fanOut []string
+	// lifeline keeps a pause going. It is never closed, and must outlive any collection of garbage.
+	lifeline io.Closer
 }
 
 type payload struct {
@@ -30,6 +35,7 @@ type payload struct {
 	AgentTranscript string `json:"agent_transcript_path"`
 	Model           string `json:"model"`
 	Turn            string `json:"turn_id"`
+	Permissions     string `json:"permission_mode"`
 	// Trigger says who began a compaction.
 	Trigger string `json:"trigger"`
 }
@@ -40,6 +46,13 @@ func newAdapter() hook.Adapter { return &adapter{} }
 func (a *adapter) Parse(call *hook.Call) (bool, error) {
 	if err := json.Unmarshal(call.Payload, &a.payload); err != nil || a.SessionID == "" {
 		return false, errors.New("it is not one of Codex's")
+	}
+	if a.canAsk(call) {
+		call.Lacks.Dialog = false
+		call.Lacks.Slash = true
+		if a.Event == "PreToolUse" && spawns(a.Tool) {
+			a.fanOut = a.awaitFanOut(call)
+		}
 	}
 	return true, nil
 }
@@ -66,6 +79,7 @@ func (a *adapter) Events(call *hook.Call) []*guard.Event {
 	for _, e := range a.events {
 		e.Attended = !a.session.Headless
 		translate(e)
+		e.Can = guard.Abilities{Hold: call.InDaemon, Close: true}
 	}
 	return a.events
 }

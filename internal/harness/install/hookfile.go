@@ -157,9 +157,10 @@ func (h *Hooks) parse(text string) (*hookFile, error) {
 	return file, nil
 }
 
-// write follows a link, since settings are often kept with other dotfiles.
-func (h *Hooks) write(text string) error {
-	path := h.Path()
+func (h *Hooks) write(text string) error { return writeSettings(h.Path(), text) }
+
+// writeSettings follows a link, since settings are often kept with other dotfiles.
+func writeSettings(path, text string) error {
 	if !exists(path) {
 		return writeFile(path, []byte(text), home.FileMode)
 	}

@@ -53,6 +53,8 @@ type Call struct {
 	Owner proc.Info
 	// InDaemon means that the owner runs the sessions of many terminals.
 	InDaemon bool
+	// Lacks is what the harness declares. Parse may change it, where this session can do more.
+	Lacks guard.Lacks
 	// Sleep lets Answer hold the hook for a time. It reports whether anybody still awaits the answer.
 	Sleep func(time.Duration) (awaited bool)
 	// NoteTrouble leaves a note for `doctor`, which must hold nothing private.

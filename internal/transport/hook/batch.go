@@ -21,6 +21,9 @@ type batch struct {
 	// verdict has the action of the last gate, and the notes and notices of all the events.
 	verdict guard.Verdict
 
+	// question is one that a gate has opened, and that has yet to be shown.
+	question *guard.Question
+
 	// calls is the tool gates that have allowed.
 	calls         []*guard.Event
 	agentAdmitted bool
@@ -38,7 +41,8 @@ func (b *batch) decide(tx *engine.Tx, lacks guard.Lacks, defersWait bool) {
 		if event.Kind == guard.SessionStart && event.Attended {
 			b.personArrived = true
 		}
-		if !lacks.Awaits(event.Kind) {
+		isHeld := event.Kind.IsGate() && event.Can.Hold
+		if !lacks.Awaits(event.Kind) && !isHeld {
 			continue
 		}
 		if verdict.RetryMS > 0 && defersWait && event.Kind == guard.AgentGate {
@@ -62,6 +66,7 @@ func (b *batch) decide(tx *engine.Tx, lacks guard.Lacks, defersWait bool) {
 // settle takes a gate's verdict as the hook's.
 func (b *batch) settle(verdict guard.Verdict) {
 	b.sleep = time.Duration(verdict.RetryMS) * time.Millisecond
+	b.question = verdict.Question
 	b.verdict.Action = verdict.Action
 	b.verdict.Text = verdict.Text
 	b.verdict.Reasons = verdict.Reasons

@@ -32,7 +32,9 @@ func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
 	verdict := guard.Verdict{Action: guard.Allow}
 	call.Sleep = func(length time.Duration) bool { return r.Sleep(length, engine.NoBell) }
 	call.NoteTrouble = r.Engine.NoteTrouble
+	call.Lacks = r.Caller.Lacks
 	wanted, err := r.parse(call, in)
+	r.Caller.Lacks = call.Lacks
 	if errors.Is(err, ErrForeign) {
 		r.Engine.NoteTrouble("foreign-hook", err.Error())
 		return
@@ -79,8 +81,10 @@ func catchFault(err *error) {
 // even with an error.
 func (r *Runner) decide(call *Call) (guard.Verdict, error) {
 	current := batch{verdict: guard.Verdict{Action: guard.Allow}}
+	var waiting wait
 	for {
 		bell := r.Engine.Bell()
+		waiting.takeAnswer(&current)
 		var next batch
 		err := r.Engine.Transact(r.Caller, func(tx *engine.Tx) (err error) {
 			next = current
@@ -94,6 +98,7 @@ func (r *Runner) decide(call *Call) (guard.Verdict, error) {
 		if current.sleep == 0 {
 			return r.finish(current), cmp.Or(err, current.invalid)
 		}
+		r.attend(call, &current, &waiting)
 		if !r.Sleep(current.sleep, bell) {
 			return guard.Verdict{Action: guard.Allow}, nil
 		}

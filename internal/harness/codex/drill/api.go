@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -114,7 +115,7 @@ func conversation(input []gjson.Result) (task, news string) {
 
 func (s *server) respond(w http.ResponseWriter, reply drill.Reply, id string) {
 	if plan := reply.Plan; plan != nil {
-		reportWindow(w.Header(), "Primary", plan.FiveHour, 5*time.Hour, s.FiveHourReset())
+		reportWindow(w.Header(), "Primary", plan.FiveHour, 5*time.Hour, cmp.Or(plan.Reset, s.FiveHourReset()))
 		reportWindow(w.Header(), "Secondary", plan.Weekly, 7*24*time.Hour, s.WeeklyReset())
 	}
 	if reply.LockedOut {

@@ -1,0 +1,65 @@
+package hook
+
+import (
+	"slices"
+
+	"agent-guard/internal/guard"
+)
+
+// Pauser is an Adapter whose harness must be told to wait for a hook. Its events may then have Can.Hold.
+type Pauser interface {
+	// Pause is called once, when the hook begins to wait, with the verdict that says why. The pause lasts as long as
+	// the hook's process. If it fails, the hook's events can no longer be held.
+	Pause(*Call, guard.Verdict) error
+}
+
+// Asker is an Adapter that can put a question to the person, wherever its Parse has not left Lacks.Dialog set.
+type Asker interface {
+	// Ask returns once the dialog has closed. It runs beside the hook's other work, and has no memo.
+	Ask(*Call, *guard.Question) guard.Choice
+}
+
+// wait is what a hook has set going outside its transactions.
+type wait struct {
+	begun bool
+	// answer brings what came of the latest question.
+	answer chan *guard.Event
+}
+
+// attend does what a batch needs before a sleep.
+func (r *Runner) attend(call *Call, b *batch, w *wait) {
+	if pauser, ok := r.Adapter.(Pauser); ok && !w.begun && pauser.Pause(call, b.verdict) != nil {
+		for _, event := range b.pending {
+			event.Can.Hold = false
+		}
+	}
+	w.begun = true
+	asker, ok := r.Adapter.(Asker)
+	if !ok || b.question == nil {
+		return
+	}
+	// The engine has prepared the gate, and must not take its ids for new ones.
+	gate := b.pending[0]
+	event := &guard.Event{
+		Kind: guard.Answered, Session: gate.Session, Loop: gate.Loop, Attended: gate.Attended, Ticket: gate.Ticket,
+		Source: gate.Source, Prepared: true,
+	}
+	question := b.question
+	answer := make(chan *guard.Event, 1)
+	b.question = nil
+	w.answer = answer
+	go func() {
+		event.Choice = asker.Ask(call, question)
+		answer <- event
+		r.Engine.Ring()
+	}()
+}
+
+// takeAnswer puts the person's answer, if it has come, before the gate that waits for it.
+func (w *wait) takeAnswer(b *batch) {
+	select {
+	case event := <-w.answer:
+		b.pending = slices.Concat([]*guard.Event{event}, b.pending)
+	default:
+	}
+}
