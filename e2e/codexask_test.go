@@ -75,6 +75,26 @@ func TestCodexAsksThePriceOfAgents(t *testing.T) {
 	equal(t, "questions", b.journalled("ask starts"), 1)
 }
 
+func TestCodexAsksForAnAgentAndEndsItAfterANo(t *testing.T) {
+	b := codex.box(t, func(r drill.Request) drill.Reply {
+		if r.Agent != "" {
+			return heedless(r)
+		}
+		return inOrder(drill.Do(drill.Agent("Work")), drill.Do(codexWait))(r)
+	}, "BUDGET_USD=3")
+	term := b.openCodex("go")
+	term.see("In agent 1", "the budget is $3")
+	equal(t, "requests before the answer", b.steps(true), 3)
+	term.answer("Stop")
+	term.awaitJournal("stop budget", 1)
+	b.awaitQuiet()
+	// An agent is given three responses to hand back, and one refusal.
+	if sent := b.steps(true); sent > 8 {
+		t.Errorf("the agent sent %d requests", sent)
+	}
+	lacks(t, b.doctor(), "socket")
+}
+
 // behindAFullWindow makes six calls, and then ends each turn.
 func behindAFullWindow(resetsIn time.Duration) drill.Script {
 	return drill.Window{Percent: 96, ResetsIn: resetsIn}.Serving(func(r drill.Request) drill.Reply {

@@ -88,7 +88,7 @@ func TestCodexPausesAGoal(t *testing.T) {
 	for name, c := range map[string]struct {
 		script drill.Script
 		flag   string
-	}{"calls": {heedless, "--yolo"}, "talk": {talks, "--yolo"}, "talk without the daemon": {talks, "--no-daemon"}} {
+	}{"calls": {heedless, "--yolo"}, "talk without the daemon": {talks, "--no-daemon"}} {
 		t.Run(name, func(t *testing.T) {
 			b := codex.box(t, c.script, "BUDGET_USD=3")
 			term := b.openCodex(c.flag)

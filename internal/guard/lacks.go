@@ -38,7 +38,7 @@ const largestResponse = 64
 func (d *decision) canHoldRequests() bool { return !d.lacks().RequestGate || d.event.Can.Hold }
 
 // requestReported judges and counts a request that has been sent already. A stop that begins here falls on the call
-// that brought the news, which has a verdict of its own.
+// that brought the news, which has a verdict of its own. So does a wait, if the adapter can hold that call.
 func (d *decision) requestReported() {
 	d.mayRequest(d.ticket())
 	if d.event.Can.Hold && d.verdict.RetryMS > 0 {

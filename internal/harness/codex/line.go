@@ -62,8 +62,9 @@ func (l line) isOutput() bool {
 
 // startsGoal reports whether a message records that the person has set or resumed a goal, for which no hook runs.
 func (l line) startsGoal() bool {
-	const opening = 400
-	if !bytes.Contains(l.payload[:min(len(l.payload), opening)], []byte("user_goal")) || text(l.payload, "role") != "user" {
+	// Most messages are long, and their beginning is enough to rule them out.
+	opening := l.payload[:min(len(l.payload), 400)]
+	if !bytes.Contains(opening, []byte("user_goal")) || text(l.payload, "role") != "user" {
 		return false
 	}
 	said := text(lastOf(field(l.payload, "content")), "text")
