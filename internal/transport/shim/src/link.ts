@@ -100,10 +100,7 @@ export class Link {
       }
       if (generation === this.generation) this.isWriting = false
     } catch (error) {
-      if (generation !== this.generation) return
-      this.giveUp('gone')
-      // An interrupted hook can start no child either, so the next hook or beat does.
-      if (!this.runtime.isInterrupt?.(error)) this.flush()
+      if (generation === this.generation) this.recover(error)
     }
   }
 
@@ -127,6 +124,7 @@ export class Link {
 
   private async readReplies(child: Child, generation: number): Promise<void> {
     let partialLine = ''
+    let failure: unknown
     try {
       for (;;) {
         // A costly read that starts just after a reply would compete with the hook that the reply lets go on.
@@ -137,12 +135,18 @@ export class Link {
         partialLine = lines.pop() ?? ''
         this.receive(lines)
       }
-    } catch {
+    } catch (error) {
       // A read that fails, or a line that is not JSON, counts as the child's exit.
+      failure = error
     }
-    if (generation !== this.generation) return
-    this.giveUp('gone')
-    this.flush()
+    if (generation === this.generation) this.recover(failure)
+  }
+
+  /** Replaces a child that is gone. An interrupted hook can start none, so then the next hook or beat does. */
+  private recover(failure: unknown): void {
+    const isInterrupt = this.runtime.isInterrupt?.(failure) ?? false
+    this.giveUp('gone', isInterrupt)
+    if (!isInterrupt) this.flush()
   }
 
   private nextRequest(): Promise<void> {
@@ -175,16 +179,16 @@ export class Link {
 
   /**
    * Ends the child. After a crash the next flush sends what was never written and, once, what was not answered.
-   * A report that was written is not sent again, since it may have been counted.
+   * A report that was written is not sent again, since it may have been counted. An interrupt uses up no try.
    */
-  private giveUp(silence: Silence): void {
+  private giveUp(silence: Silence, isInterrupt = false): void {
     const neverWritten = silence === 'gone' ? this.outbox : []
     const neverWrittenIds = new Set(neverWritten.map(unsent => unsent.id))
     this.dropChild()
     for (const [id, request] of this.requests) {
       if (neverWrittenIds.has(id)) continue
-      if (silence === 'gone' && !request.wasResent) {
-        request.wasResent = true
+      if (isInterrupt || (silence === 'gone' && !request.wasResent)) {
+        request.wasResent ||= !isInterrupt
         this.enqueue({ line: request.line, id })
       } else {
         this.requests.delete(id)
