@@ -175,8 +175,8 @@ func promptJob(_ context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	if spec.Branch != "" {
-		return fmt.Errorf("job %s runs in a worktree of its own, so only `agent-guard run` can start it", spec.Name)
+	if err := spec.CheckUnwrapped(); err != nil {
+		return err
 	}
 	binary, err := binaryForPrompt()
 	if err != nil {

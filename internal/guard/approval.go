@@ -128,8 +128,7 @@ func (a *Approval) addRule(name string) {
 func (a *Approval) adopt(t *Ticket) {
 	t.Approved = true
 	if t.Workflow && !slices.Contains(a.Workflows, t.Call) {
-		forgotten := max(0, len(a.Workflows)-workflowsKept+1)
-		a.Workflows = append(a.Workflows[forgotten:], t.Call)
+		a.Workflows = appendLatest(a.Workflows, t.Call, workflowsKept)
 	}
 }
 

@@ -32,8 +32,7 @@ func (d *decision) attributeRise(plan *Plan, before *Reading, now Window) {
 	}
 	rate := d.rateOfRise(before, now, a.OpenUSD)
 	plan.Daily.add(d.now, dailySpans, a.UnattendedUSD*rate)
-	forgotten := max(0, len(a.PointsPerUSD)-risesKept+1)
-	a.PointsPerUSD = append(a.PointsPerUSD[forgotten:], rate)
+	a.PointsPerUSD = appendLatest(a.PointsPerUSD, rate, risesKept)
 	a.OpenUSD = 0
 	a.UnattendedUSD = 0
 	a.Rises++

@@ -47,8 +47,7 @@ func (d *decision) learnAgentCost(agent *Loop) {
 		put(&d.pool.AgentCosts, family, &AgentCosts{})
 	}
 	costs := d.pool.AgentCosts[family]
-	forgotten := max(0, len(costs.USD)-agentCostsKept+1)
-	costs.USD = append(costs.USD[forgotten:], agent.USD)
+	costs.USD = appendLatest(costs.USD, agent.USD, agentCostsKept)
 	costs.Seen = d.now
 }
 

@@ -14,6 +14,12 @@ func put[K comparable, V any](m *map[K]V, key K, value V) {
 	(*m)[key] = value
 }
 
+// appendLatest appends to a list of which only the latest are kept.
+func appendLatest[T any](list []T, item T, kept int) []T {
+	forgotten := max(0, len(list)-kept+1)
+	return append(list[forgotten:], item)
+}
+
 // deleteOldest makes room in a map that is not empty.
 func deleteOldest[V any](m map[string]V, timeOf func(V) time.Time) {
 	keys := slices.Sorted(maps.Keys(m))

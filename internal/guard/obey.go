@@ -22,8 +22,7 @@ func (p *Pool) Give(o Order, machine Machine, now time.Time) {
 
 func (p *Pool) addOrder(o Order, now time.Time) {
 	o.Serial = max(p.lastOrder()+1, now.UnixMicro())
-	forgotten := max(0, len(p.Orders)-ordersKept+1)
-	p.Orders = append(p.Orders[forgotten:], o)
+	p.Orders = appendLatest(p.Orders, o, ordersKept)
 }
 
 func (p *Pool) lastOrder() int64 {

@@ -86,8 +86,7 @@ func (r *Rate) measureTo(to Mark) {
 	}
 	r.From = &to
 	if measured.usd() > 0 {
-		forgotten := max(0, len(r.Measured)-measurementsKept+1)
-		r.Measured = append(r.Measured[forgotten:], measured)
+		r.Measured = appendLatest(r.Measured, measured, measurementsKept)
 	}
 }
 

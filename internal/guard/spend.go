@@ -51,10 +51,12 @@ func (d *decision) hasOwnFigure() bool {
 // servedByClaude reports whether a Claude model gave the response. If one was requested, an answer under a name that
 // the price list lacks is taken for a gateway's alias.
 func (d *decision) servedByClaude() bool {
-	isClaude := func(model string) bool { return strings.Contains(strings.ToLower(model), "claude") }
 	isListed := d.event.Price.Known && !d.event.Price.Guess
-	return isClaude(d.event.Model) || !isListed && isClaude(d.loop.Model)
+	return IsClaude(d.event.Model) || !isListed && IsClaude(d.loop.Model)
 }
+
+// IsClaude reports whether a model's id names a Claude model.
+func IsClaude(model string) bool { return strings.Contains(strings.ToLower(model), "claude") }
 
 // spend charges a response to its loop, its session and its root's budget.
 func (d *decision) spend() {

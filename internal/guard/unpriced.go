@@ -46,8 +46,7 @@ func (d *decision) spendUnpriced(tokens int64) {
 	s.Batch.UnpricedTokens += tokens
 	models := d.pool.Unpriced.Models
 	if !slices.Contains(models, d.loop.Model) {
-		forgotten := max(0, len(models)-unpricedModelsKept+1)
-		d.pool.Unpriced.Models = append(models[forgotten:], d.loop.Model)
+		d.pool.Unpriced.Models = appendLatest(models, d.loop.Model, unpricedModelsKept)
 	}
 }
 

@@ -68,8 +68,8 @@ func (w *Workspace) newRun(s *Spec, o Options) (*Live, error) {
 	if err := s.check(w.Place); err != nil {
 		return nil, err
 	}
-	if s.Branch != "" && o.Wrapper == nil {
-		return nil, fmt.Errorf("job %s runs in a worktree of its own, so only `agent-guard run` can start it", s.Name)
+	if err := s.CheckUnwrapped(); err != nil && o.Wrapper == nil {
+		return nil, err
 	}
 	variables, err := readVariables(s.EnvFile)
 	l := &Live{Spec: *s, Place: w.Place, w: w, variables: variables}

@@ -15,11 +15,12 @@ func (l *Live) catchUp() error {
 			return fmt.Errorf("put %s back on the branch %s: %w", l.Place.Root, branch, err)
 		}
 	}
-	base := l.base()
-	fork := l.Place.RewrittenFork(l.baseName(), exportDir)
+	name := l.baseName()
+	base := l.w.CommitOf(name)
+	fork := l.Place.RewrittenFork(name, exportDir)
 	if fork != "" || !l.Place.Holds(base) {
 		keepSubmodules := l.hasWorkInSubmodules()
-		if err := l.follow(base, fork); err != nil {
+		if err := l.follow(name, base, fork); err != nil {
 			return err
 		}
 		if !keepSubmodules {
@@ -32,8 +33,8 @@ func (l *Live) catchUp() error {
 
 // follow makes the job's branch hold the base's commit. Given the fork of a rewritten base, it rebases, since a
 // merge would bring back what the user took out.
-func (l *Live) follow(base, fork string) error {
-	name, branch := l.baseName(), l.Spec.Branch
+func (l *Live) follow(name, base, fork string) error {
+	branch := l.Spec.Branch
 	if fork != "" {
 		if err := l.Place.Replay(fork, base); err != nil {
 			return fmt.Errorf("%s was rewritten, and the branch %s cannot follow it: %w; rebase it yourself, "+

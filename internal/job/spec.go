@@ -107,6 +107,14 @@ func (s *Spec) check(place tree.Place) error {
 	return nil
 }
 
+// CheckUnwrapped returns an error if an agent cannot start the job itself, with `job start`.
+func (s *Spec) CheckUnwrapped() error {
+	if s.Branch != "" {
+		return fmt.Errorf("job %s runs in a worktree of its own, so only `agent-guard run` can start it", s.Name)
+	}
+	return nil
+}
+
 // caps returns the job's caps. Without any, a scheduled job may run twice as often in a day as it is due.
 func (s *Spec) caps(now time.Time) []Cap {
 	if len(s.Caps) > 0 {

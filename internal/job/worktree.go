@@ -34,11 +34,13 @@ func (w *Workspace) worktreeOf(job string) string {
 func (l *Live) enterWorktree() error {
 	s := &l.Spec
 	user := l.w.Place
-	if l.base() == "" {
-		return fmt.Errorf("%.80q names no commit for the branch %s to start from", l.baseName(), s.Branch)
+	name := l.baseName()
+	base := l.w.CommitOf(name)
+	if base == "" {
+		return fmt.Errorf("%.80q names no commit for the branch %s to start from", name, s.Branch)
 	}
 	dir := l.w.worktreeOf(s.Name)
-	own, err := l.wholeWorktree(dir)
+	own, err := l.wholeWorktree(dir, base)
 	if err != nil {
 		return fmt.Errorf("make a worktree for the branch %s: %w", s.Branch, err)
 	}
@@ -52,7 +54,7 @@ func (l *Live) enterWorktree() error {
 }
 
 // wholeWorktree returns the job's worktree. It makes one if there is none, or if a run was killed while making it.
-func (l *Live) wholeWorktree(dir string) (tree.Place, error) {
+func (l *Live) wholeWorktree(dir, base string) (tree.Place, error) {
 	if err := l.w.reclaimWorktree(&l.Spec); err != nil {
 		return tree.Place{}, err
 	}
@@ -72,7 +74,7 @@ func (l *Live) wholeWorktree(dir string) (tree.Place, error) {
 	if err := os.WriteFile(unfinished, nil, 0o600); err != nil {
 		return tree.Place{}, err
 	}
-	own, err := l.furnishWorktree(dir)
+	own, err := l.furnishWorktree(dir, base)
 	return own, errors.Join(err, os.Remove(unfinished))
 }
 
@@ -105,11 +107,9 @@ func (l *Live) baseName() string {
 	return l.w.MainBranch()
 }
 
-func (l *Live) base() string { return l.w.CommitOf(l.baseName()) }
-
 // furnishWorktree makes the worktree, with what a checkout lacks: submodules, and the job's copies.
-func (l *Live) furnishWorktree(dir string) (own tree.Place, err error) {
-	own, err = l.w.AddWorktree(dir, l.Spec.Branch, l.base())
+func (l *Live) furnishWorktree(dir, base string) (own tree.Place, err error) {
+	own, err = l.w.AddWorktree(dir, l.Spec.Branch, base)
 	defer func() {
 		// Half a worktree must not be taken for a whole one.
 		if err != nil && own.Root != "" {
@@ -158,10 +158,13 @@ func (l *Live) checkOutSubmodules(own tree.Place) {
 
 // discardedWrites returns the ignored files that the agent itself wrote in the job's worktree.
 func (l *Live) discardedWrites(r *Run) []string {
+	if l.Spec.Branch == "" {
+		return nil
+	}
 	written := slices.DeleteFunc(slices.Clone(r.Written), func(path string) bool {
 		return filepath.IsAbs(path) || l.exempt(path) || !exists(filepath.Join(l.Place.Root, path))
 	})
-	if l.Spec.Branch == "" || len(written) == 0 {
+	if len(written) == 0 {
 		return nil
 	}
 	return l.Place.Ignored(written...)

@@ -42,6 +42,6 @@ func (Tariff) Cheaper(model string) string {
 func claudeFamily(model string) int {
 	model = strings.ToLower(model)
 	return slices.IndexFunc(claudeFamilies, func(family string) bool {
-		return strings.HasPrefix(model, family) || strings.Contains(model, "claude") && strings.Contains(model, family)
+		return strings.HasPrefix(model, family) || guard.IsClaude(model) && strings.Contains(model, family)
 	})
 }

@@ -1,8 +1,7 @@
 package claudecode
 
 import (
-	"strings"
-
+	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/sys/jsonscan"
 )
@@ -21,7 +20,7 @@ func (r *reader) readBills(l *line) {
 		bill := transcript.Bill{Model: jsonscan.Unescape(model), At: r.state.LastAt, Doubtful: l.hasUnknownCost}
 		readBill(s, &bill)
 		// The client prices a model that it does not know, such as a local one, like one of its own.
-		if bill.Doubtful && !strings.Contains(strings.ToLower(bill.Model), "claude") {
+		if bill.Doubtful && !guard.IsClaude(bill.Model) {
 			bill.USD = 0
 		}
 		r.Bills = append(r.Bills, bill)

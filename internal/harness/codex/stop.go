@@ -26,7 +26,7 @@ const scriptPatience = 25 * time.Second
 const (
 	goalPaused = "The goal is paused, and `/goal resume` carries it on."
 	willHold   = "If the model calls again, the call is held until you press Esc."
-	willClose  = "If the model calls again, press Esc, or Codex is closed after 25 s. `codex resume` reopens the session."
+	willClose  = "If the model calls again, press Esc, or Codex is closed after %s. `codex resume` reopens the session."
 )
 
 // Remember implements hook.Rememberer.
@@ -70,7 +70,7 @@ func (a *adapter) stopLoop(call *hook.Call, v guard.Verdict) (notices []string) 
 	case heedless:
 		hold(call, hook.Timeout)
 	case a.mustClose(call):
-		notices = append(notices, willClose)
+		notices = append(notices, fmt.Sprintf(willClose, words.Duration(scriptPatience)))
 	case a.Agent == "":
 		notices = append(notices, willHold)
 	}
