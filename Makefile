@@ -4,15 +4,18 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GORELEASER ?= $$(scripts/tool goreleaser)
 MOD := internal/harness/claudecode/mod
 # The TypeScript and JavaScript that is checked with Node's types.
-NODE_PROJECTS := internal/transport/shim internal/harness/opencode/plugin packaging/npm
-# The tests that need a harness other than Claude Code.
-OTHERS := ^Test(SuiteInOthers|Codex|Gemini|Opencode|Copilot|HomeWith|Mangled|WhatTheReleased)
+NODE_PROJECTS := internal/transport/shim $(wildcard internal/harness/*/plugin) packaging/npm
+# The folders of the harnesses.
+HARNESSES := $(patsubst internal/harness/%/drill,%,$(wildcard internal/harness/*/drill))
+# The tests that need a harness other than Claude Code. The name of a harness's own test begins with its folder's.
+OTHER_NAMES := $(shell echo $(filter-out claudecode,$(HARNESSES)) | tr ' ' '|')
+OTHERS := ^Test(SuiteInOthers|(?i:$(OTHER_NAMES))s?[A-Z]|HomeWith|Mangled|WhatTheReleased)
 # The tests of races and kills, where one failure is a fault. A test's name is all that keeps it from a second try.
 ONCE := ^Test.*(Racing|Killed|Soak)
 # A real client's timing is not ours, so up to three of its tests get a second try, which is printed.
 IN_CLIENTS = "$$(scripts/tool gotestsum)" --format standard-quiet --rerun-fails=1 --rerun-fails-max-failures=3 --packages ./e2e -- -count=1 -timeout 30m
 # The packages of which tests without a client must cover 70%: each harness's adapter, and the hook runner.
-COVERED = $(shell go list $(dir $(wildcard ./internal/harness/*/drill)) ./internal/transport/hook | paste -sd, -)
+COVERED = $(shell go list $(HARNESSES:%=./internal/harness/%) ./internal/transport/hook | paste -sd, -)
 # A test of one thread and huge lines, which would take minutes under the race detector.
 HUGE := ^TestEventsUpTo64MiB
 
