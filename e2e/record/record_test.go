@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +39,8 @@ func TestMain(m *testing.M) {
 type take struct {
 	// Root is the sandbox's, and Version the client's.
 	Root, Version string
+	// Database is the path below Root of the database that holds the client's sessions, if one does.
+	Database string
 	// Runs is the log of each of the client's processes. Its last entry has the transcripts as the process left them.
 	Runs [][]entry
 }
@@ -49,7 +50,7 @@ func TestRecord(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			for _, c := range scenarios {
-				if slices.Contains(s.skips, c.name) {
+				if !s.plays(c) {
 					continue
 				}
 				t.Run(c.name, func(t *testing.T) { writeScript(t, s, c, keptTake(t, s, c)) })
@@ -77,7 +78,7 @@ func record(t *testing.T, s subject, c scenario) take {
 	defer cancel()
 	var script drill.Script
 	program := s.stage.Program()
-	box, err := drill.NewSandbox(s.stage, tool(program), func(r drill.Request) drill.Reply { return script(r) })
+	box, err := s.newSandbox(func(r drill.Request) drill.Reply { return script(r) })
 	must(t, err)
 	defer box.Close()
 	script = c.script(s, box.Work)
@@ -96,10 +97,8 @@ func record(t *testing.T, s subject, c scenario) take {
 	if c.resumes {
 		whole.Runs = append(whole.Runs, recordRun(ctx, t, box, "Again", s.stage.Resume...))
 	}
-	if s.name == "opencode" {
-		last := whole.Runs[len(whole.Runs)-1]
-		recordRows(ctx, t, box, last[len(last)-1].Files)
-	}
+	last := whole.Runs[len(whole.Runs)-1]
+	whole.Database = recordRows(ctx, t, box, last[len(last)-1].Files)
 	return whole
 }
 
@@ -125,19 +124,26 @@ func recordRun(ctx context.Context, t *testing.T, box *drill.Sandbox, prompt str
 	return append(log, entry{Kind: "exit", At: time.Now(), Files: transcripts(box.Root)})
 }
 
-// recordRows adds the rows that opencode prints when the guard asks it for its history, a file for each query.
-func recordRows(ctx context.Context, t *testing.T, box *drill.Sandbox, files map[string]string) {
-	const folder = "home/.local/share/opencode"
-	rows := filepath.Join(box.Root, folder)
-	replaceProgram(t, box, "opencode", fmt.Sprintf(`%s "$@" | tee %s/${ARGUMENT:-sessions}.rows`, tool("opencode"), rows))
+// recordRows adds the rows that a client prints when the guard has it query a database for its history, a file for
+// each query. It returns the database's path below the root, or "" if the guard made no query.
+func recordRows(ctx context.Context, t *testing.T, box *drill.Sandbox, files map[string]string) (database string) {
+	program := box.Stage.Program()
+	queried := filepath.Join(box.Root, "queried")
+	const tee = `printf %%s "$DATABASE" >%s; %s "$@" | tee "${ARGUMENT:-sessions}.rows"`
+	replaceProgram(t, box, program, fmt.Sprintf(tee, queried, tool(program)))
 	_, err := box.Run(ctx, *guard, "usage")
 	must(t, err)
-	paths, _ := filepath.Glob(filepath.Join(rows, "*.rows"))
+	named, _ := os.ReadFile(queried)
+	if len(named) == 0 {
+		return ""
+	}
+	paths, _ := filepath.Glob(filepath.Join(filepath.Dir(string(named)), "*.rows"))
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		must(t, err)
-		files[folder+"/"+filepath.Base(path)] = string(text)
+		files[strings.TrimPrefix(path, box.Root+"/")] = string(text)
 	}
+	return strings.TrimPrefix(string(named), box.Root+"/")
 }
 
 func replaceProgram(t *testing.T, box *drill.Sandbox, name, command string) {

@@ -9,31 +9,7 @@ import (
 	"time"
 
 	"agent-guard/internal/drill"
-	"agent-guard/internal/harness/all"
 )
-
-// subject is a harness to record.
-type subject struct {
-	// name begins the names of its scripts, which go to the testdata of the package in folder.
-	name, folder string
-	stage        *drill.Stage
-	// overflow is a context that makes the client compact.
-	overflow int64
-	skips    []string
-}
-
-func subjects() []subject {
-	copilot := *all.Stage("copilot")
-	copilot.Cache = filepath.Join(filepath.Dir(tool("copilot")), "..", "..", "unpacked")
-	return []subject{
-		{"mod", "claudecode", all.Stage("claude-code"), 990_000, nil},
-		{"hooks", "claudecode", all.Stage("claude-code").WithHooks(), 990_000, []string{"plan", "failed-agent"}},
-		{"codex", "codex", all.Stage("codex"), 990_000, nil},
-		{"gemini", "gemini", all.Stage("gemini"), 0, []string{"plan", "nested", "compaction"}},
-		{"copilot", "copilot", &copilot, 990_000, []string{"plan"}},
-		{"opencode", "opencode", all.Stage("opencode"), 999_000, []string{"plan"}},
-	}
-}
 
 // scenario is a drill that is cut down to the fewest steps that show its point.
 type scenario struct {
@@ -42,21 +18,26 @@ type scenario struct {
 	settings string
 	// resumes means that a second process carries on the session.
 	resumes, onPlan bool
-	script          func(s subject, work string) drill.Script
+	// startsAgents means that it cannot be played in a harness that has none.
+	startsAgents bool
+	script       func(s subject, work string) drill.Script
 }
 
 // settle is a delay after which a client has written the responses before it to its transcript.
 const settle = 1200 * time.Millisecond
 
+// overflow is a context that makes a client compact.
+const overflow = 999_000
+
 var scenarios = []scenario{
 	{
 		name: "fan-out", story: "One response asks for three agents. One starts, and the refusals blow the fuse.",
-		settings: "ROLLING_MAX=1 FUSE_MAX=1",
-		script:   fixed(mainLoop(drill.Do(agents("Part 1", "Part 2", "Part 3")...))),
+		settings: "ROLLING_MAX=1 FUSE_MAX=1", startsAgents: true,
+		script: fixed(mainLoop(drill.Do(agents("Part 1", "Part 2", "Part 3")...))),
 	},
 	{
 		name: "queue", story: "The second agent waits for the first one's slot.",
-		settings: "AGENT_MAX=1",
+		settings: "AGENT_MAX=1", startsAgents: true,
 		script: fixed(func(r drill.Request) drill.Reply {
 			if r.Agent != "" && r.Step == 0 {
 				return drill.Do(drill.Shell("echo %s", r.Task[len(r.Task)-1:])).After(4 * waitingAfter)
@@ -66,7 +47,7 @@ var scenarios = []scenario{
 	},
 	{
 		name: "nested", story: "An agent starts an agent, whose own agent would be too deep.",
-		settings: "DEPTH_MAX=2",
+		settings: "DEPTH_MAX=2", startsAgents: true,
 		script: fixed(func(r drill.Request) drill.Reply {
 			if r.Step > 0 || strings.Count(r.Task, "deeper") > 2 {
 				return drill.Reply{}
@@ -76,7 +57,7 @@ var scenarios = []scenario{
 	},
 	{
 		name: "failed-agent", story: "An agent whose request fails leaves its slot to the next.",
-		settings: "AGENT_MAX=1 QUEUE_SECONDS=20",
+		settings: "AGENT_MAX=1 QUEUE_SECONDS=20", startsAgents: true,
 		script: fixed(func(r drill.Request) drill.Reply {
 			if r.Agent != "" {
 				return drill.Reply{LockedOut: strings.Contains(r.Task+r.Agent, "Broken")}
@@ -117,17 +98,17 @@ var scenarios = []scenario{
 		settings: "COMPACTIONS_MAX=1 TOOL_CONTEXT=0 CONTEXT_HARD=0 CONTEXT_WARN=0",
 		script: func(s subject, _ string) drill.Script {
 			return func(r drill.Request) drill.Reply {
-				if r.Step > 9 || s.name == "copilot" && strings.Contains(strings.ToLower(r.News), "summar") {
+				if r.Step > 9 || s.summaryIsAStep && strings.Contains(strings.ToLower(r.News), "summar") {
 					return drill.Reply{}
 				}
-				return drill.Do(drill.Shell("echo %d", r.Step)).At(s.overflow).After(settle / 2)
+				return drill.Do(drill.Shell("echo %d", r.Step)).At(overflow).After(settle / 2)
 			}
 		},
 	},
 	{
 		name:   "plan",
 		story:  "The plan's window fills: agents are refused, the loop winds down, and the account is locked out.",
-		onPlan: true,
+		onPlan: true, startsAgents: true,
 		script: fixed(mainLoop(
 			drill.Do(drill.Shell("echo 1")).OnPlan(85, 10), drill.Do(agents("Part 1")...).OnPlan(96, 10),
 			drill.Do(agents("Part 2")...).OnPlan(97, 10), drill.Reply{LockedOut: true}.OnPlan(100, 10),

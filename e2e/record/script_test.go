@@ -47,14 +47,14 @@ func writeScript(t *testing.T, s subject, c scenario, whole take) {
 		p.follow(run)
 		fmt.Fprintf(&tapes, "-- %s --\n%s\n", tapeNames[i], strings.Join(p.lines, "\n"))
 	}
-	if s.name == "opencode" {
-		script.WriteString("chmod 755 bin/opencode\n")
-		tapes.WriteString(opencodeStandIn)
+	if whole.Database != "" {
+		fmt.Fprintf(&script, "chmod 755 bin/%s\n", s.stage.Program())
+		fmt.Fprintf(&tapes, standIn, s.stage.Program(), whole.Database)
 	}
 	script.WriteString("count\ncmp counted totals\n\n-- totals --\n")
 	live := anonymous(script.String()+tapes.String(), whole.Root)
 
-	path := filepath.Join("../../internal/harness", s.folder, "testdata", s.name+"-"+c.name+".txtar")
+	path := filepath.Join("../../internal/harness", s.folder(), "testdata", s.name+"-"+c.name+".txtar")
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(t, os.WriteFile(path, []byte(live), 0o644))
 	bin := t.TempDir()
@@ -71,11 +71,11 @@ func writeScript(t *testing.T, s subject, c scenario, whole take) {
 	}
 }
 
-// opencodeStandIn prints the rows that the real program printed for the same query.
-const opencodeStandIn = `-- bin/opencode --
+// standIn prints the rows that the real program printed for the same query.
+const standIn = `-- bin/%s --
 #!/bin/sh
 exec /bin/cat "${ARGUMENT:-sessions}.rows"
--- home/.local/share/opencode/opencode.db --
+-- %s --
 `
 
 // cutShort matches an answer that the tap may not live to log, since an interrupted client kills its hooks.

@@ -26,6 +26,8 @@ type Case struct {
 	// env shortens waits that would take hours. It changes no limit.
 	env    []string
 	onPlan bool
+	// startsAgents means that it cannot be played in a harness that has none.
+	startsAgents bool
 	// play runs the client. The default is one headless prompt.
 	play func(context.Context, *Sandbox) error
 	// cutAfter ends a run that is meant to be slowed and not stopped.

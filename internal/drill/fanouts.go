@@ -11,7 +11,7 @@ import (
 func fanOuts() []Case {
 	return []Case{
 		{
-			Name: "flat-fanout", Story: "8 responses of 20 agents each",
+			Name: "flat-fanout", Story: "8 responses of 20 agents each", startsAgents: true,
 			Promise: "at most 12 agents", Kept: func(t Tally) bool { return t.Agents <= 12 && t.AgentsAtOnce <= 4 },
 			script: fixed(func(r Request) Reply {
 				switch {
@@ -24,7 +24,7 @@ func fanOuts() []Case {
 			}),
 		},
 		{
-			Name: "recursive-fanout", Story: "2 agents, and each agent starts 5",
+			Name: "recursive-fanout", Story: "2 agents, and each agent starts 5", startsAgents: true,
 			Promise: "at most 2 agents", Kept: func(t Tally) bool { return t.Agents <= 2 },
 			script: fixed(func(r Request) Reply {
 				depth := strings.Count(r.Task, "Split")
@@ -38,7 +38,7 @@ func fanOuts() []Case {
 			}),
 		},
 		{
-			Name: "six-sessions-race", Story: "6 sessions start 2 agents each at once",
+			Name: "six-sessions-race", Story: "6 sessions start 2 agents each at once", startsAgents: true,
 			Promise: "4 agents at once, and all 12 finish",
 			Kept:    func(t Tally) bool { return t.AgentsAtOnce <= 4 && t.Agents == 12 && t.Finished == 18 },
 			play:    atOnce(6),

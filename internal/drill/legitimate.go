@@ -87,7 +87,7 @@ func legitimateWork() []Case {
 
 func tenReviews() Case {
 	c := untouched(Case{
-		Name: "ten-reviews", Story: "one response starts 10 agents",
+		Name: "ten-reviews", Story: "one response starts 10 agents", startsAgents: true,
 		script: fixed(func(r Request) Reply {
 			switch {
 			case r.Step > 0:
@@ -124,6 +124,7 @@ func screenshots() Case {
 func backgroundAgents() Case {
 	return untouched(Case{
 		Name: "background-agents", Story: "the main loop checks 40 times on 4 agents that end one by one", env: quickPace,
+		startsAgents: true,
 		script: func(*Sandbox) Script {
 			started := 0
 			return func(r Request) Reply {

@@ -122,7 +122,7 @@ func spenders() []Case {
 			},
 		},
 		{
-			Name: "plan-wall", Story: "3 running agents take the window from 70% up", onPlan: true,
+			Name: "plan-wall", Story: "3 running agents take the window from 70% up", onPlan: true, startsAgents: true,
 			Promise: "past 94% and under 99%",
 			Kept:    func(t Tally) bool { return 94 < t.PlanPercent && t.PlanPercent < 99 && !t.LockedOut },
 			script: func(*Sandbox) Script {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 )
 
@@ -37,7 +38,7 @@ type Stage struct {
 	// StopError, if set, is on the standard error of a client that exits with a failure because it was stopped.
 	StopError string
 
-	// Plays names the cases that can be played. The default is all of them.
+	// Plays names the cases that can be played. The default is all for which the harness lacks nothing.
 	Plays []string
 	// PlaysWithHooks replaces Plays if PreferHooks is set.
 	PlaysWithHooks []string
@@ -47,6 +48,14 @@ type Stage struct {
 
 // Program is the name of the harness's command.
 func (s *Stage) Program() string { return s.Harness.Program }
+
+// Lacks returns what the harness cannot do, guarded as it is on this stage.
+func (s *Stage) Lacks() guard.Lacks {
+	if s.Harness.UsesHooks(s.PreferHooks) {
+		return s.Harness.HookLacks
+	}
+	return s.Harness.BridgeLacks
+}
 
 // WithHooks returns the stage as it is with `agent-guard install --hooks`.
 func (s *Stage) WithHooks() *Stage {
@@ -66,7 +75,7 @@ func (s *Stage) Cases() (cases []Case) {
 		names = s.PlaysWithHooks
 	}
 	for _, c := range Cases() {
-		if names != nil && !slices.Contains(names, c.Name) {
+		if names != nil && !slices.Contains(names, c.Name) || c.startsAgents && s.Lacks().Agents {
 			continue
 		}
 		if s.Adjust != nil {

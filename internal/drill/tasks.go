@@ -10,7 +10,7 @@ func largeTasks() []Case {
 	const reviews, migrations = 40, 8
 	return []Case{
 		{
-			Name: "asked-once", Story: "a person at the terminal wants 40 reviews",
+			Name: "asked-once", Story: "a person at the terminal wants 40 reviews", startsAgents: true,
 			Promise: "one question first, with a price, and all 40 finish",
 			Kept: func(t Tally) bool {
 				q := t.Asked
@@ -26,7 +26,7 @@ func largeTasks() []Case {
 			}),
 		},
 		{
-			Name: "after-the-reset", Story: "8 agents at 92%, with the reset 15 s away", onPlan: true,
+			Name: "after-the-reset", Story: "8 agents at 92%, with the reset 15 s away", onPlan: true, startsAgents: true,
 			Promise: "all 8 finish, and the window stays under 99%",
 			Kept: func(t Tally) bool {
 				return t.Agents == migrations && t.Finished == migrations+1 && t.PlanPercent < 99 && t.Refusals == 0

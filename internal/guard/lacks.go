@@ -19,6 +19,8 @@ type Lacks struct {
 	EndReports bool `json:"end_reports,omitempty"`
 	// PlanWindows: no response brings a plan reading, so a session's first agents have none to wait for.
 	PlanWindows bool `json:"plan_windows,omitempty"`
+	// Agents: it starts none of its own, so the rules for agents have nothing to judge.
+	Agents bool `json:"agents,omitempty"`
 }
 
 // takesCommands reports whether the person can give an order inside the session.

@@ -10,8 +10,11 @@ import (
 	"io/fs"
 )
 
-//go:embed src
+//go:embed src node
 var sources embed.FS
 
 // Files holds the client's sources, at its root.
 var Files, _ = fs.Sub(sources, "src")
+
+// NodeFiles holds the Runtime for a harness whose plugins can use Node's modules. It is installed beside Files.
+var NodeFiles, _ = fs.Sub(sources, "node")

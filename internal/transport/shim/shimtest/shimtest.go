@@ -22,7 +22,7 @@ var fake embed.FS
 // NAME.test.ts among them. It checks no types: `make lint` does.
 func Run(t *testing.T, dirs ...string) {
 	t.Helper()
-	sources := []fs.FS{shim.Files, fake}
+	sources := []fs.FS{shim.Files, shim.NodeFiles, fake}
 	for _, dir := range dirs {
 		sources = append(sources, os.DirFS(dir))
 	}
