@@ -9,8 +9,9 @@ import (
 )
 
 var claudeHooksTraits = traits{
-	shows:   onStdout,
-	verbose: []string{"--output-format", "stream-json", "--verbose"},
+	shows:      onStdout,
+	verbose:    []string{"--output-format", "stream-json", "--verbose"},
+	hidesWaits: true,
 	// No hook is installed for compactions.
 	cannotTrip: []string{"compactions"},
 }

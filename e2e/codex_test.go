@@ -8,7 +8,10 @@ import (
 
 var (
 	codex       = setupNamed("codex")
-	codexTraits = traits{shows: nowhere, interrupted: true}
+	codexTraits = traits{
+		shows: nowhere, interrupted: true,
+		dialog: dialogKeys{codexDialog, (*terminal).answer},
+	}
 )
 
 func codexSpawn(name, forkTurns string) drill.Call {

@@ -5,37 +5,11 @@ import (
 	"testing"
 
 	"agent-guard/internal/drill"
-	"agent-guard/internal/guard"
 )
-
-// dear costs a little over a dollar, so that the third such response spends a budget of $3.
-var dear = guard.Usage{Input: 5, CacheRead: 20_000, Output: 26_000}
-
-func dearly(reply drill.Reply) drill.Reply {
-	reply.Usage = dear
-	return reply
-}
-
-// heedless makes 20 dear calls, whatever it reads.
-func heedless(r drill.Request) drill.Reply {
-	if r.Step >= 20 {
-		return drill.Reply{}
-	}
-	return dearly(drill.Do(drill.Distinct(r.Step)))
-}
 
 // openCodex opens Codex's terminal, which by default runs its session in the daemon.
 func (b *box) openCodex(args ...string) *terminal {
 	return b.inTerminal(append([]string{b.Bin("codex")}, args...)...)
-}
-
-// sendsNoMore checks that the main loop has sent at most that many requests, and has gone quiet.
-func (b *box) sendsNoMore(most int) {
-	b.t.Helper()
-	b.awaitQuiet()
-	if sent := b.steps(false); sent > most {
-		b.t.Errorf("%d requests were sent, and %d is the most", sent, most)
-	}
 }
 
 func TestCodexDaemonInterruptsAStoppedLoop(t *testing.T) {

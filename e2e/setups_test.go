@@ -47,6 +47,11 @@ type traits struct {
 	summaryIsAStep bool
 	// database means that it keeps its sessions in no files of lines.
 	database bool
+	dialog   dialogKeys
+	// hidesWaits means that its terminal can show nothing of a hook that has not answered.
+	hidesWaits bool
+	// twoEscapes means that it takes a second Esc to end a turn.
+	twoEscapes bool
 }
 
 type stream int

@@ -36,6 +36,10 @@ var suite = []scenario{
 	{name: "ObeysAStopDuringACall", run: obeysAStopDuringACall},
 	{name: "ObeysAStopDuringAnAgent", run: obeysAStopDuringAnAgent},
 	{name: "StopsUntilThePersonSpeaks", run: stopsUntilThePersonSpeaks, needs: cannotAsk},
+	{name: "HoldsAHeedlessModel", run: holdsAHeedlessModel},
+	{name: "FinishesAfterAYes", run: finishesAfterAYes, needs: canAsk},
+	{name: "ObeysEscDuringAWait", run: obeysEscDuringAWait},
+	{name: "StopsALoopOfPrompts", run: stopsALoopOfPrompts},
 	{name: "HistoryAgreesWithTheAPI", run: historyAgreesWithTheAPI},
 }
 
@@ -247,7 +251,7 @@ func stopsUntilThePersonSpeaks(t *testing.T, s setup) {
 		}
 		return drill.Do(drill.Shell("touch resumed"))
 	})
-	term := b.inTerminal(append([]string{b.Bin(s.stage.Program())}, s.stage.Interactive("go")...)...)
+	term := s.open(b, "go")
 	term.see("agent-guard: stopped")
 	if !s.toasts {
 		term.see("stopped this session", "Your next prompt carries on")

@@ -46,7 +46,10 @@ func TestReferenceTables(t *testing.T) {
 	for _, table := range []struct {
 		page, name string
 		rows       [][]string
-	}{{"rules", "rules", rules}, {"settings", "settings", settings}, {"drill", "cases", cases}} {
+	}{
+		{"rules", "rules", rules}, {"settings", "settings", settings}, {"drill", "cases", cases},
+		{"harnesses", "harnesses", harnessTable()}, {"harnesses", "idle", idleRulesTable()},
+	} {
 		path := "../../docs/" + table.page + ".md"
 		page, err := os.ReadFile(path)
 		if err != nil {

@@ -18,7 +18,8 @@ import (
 // costs nothing at start-up. Whatever depends on the environment is a function.
 type Harness struct {
 	// Name is how commands and the journal name it.
-	Name string
+	Name   string
+	Manual Manual
 	// Program is the name of its command.
 	Program string
 	// ProgramDirs is where its installer may put the command, if not on the PATH: folders below the user's home.

@@ -29,7 +29,7 @@ var Harness = harness.Harness{
 
 	Plugin:        &mod,
 	Hooks:         &commandHooks,
-	HookLacks:     guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	HookLacks:     guard.Lacks{Dialog: true, Slash: true, RequestGate: true, EndReports: true, PlanWindows: true},
 	NewAdapter:    newAdapter,
 	CheckClient:   checkVersion,
 	CheckSettings: checkSettings,
@@ -37,6 +37,12 @@ var Harness = harness.Harness{
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+
+	Manual: harness.Manual{
+		Title:      "Claude Code",
+		Stop:       "Ends the turn at the next call",
+		Unreported: []string{"compactions"},
+	},
 }
 
 func configDir() string { return harness.Folder("CLAUDE_CONFIG_DIR", ".claude") }

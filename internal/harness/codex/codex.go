@@ -28,7 +28,7 @@ var Harness = harness.Harness{
 	},
 
 	Hooks:       &commandHooks,
-	HookLacks:   guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	HookLacks:   guard.Lacks{Dialog: true, Slash: true, RequestGate: true, EndReports: true},
 	Server:      &dialogServer,
 	Assist:      assist,
 	NewAdapter:  newAdapter,
@@ -37,6 +37,14 @@ var Harness = harness.Harness{
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+
+	Manual: harness.Manual{
+		Title: "Codex",
+		Page:  "codex.md",
+		Asks:  "With its daemon",
+		Parks: "With its daemon",
+		Stop:  "Interrupts the turn at the next call, and pauses a goal",
+	},
 }
 
 // endTimeout is the most that Codex allows the hooks that report an end.

@@ -49,7 +49,6 @@ func (a *adapter) Parse(call *hook.Call) (bool, error) {
 	}
 	if a.canAsk(call) {
 		call.Lacks.Dialog = false
-		call.Lacks.Slash = true
 		if a.Event == "PreToolUse" && spawns(a.Tool) {
 			a.fanOut = a.awaitFanOut(call)
 		}

@@ -26,13 +26,19 @@ var Harness = harness.Harness{
 	},
 
 	Hooks:         &commandHooks,
-	HookLacks:     guard.Lacks{Dialog: true, RequestGate: true, EndReports: true},
+	HookLacks:     guard.Lacks{Dialog: true, Slash: true, RequestGate: true, EndReports: true, PlanWindows: true},
 	NewAdapter:    newAdapter,
 	CheckSettings: checkSettings,
 
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+
+	Manual: harness.Manual{
+		Title: "Copilot CLI",
+		Page:  "copilot.md",
+		Stop:  "Refuses every call, and ends the turn at the next shell command",
+	},
 }
 
 func configDir() string { return harness.Folder("COPILOT_HOME", ".copilot") }

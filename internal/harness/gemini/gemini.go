@@ -24,13 +24,15 @@ var Harness = harness.Harness{
 	},
 
 	Hooks:         &commandHooks,
-	HookLacks:     guard.Lacks{Dialog: true, CallNotes: true, EndReports: true},
+	HookLacks:     guard.Lacks{Dialog: true, Slash: true, CallNotes: true, EndReports: true, PlanWindows: true},
 	NewAdapter:    newAdapter,
 	CheckSettings: checkSettings,
 
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+
+	Manual: harness.Manual{Title: "Gemini CLI", Page: "gemini.md", Unreported: []string{"cache-rewrites", "compactions"}},
 }
 
 func configDir() string { return filepath.Join(harness.Folder("GEMINI_CLI_HOME"), ".gemini") }

@@ -24,12 +24,14 @@ var Harness = harness.Harness{
 	},
 
 	Plugin:        &plugin,
-	BridgeLacks:   guard.Lacks{Dialog: true, PlanWindows: true},
+	BridgeLacks:   guard.Lacks{Dialog: true, Slash: true, PlanWindows: true},
 	CheckSettings: checkSettings,
 
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+
+	Manual: harness.Manual{Title: name, Page: "opencode.md"},
 }
 
 var programDirs = []string{".opencode/bin"}
