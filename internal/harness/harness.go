@@ -71,6 +71,8 @@ type Harness struct {
 	Transcripts func() (files []transcript.File, roots []string, problems []error)
 	// ReadTranscript reads the whole of the feed's file. It is called for several at once.
 	ReadTranscript func(*transcript.Feed) error
+	// FindNames, if set, reads what its sessions and agents are called.
+	FindNames NameFinder
 }
 
 // Lacks returns what the harness cannot do when the guard is installed in the default way.
