@@ -83,6 +83,7 @@ func root() *cli.Command {
 			orderCommand("pause", "[TIME]", "lift all limits (default: 10 minutes)"),
 			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
 			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
+			priorityCommand(),
 			reportCommand(), explainCommand(), configCommand(), doctorCommand(), drillCommand(),
 			usageCommand(), replayCommand(),
 			runCommand(), jobCommand(),

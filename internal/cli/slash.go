@@ -49,11 +49,13 @@ func slash(e *engine.Engine, words []string, session string) (text string, notic
 			{"/agent-guard report [DAYS]", "what the guard did"},
 			{"/agent-guard explain [RULE]", "what a rule does"},
 			{"/agent-guard stop", "stop every loop of this session"},
+			{"/agent-guard priority low", "use only the plan's spare room"},
 		})
 		notices = []string{
 			"`/agent-guard allow [agents|context] [TIME]` lifts limits in this session; " +
 				"`/agent-guard pause [TIME]` lifts them all.",
 			"`/agent-guard resume` puts them back, and clears fuses, stops and declined questions.",
+			"`/agent-guard priority high` puts this session's agents first in the queue; `normal` ends either priority.",
 		}
 	default:
 		return "", nil, fmt.Errorf("%.40q is not a command; try /agent-guard help", command)

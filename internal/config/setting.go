@@ -60,6 +60,8 @@ func (s *Setting) Accepts() string {
 	switch s.field(&Config{}).(type) {
 	case *guard.Mode:
 		return "on, off or observe"
+	case *guard.Priority:
+		return "high, normal or low"
 	case *bool:
 		return "on or off"
 	case *[]string:

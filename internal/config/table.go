@@ -67,6 +67,16 @@ var Settings = []Setting{
 		field: func(c *Config) any { return &c.Park },
 	},
 	{
+		Name: "PRIORITY", Default: "normal", repository: lower,
+		Meaning: "The [priority](priority.md) of sessions: `high` goes first, and `low` uses only a plan's spare room.",
+		field:   func(c *Config) any { return &c.Priority },
+	},
+	{
+		Name: "LOW_WEEKLY_PERCENT", Default: "90", least: 1, most: 100, repository: lower,
+		Meaning: "How full the weekly window is at its reset, at the even pace to which work of low priority keeps.",
+		field:   func(c *Config) any { return &c.LowWeeklyPercent },
+	},
+	{
 		Name:    "EXEMPT_MODELS",
 		Meaning: "Parts of model names, separated by commas. Agents on these skip `concurrency` and `starts`.",
 		field:   func(c *Config) any { return &c.ExemptModels },

@@ -63,6 +63,10 @@ func (s *Setting) store(c *Config, text string) bool {
 		default:
 			return false
 		}
+	case *guard.Priority:
+		priority, ok := guard.ParsePriority(text)
+		*field = priority
+		return ok
 	case *bool:
 		if !on && !off {
 			return false
@@ -130,8 +134,12 @@ func (s *Setting) storeNumber(field any, text string) bool {
 	return true
 }
 
-// loosens reports whether a valid number would make the setting less strict.
+// loosens reports whether a valid value would make the setting less strict.
 func (s *Setting) loosens(from, to string) bool {
+	if raised, isPriority := guard.ParsePriority(to); isPriority {
+		was, _ := guard.ParsePriority(from)
+		return raised.Above(was)
+	}
 	before, _ := s.number(from)
 	after, _ := s.number(to)
 	switch s.repository {

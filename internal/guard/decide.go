@@ -97,6 +97,7 @@ func (d *decision) arrive() {
 	if e.Kind == PromptGate || e.Kind == RequestGate {
 		s.Ended = false
 	}
+	d.reviewRanking(opening)
 	d.followOrders(opening)
 	d.loop = s.loop(e.Loop)
 	if e.Kind != Tick {

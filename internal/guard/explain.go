@@ -37,6 +37,9 @@ func (r *Rule) Explain(p *Policy) Explanation {
 		Note: noteText(reasons[0]), Refuse: refusalText(reasons, 1, false), Drop: dropText(reasons),
 		WindDown: windDownText(fact, handBackRequests), Stop: stopText(fact, false), Park: parkText(fact),
 	}
+	if r.Name == RuleLowPriority {
+		texts[Park] = parkForRoomText(fact, "there is room")
+	}
 	for _, action := range actions {
 		if text, speaks := texts[action]; speaks {
 			e.Messages[action] = text

@@ -11,6 +11,7 @@ import (
 // Each machine writes only its own, so one that was cut off rejoins by writing it again.
 type MachineUsage struct {
 	Running     int64   `json:"running,omitempty"`
+	Spares      int64   `json:"spares,omitempty"`
 	Queue       []Slot  `json:"queue,omitempty"`
 	Starts      Moments `json:"starts,omitempty"`
 	Wakes       Moments `json:"wakes,omitempty"`
@@ -38,6 +39,7 @@ const stopsHeard = 64
 func (p *Pool) Peer(name string, now time.Time) Peer {
 	usage := MachineUsage{
 		Running:     p.runningHere(),
+		Spares:      p.sparesHere(),
 		Starts:      slices.Clone(p.Starts),
 		Wakes:       slices.Clone(p.Wakes),
 		AgentTokens: slices.Clone(p.AgentTokens),
@@ -47,6 +49,7 @@ func (p *Pool) Peer(name string, now time.Time) Peer {
 	}
 	for _, place := range p.Queue {
 		anonymous := Slot{Lease: Lease{Seen: place.Seen}, Since: place.Since, Attended: place.Attended, Limit: place.Limit}
+		anonymous.Priority = place.Priority
 		usage.Queue = append(usage.Queue, anonymous)
 	}
 	for _, plan := range p.Plans {
@@ -118,6 +121,7 @@ func (p *Peer) Shift(by time.Duration) {
 // out. Its slots do not, since nobody would hear of their release.
 func (p Peer) OutOfTouch() Peer {
 	p.Running = 0
+	p.Spares = 0
 	p.Queue = nil
 	return p
 }
@@ -130,6 +134,7 @@ func (p *Pool) Gather(policy *Policy, peers []Peer, now time.Time) {
 	for _, peer := range peers {
 		if within(peer.Seen, now, policy.PeerTTL) {
 			sum.Running += peer.Running
+			sum.Spares += peer.Spares
 		}
 		sum.Queue = append(sum.Queue, peer.Queue...)
 		sum.Starts = append(sum.Starts, peer.Starts.recent(now, spans.kept)...)

@@ -75,6 +75,8 @@ func (d *decision) carryOut(o Order) {
 				loop.Stop.Left = 0
 			}
 		}
+	case PriorityVerb:
+		s.Ranking.Ordered = o.Priority
 	case ResumeVerb:
 		s.Lifts = nil
 		s.forgetAnswers(func(a Answer) bool { return a.Choice == No })
@@ -112,7 +114,7 @@ func (d *decision) command() { d.obey(d.event.Text) }
 func (d *decision) obey(args string) {
 	o, err := ParseOrder(strings.Fields(args), d.now)
 	byPerson := d.event.Origin == FromPerson || d.event.Origin == FromHeadless && d.session.Lineage.Depth == 0
-	if err == nil && !byPerson && o.Verb != StopVerb {
+	if err == nil && !byPerson && o.NeedsPerson() {
 		err = ErrNotAPerson
 	}
 	if err != nil {

@@ -19,6 +19,8 @@ const (
 	PauseVerb  Verb = "pause"
 	ResumeVerb Verb = "resume"
 	StopVerb   Verb = "stop"
+	// PriorityVerb is for one session only.
+	PriorityVerb Verb = "priority"
 )
 
 // Order is a person's override, for one session or for all.
@@ -27,6 +29,7 @@ type Order struct {
 	Verb      Verb      `json:"verb"`
 	LiftGroup LiftGroup `json:"scope,omitempty"`
 	Until     time.Time `json:"until,omitzero"`
+	Priority  Priority  `json:"priority,omitempty"`
 	// At is when a stop for every machine was given. One that arrives late spares the sessions opened since.
 	At time.Time `json:"at,omitzero"`
 }
@@ -44,16 +47,19 @@ var ErrNotAPerson = errors.New(
 
 // IsOrder reports whether a command's first word is an order's verb.
 func IsOrder(word string) bool {
-	return slices.Contains([]Verb{AllowVerb, PauseVerb, ResumeVerb, StopVerb}, Verb(strings.ToLower(word)))
+	return slices.Contains([]Verb{AllowVerb, PauseVerb, ResumeVerb, StopVerb, PriorityVerb}, Verb(strings.ToLower(word)))
 }
 
-// ParseOrder reads `allow [agents|context] [TIME]`, `pause [TIME]`, `resume` or `stop`.
+// ParseOrder reads `allow [agents|context] [TIME]`, `pause [TIME]`, `resume`, `stop` or `priority LEVEL`.
 func ParseOrder(args []string, now time.Time) (Order, error) {
 	if len(args) == 0 || !IsOrder(args[0]) {
-		return Order{}, errors.New("an order begins with allow, pause, resume or stop")
+		return Order{}, errors.New("an order begins with allow, pause, resume, stop or priority")
 	}
 	o := Order{Verb: Verb(strings.ToLower(args[0]))}
 	rest := args[1:]
+	if o.Verb == PriorityVerb {
+		return parsePriorityOrder(rest)
+	}
 	if o.Lifts() {
 		o.LiftGroup = AllLimits
 		o.Until = now.Add(defaultLift)
@@ -89,6 +95,9 @@ var liftableGroups = []LiftGroup{AllLimits, AgentLimits, ContextLimits}
 // Lifts reports whether the order lifts limits.
 func (o Order) Lifts() bool { return o.Verb == AllowVerb || o.Verb == PauseVerb }
 
+// NeedsPerson reports whether the order may loosen something. Anyone may stop work, or lower its priority.
+func (o Order) NeedsPerson() bool { return o.Verb != StopVerb && o.Priority != Low }
+
 func (o Order) usage() string {
 	switch o.Verb {
 	case AllowVerb:
@@ -102,6 +111,8 @@ func (o Order) usage() string {
 // Outcome says what the order did, where being "in this session" or the like.
 func (o Order) Outcome(where string, now time.Time) string {
 	switch o.Verb {
+	case PriorityVerb:
+		return o.Priority.outcome(where)
 	case ResumeVerb:
 		return "The limits are in force " + where + ". Fuses, stops and declined questions are cleared."
 	case StopVerb:
@@ -124,6 +135,6 @@ func (g LiftGroup) title() string {
 
 // Record is the order's row in the journal.
 func (o Order) Record(session string, now time.Time) Record {
-	detail := strings.TrimSpace(string(o.Verb) + " " + string(o.LiftGroup))
+	detail := strings.TrimSpace(string(o.Verb) + " " + string(o.LiftGroup) + string(o.Priority))
 	return Record{Time: now, Session: ShortID(session), What: WhatOverride, Detail: detail}
 }

@@ -10,7 +10,7 @@ import (
 
 // To park a loop is to hold it alive, sending nothing and holding no slot, until it can go on by itself.
 
-// Parking is a ticket's wait for a plan window's reset.
+// Parking is a ticket's wait for a plan window's reset, or for spare room.
 type Parking struct {
 	Window string `json:"window"`
 	// Until is the reset. It follows a clock that is set back, so that a park never lasts longer than was said.
@@ -64,40 +64,70 @@ func (d *decision) hasWaitedFor(w Window) bool {
 
 // canPark reports whether the window's reset is near enough to be waited for.
 func (d *decision) canPark(w Window) bool {
-	p := d.policy
-	if p.Park == 0 || w.ResetsAt.IsZero() || !d.canHoldRequests() {
+	if w.ResetsAt.IsZero() {
 		return false
 	}
-	if t := d.session.Tickets[d.event.Ticket]; t != nil && t.Parking != nil && t.Parking.Window == w.Kind {
-		return true
-	}
-	left := w.ResetsAt.Sub(d.now)
+	t := d.session.Tickets[d.event.Ticket]
+	hasBegun := t != nil && t.Parking != nil && t.Parking.Window == w.Kind
+	return hasBegun && d.mayPark() || d.canParkUntil(w.ResetsAt)
+}
+
+func (d *decision) mayPark() bool { return d.policy.Park > 0 && d.canHoldRequests() }
+
+// canParkUntil reports whether the work can wait that long. Only a job's time-out hurries work of low priority.
+func (d *decision) canParkUntil(until time.Time) bool {
+	p := d.policy
+	left := until.Sub(d.now)
 	switch {
-	case d.session.watched():
-		return left <= p.Park
-	case !p.Deadline.IsZero():
+	case !d.mayPark():
+		return false
+	case !p.Deadline.IsZero() && !d.session.watched():
 		// A tenth more leaves some time for the work itself.
 		return d.now.Add(left + left/10).Before(p.Deadline)
+	case d.session.priority() == Low:
+		return true
+	case d.session.watched():
+		return left <= p.Park
 	}
 	return left <= p.Queue
+}
+
+// parking is the wait that the reason calls for.
+func (r Reason) parking() Parking {
+	if !r.roomAt.IsZero() {
+		return Parking{Window: forRoom, Until: r.roomAt}
+	}
+	return Parking{Window: r.window.Kind, Until: r.window.ResetsAt}
 }
 
 // park holds the ticket until the last of the reasons' resets. The person is told when a session's first loop parks,
 // and when its main turn does.
 func (d *decision) park(t *Ticket, reasons []Reason) {
-	last := slices.MaxFunc(reasons, func(a, b Reason) int { return a.window.ResetsAt.Compare(b.window.ResetsAt) })
-	if t.Parking == nil || t.Parking.Window != last.window.Kind || !t.Parking.LeavesAt.IsZero() {
+	last := slices.MaxFunc(reasons, func(a, b Reason) int { return a.parking().Until.Compare(b.parking().Until) })
+	parking := last.parking()
+	if t.Parking == nil || t.Parking.Window != parking.Window || !t.Parking.LeavesAt.IsZero() {
 		if _, parked := d.session.parked(); parked == 0 || t.holdsUpTurn() && !d.session.parksTurn() {
-			d.notify(parkText(last.Fact) + d.howToUnpark())
+			d.notify(d.parkNotice(last))
 		}
-		t.Parking = &Parking{Window: last.window.Kind, Until: last.window.ResetsAt}
+		t.Parking = &parking
 		d.record(string(Park), last)
+	}
+	if t.awaitsRoom() {
+		// Other work may have taken more of the room meanwhile.
+		t.Parking.Until = parking.Until
 	}
 	t.Rule = last.Rule
 	t.Asked = nil
 	t.WaitingSince = time.Time{}
 	d.giveUpSlot()
 	d.hold(t, t.Parking.Until.Sub(d.now))
+}
+
+func (d *decision) parkNotice(r Reason) string {
+	if !r.roomAt.IsZero() {
+		return parkForRoomText(r.Fact, words.Clock(r.roomAt, d.now)) + d.howToUnpark()
+	}
+	return parkText(r.Fact) + d.howToUnpark()
 }
 
 func parkText(fact string) string {
@@ -108,6 +138,9 @@ func parkText(fact string) string {
 func (d *decision) howToUnpark() string {
 	if d.session.Lineage.Depth > 0 {
 		return ""
+	}
+	if d.session.priority() == Low {
+		return d.howToRaise()
 	}
 	if !d.session.takesCommands() {
 		return " `agent-guard allow` releases it, and `agent-guard stop` ends it."
@@ -162,11 +195,15 @@ func (s *Session) parkedText(now time.Time) string {
 	if n == 0 {
 		return ""
 	}
+	text := fmt.Sprintf("%d parked until %s", n, words.Clock(until, now))
+	if s.priority() == Low {
+		return text
+	}
 	command := "agent-guard"
 	if s.takesCommands() {
 		command = "/" + command
 	}
-	return fmt.Sprintf("%d parked until %s (%s allow, or stop)", n, words.Clock(until, now), command)
+	return text + " (" + command + " allow, or stop)"
 }
 
 // giveUpSlot frees the slot of an agent whose request is parked. It queues for one again when it goes on.
@@ -199,7 +236,7 @@ func (d *decision) awaitsTurnToLeave(t *Ticket) bool {
 }
 
 // releaseForPrompt lets a new prompt past the reserve. A person's gets its whole turn. Any other gets one request,
-// since only a response can tell that the window was reset early.
+// since only a response can tell that the window was reset early. Work of low priority gets neither.
 func (d *decision) releaseForPrompt() {
 	e := d.event
 	loop := d.loop
@@ -207,7 +244,7 @@ func (d *decision) releaseForPrompt() {
 		loop.Release = nil
 	}
 	isFull := func(r *Reading) bool { return reached(r.Percent, d.policy.LimitDenyPercent) }
-	if !slices.ContainsFunc(current(d.accountReadings(), d.now), isFull) {
+	if !slices.ContainsFunc(current(d.accountReadings(), d.now), isFull) || d.session.priority() == Low {
 		return
 	}
 	if e.Origin == FromPerson && d.session.watched() {

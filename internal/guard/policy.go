@@ -30,6 +30,9 @@ type Policy struct {
 	Ask     time.Duration
 	Park    time.Duration
 
+	Priority         Priority
+	LowWeeklyPercent float64
+
 	AskAboveUSD     float64
 	AskAbovePercent float64
 

@@ -61,6 +61,9 @@ type Slot struct {
 	Lease
 	// Lender is the slot of the agent from which this one descends.
 	Lender SlotKey `json:"lender,omitzero"`
+	// Priority is its session's, unless that is normal. Spare means that the slot lies beside the limit.
+	Priority Priority `json:"priority,omitempty"`
+	Spare    bool     `json:"spare,omitempty"`
 
 	// The rest matters only in the queue. Limit is the waiter's own AGENT_MAX.
 	Since    time.Time `json:"since,omitzero"`
@@ -123,9 +126,12 @@ func moveSlots(slots []Slot, from, to string) {
 	}
 }
 
-// isBehind gives the order of the queue: attended sessions first, and among those the agents for which a turn waits,
-// then by arrival.
+// isBehind gives the order of the queue: by priority, then attended sessions first, and among those the agents for
+// which a turn waits, then by arrival.
 func (s Slot) isBehind(other Slot) bool {
+	if s.Priority != other.Priority {
+		return other.Priority.Above(s.Priority)
+	}
 	if s.Attended != other.Attended {
 		return other.Attended
 	}
@@ -144,11 +150,17 @@ func (p *Pool) position(waiter Slot) int {
 	return at
 }
 
-// takenBefore counts the slots in use once those ahead of the waiter have had their turn.
+// takenBefore counts the shared slots in use once those ahead of the waiter have had their turn.
 func (p *Pool) takenBefore(waiter Slot) int64 {
-	n := p.Running()
+	n := p.Running() - p.spares()
+	owed := p.owedASlot()
+	isOwed := owed != nil && owed.SlotKey == waiter.SlotKey
+	if owed != nil && waiter.Priority == High && n < owed.Limit {
+		n++
+	}
 	for _, other := range slices.Concat(p.Queue[:p.position(waiter)], p.Elsewhere.Queue) {
-		if n < other.Limit && !other.isBehind(waiter) {
+		yields := isOwed && other.Priority == High
+		if n < other.Limit && !other.isBehind(waiter) && !yields {
 			n++
 		}
 	}
@@ -158,7 +170,8 @@ func (p *Pool) takenBefore(waiter Slot) int64 {
 // enqueue gives a waiter its place, or renews it.
 func (p *Pool) enqueue(waiter Slot) {
 	i := indexOfSlot(p.Queue, waiter.SlotKey)
-	if i < 0 {
+	if i < 0 || p.Queue[i].Priority != waiter.Priority {
+		p.dequeue(waiter.SlotKey)
 		p.Queue = slices.Insert(p.Queue, p.position(waiter), waiter)
 	} else if place := &p.Queue[i]; place.Owner != waiter.Owner || !within(place.Seen, waiter.Seen, queueTerm/4) {
 		place.Lease = waiter.Lease

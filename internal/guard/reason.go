@@ -25,6 +25,8 @@ type Reason struct {
 	beyondStanding bool
 	// parksUntilReset means that the reset of its window is near enough to be waited for.
 	parksUntilReset bool
+	// roomAt is when a wait for spare room ends.
+	roomAt time.Time
 	// window and path are for the journal and a job's ledger.
 	window Window
 	path   string

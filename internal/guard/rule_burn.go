@@ -27,7 +27,8 @@ func checkBurn(d *decision) *Reason {
 		return nil
 	}
 	rise, _ := reading.rise(d.now, d.policy.Window)
-	if !reached(rise, limit) {
+	// Work of low priority that is to wait for room must not be refused for having filled it.
+	if !reached(rise, limit) || d.longestShortage() != nil {
 		return nil
 	}
 	r := d.trippedForWindow(WindowName(reading.Kind), words.Number(rise), words.Duration(d.policy.Window))

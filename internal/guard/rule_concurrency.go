@@ -46,8 +46,8 @@ func checkConcurrency(d *decision) *Reason {
 	if limit > 0 && (wanted == 0 || taken+wanted <= limit || isNew && d.policy.exempts(d.event.Model)) {
 		return nil
 	}
-	isSettled := !isNew || t.Queued || d.slotsAreSettled()
-	if isSettled && taken < limit {
+	isSettled := !isNew || t.Queued || d.slotsAreSettled() || d.goesFirstUnasked(wanted, limit)
+	if isSettled && (taken < limit || d.findsSpareSlot()) {
 		return nil
 	}
 	agents := agentsAre(taken)

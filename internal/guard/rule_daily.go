@@ -63,7 +63,8 @@ func checkDailyDollars(d *decision) *Reason {
 func checkDailyPoints(d *decision) *Reason {
 	used := d.pool.dailyPoints(d.session.Account, d.session.Harness, d.now)
 	action, trips := d.judgeSpend(fractionOf(used, d.policy.DailyPercent))
-	if !trips {
+	// Work of low priority has been held before this, and waits.
+	if !trips || d.longestShortage() != nil {
 		return nil
 	}
 	return trippedWith(action, weeklyPoints(used), words.Number(d.policy.DailyPercent), "")

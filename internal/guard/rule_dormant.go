@@ -60,12 +60,14 @@ func (d *decision) rewriteMatters() bool {
 }
 
 // rewriteUSD is the price of writing the conversation to a cache of the lifetime that it had.
-func (d *decision) rewriteUSD() (usd float64, known bool) {
-	usage := Usage{CacheWrite: d.loop.Context}
-	if time.Duration(d.loop.CacheSeconds)*time.Second >= time.Hour {
+func (d *decision) rewriteUSD() (usd float64, known bool) { return d.rewriteUSDOf(d.loop) }
+
+func (d *decision) rewriteUSDOf(loop *Loop) (usd float64, known bool) {
+	usage := Usage{CacheWrite: loop.Context}
+	if time.Duration(loop.CacheSeconds)*time.Second >= time.Hour {
 		usage.CacheWriteHour = usage.CacheWrite
 	}
-	return d.policy.Tariff.Cost(d.loop.Model, usage, d.now)
+	return d.policy.Tariff.Cost(loop.Model, usage, d.now)
 }
 
 func (d *decision) canAskAboutPrompt() bool {

@@ -32,6 +32,7 @@ func (s *Session) Fork(id string) *Session {
 		Loops:    map[string]*Loop{mainLoop: copied},
 		Lifts:    maps.Clone(s.Lifts),
 		Order:    s.Order,
+		Ranking:  s.Ranking,
 	}
 }
 
@@ -81,6 +82,7 @@ func (d *decision) takeOverSession() {
 		}
 	}
 	s.Billing = old.Billing
+	s.Ranking = old.Ranking
 	if approval := old.Task.Approval; approval != nil {
 		approval.FromUSD += s.familyUSD() - old.familyUSD()
 		approval.Outlived = true

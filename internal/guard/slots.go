@@ -28,7 +28,11 @@ const (
 func (d *decision) slotKey(id string) SlotKey { return SlotKey{d.session.ID, id} }
 
 func (d *decision) newSlot(id string, term time.Duration) Slot {
-	return Slot{SlotKey: d.slotKey(id), Lease: Lease{Owner: d.session.Process, Seen: d.now, Term: term}}
+	slot := Slot{SlotKey: d.slotKey(id), Lease: Lease{Owner: d.session.Process, Seen: d.now, Term: term}}
+	if priority := d.session.priority(); priority != Normal {
+		slot.Priority = priority
+	}
+	return slot
 }
 
 // placeInQueue is the place that the event's agent has in the queue, or would have.
@@ -83,6 +87,7 @@ func (d *decision) admit(t *Ticket) {
 		// Once the short term has passed, the reaper looks whether the start still stands.
 		slot := d.newSlot(e.Ticket, min(start.Term, unreportedStartTerm))
 		slot.Lender = d.lender()
+		slot.Spare = d.needsSpareSlot(t)
 		d.pool.Slots = append(d.pool.Slots, slot)
 	}
 	if resumed := d.resumedAgent(); resumed != nil {
@@ -206,8 +211,14 @@ func (d *decision) renewSlot(agent *Loop) {
 func (d *decision) retakeSlot() {
 	agent := d.loop
 	agent.GaveUpSlot = false
+	isSpare := d.needsSpareSlot(d.ticket())
 	d.renewSlot(agent)
-	if i := indexOfSlot(d.pool.Slots, d.slotKey(agent.Slot)); i >= 0 && d.pool.canLend(d.lender()) {
+	i := indexOfSlot(d.pool.Slots, d.slotKey(agent.Slot))
+	if i < 0 {
+		return
+	}
+	d.pool.Slots[i].Spare = isSpare
+	if d.pool.canLend(d.lender()) {
 		d.pool.Slots[i].Lender = d.lender()
 	}
 }

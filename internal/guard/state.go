@@ -60,6 +60,7 @@ type Session struct {
 	Billing   Billing `json:"billing,omitempty"`
 	LockedOut bool    `json:"locked_out,omitempty"`
 	Lineage   Lineage `json:"lineage,omitzero"`
+	Ranking   Ranking `json:"ranking,omitzero"`
 
 	Loops map[string]*Loop `json:"loops"`
 	// Starting is the agents that were admitted and have no id yet, by ticket.

@@ -72,7 +72,7 @@ func newUse(rule string, used, limit float64, usedText, limitText string) Use {
 func (p *Pool) uses(policy *Policy, now time.Time) []Use {
 	running := p.Running()
 	queued := len(p.Queue) + len(p.Elsewhere.Queue)
-	slotsText := fmt.Sprintf("%d of %d agents running, %d queued", running, policy.slotsShown(running), queued)
+	slotsText := fmt.Sprintf("%d of %d agents running, %d queued", running, p.SlotsShown(policy), queued)
 
 	lately := " in " + words.Duration(policy.Window)
 	starts := p.starts(now, policy.Window)
@@ -159,6 +159,9 @@ func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
 // holds lists what the guard is holding back in the session, and what a person has lifted.
 func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 	all := []string{}
+	if priority := s.priority(); priority != Normal {
+		all = append(all, string(priority)+" priority")
+	}
 	if parked := s.parkedText(now); parked != "" {
 		all = append(all, parked)
 	}

@@ -17,6 +17,7 @@ const (
 	LockedOut   = "locked out"
 	OutOfScope  = "out of scope"
 	Stopped     = "stopped by the guard"
+	Postponed   = "postponed"
 	TimedOut    = "timed out"
 	GuardFailed = "the guard failed"
 	NotStarted  = "could not start"
@@ -79,6 +80,7 @@ func someOf(paths []string) string {
 
 // conclude names the gravest thing that happened. A crashed run has no exit code.
 func (r *Run) conclude(exit Exit) (outcome string, code *int) {
+	isPostponed := slices.ContainsFunc(r.Verdicts, postponesSession)
 	switch {
 	case exit.Outcome == Crashed:
 		return Crashed, nil
@@ -88,7 +90,7 @@ func (r *Run) conclude(exit Exit) (outcome string, code *int) {
 		return exit.Outcome, &exit.Code
 	case slices.ContainsFunc(r.Verdicts, stopsSession):
 		return Stopped, new(ExitStopped)
-	case exit.Code != 0:
+	case exit.Code != 0 && !isPostponed:
 		return r.causeOfFailure(exit.output), &exit.Code
 	}
 	for _, alarm := range spoilers {
@@ -96,11 +98,21 @@ func (r *Run) conclude(exit Exit) (outcome string, code *int) {
 			return alarm, new(ExitSpoiled)
 		}
 	}
+	if isPostponed {
+		return Postponed, new(0)
+	}
 	return OK, &exit.Code
 }
 
-// stopsSession reports whether a verdict ended the work of a whole session, and not only of one agent.
-func stopsSession(v guard.Record) bool {
+// wentAsMeant reports whether the outcome is no trouble. A job of low priority is meant to wait for spare room.
+func (r *Run) wentAsMeant() bool { return r.Outcome == OK || r.Outcome == Postponed }
+
+func stopsSession(v guard.Record) bool { return endsSession(v) && v.Rule != guard.RuleLowPriority }
+
+func postponesSession(v guard.Record) bool { return endsSession(v) && v.Rule == guard.RuleLowPriority }
+
+// endsSession reports whether a verdict ended the work of a whole session, and not only of one agent.
+func endsSession(v guard.Record) bool {
 	stops := []guard.Action{guard.Stop, guard.Drop, guard.WindDown}
 	return !v.Observed && !v.Agent && slices.Contains(stops, guard.Action(v.What))
 }

@@ -115,7 +115,7 @@ func (w *Workspace) outputPath(job, run string) string { return w.path(job, outp
 
 // keepOutput saves the end of the output of a run that had trouble. It is never committed.
 func (l *Live) keepOutput(r *Run, output []byte) error {
-	if len(output) == 0 || r.Outcome == OK && len(r.Alarms) == 0 {
+	if len(output) == 0 || r.wentAsMeant() && len(r.Alarms) == 0 {
 		return nil
 	}
 	path := l.w.outputPath(r.Job, r.ID)

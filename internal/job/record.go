@@ -55,7 +55,7 @@ type Run struct {
 	commitTrouble time.Time
 }
 
-func (r *Run) failed() bool { return r.Outcome != "" && r.Outcome != OK && r.Outcome != Running }
+func (r *Run) failed() bool { return r.Outcome != "" && !r.wentAsMeant() && r.Outcome != Running }
 
 // read fills in the run from its ledger, afresh.
 func (r *Run) read() error {
@@ -73,7 +73,7 @@ func (r *Run) read() error {
 	}
 	// The commit comes after the end row, and decides whether the run's changes are where they belong.
 	switch {
-	case r.Outcome != OK:
+	case !r.wentAsMeant():
 	case r.Commit == "" && r.CommitProblem != "":
 		r.Outcome = NotCommitted
 		r.Exit = new(ExitGuardFailed)
