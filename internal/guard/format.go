@@ -8,8 +8,11 @@ import (
 )
 
 // ShortID is the prefix by which a session is shown and journalled. A UUID of version 7 begins with its time, of
-// which 8 digits tell only the minute, so it keeps the milliseconds too.
+// which 8 digits tell only the minute, so it keeps the milliseconds too. So does an id that begins with "ses_".
 func ShortID(session string) string {
+	if strings.HasPrefix(session, "ses_") {
+		return fmt.Sprintf("%.16s", session)
+	}
 	if len(session) == len("00000000-0000-7000-0000-000000000000") && session[13:15] == "-7" {
 		return session[:13]
 	}

@@ -14,4 +14,5 @@ type Name struct {
 }
 
 // NameFinder names the sessions, live or ended, whose ids are wanted. It leaves out what it cannot read.
+// It may ask about a whole id or about a guard.ShortID.
 type NameFinder func(wanted func(session string) bool) []Name

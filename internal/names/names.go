@@ -131,8 +131,13 @@ func lookUp(h *harness.Harness, wanted byID) []harness.Name {
 	if h.FindNames == nil || len(wanted) == 0 {
 		return nil
 	}
+	short := map[string]bool{}
+	for id := range wanted {
+		short[guard.ShortID(id)] = true
+		short[id] = true
+	}
 	found := make(chan []harness.Name, 1)
-	go func() { found <- h.FindNames(func(id string) bool { return len(wanted.matching(id)) > 0 }) }()
+	go func() { found <- h.FindNames(func(id string) bool { return short[guard.ShortID(id)] }) }()
 	select {
 	case names := <-found:
 		return names

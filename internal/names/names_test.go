@@ -1,6 +1,7 @@
 package names_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -100,5 +101,58 @@ func TestAnAgentIsFoundByItsFingerprint(t *testing.T) {
 	tasks := names.Of(names.Session{ID: id}).Tasks(strings.ToUpper, "A1", "A3", "A4")
 	if tasks["A1"] != "Check the parser" || tasks["A2"] != "" || tasks["A3"] != "Part 3" || tasks["A4"] != "" {
 		t.Errorf("got %q", tasks)
+	}
+}
+
+func TestNamesInTheOtherHarnesses(t *testing.T) {
+	const (
+		agent   = "01a2e173-9702-7421-9f30-3e9f71bfac35"
+		rollout = ".codex/sessions/2027/01/04/rollout-2027-01-04T16-06-18-"
+		chats   = ".gemini/tmp/shop/chats/"
+		copilot = ".copilot/session-state/" + id
+	)
+	codex := map[string]string{
+		rollout + id + ".jsonl": `{"type":"session_meta","payload":{"cwd":"/src/shop"}}
+{"type":"event_msg","payload":{"type":"item_completed","item":{"type":"UserMessage","content":[{"type":"text","text":"Mend it"}]}}}`,
+		rollout + agent + ".jsonl": `{"type":"session_meta","payload":{"source":{"subagent":{"thread_spawn":{"agent_path":"/root/check"}}}}}`,
+	}
+	gemini := map[string]string{
+		".gemini/tmp/shop/.project_root": "/src/shop\n",
+		chats + "session-2027-01-04T16-06-0d0ef6af.jsonl": `{"sessionId":"` + id + `"}
+{"id":"1","type":"user","content":[{"text":"<session_context>"}]}
+{"id":"2","type":"user","content":[{"text":"Mend it"}]}`,
+		chats + id + "/" + agent + ".jsonl": `{"id":"1","type":"user","content":[{"text":"check"}]}`,
+	}
+	named := func(name string) map[string]string {
+		return map[string]string{
+			copilot + "/workspace.yaml": "cwd: /src/shop\nname: " + name + "\nuser_named: false\n",
+			copilot + "/events.jsonl":   `{"type":"subagent.started","data":{"agentDescription":"check"},"agentId":"` + agent + `"}`,
+		}
+	}
+	with := func(files map[string]string, name, more string) map[string]string {
+		files = maps.Clone(files)
+		files[name] += "\n" + more
+		return files
+	}
+	for _, c := range []struct {
+		harness string
+		files   map[string]string
+		want    string
+	}{
+		{"codex", codex, "shop: Mend it"},
+		{"codex", with(codex, ".codex/session_index.jsonl", `{"id":"`+id+`","thread_name":"Login"}`), "shop: Login"},
+		{"gemini", gemini, "shop: Mend it"},
+		{"gemini", with(gemini, chats+"session-2027-01-04T16-06-0d0ef6af.jsonl", `{"$set":{"summary":"Login"}}`), "shop: Login"},
+		{"copilot", named("Mend it"), "shop: Mend it"},
+		{"copilot", named(`'Bug: it''s slow'`), "shop: Bug: it's slow"},
+		{"copilot", named(`"Say \"hi\""`), `shop: Say "hi"`},
+		{"copilot", named("|-\n  Mend it\n  cwd: /elsewhere"), "shop: Mend it"},
+	} {
+		writeHome(t, c.files)
+		name := names.Of(names.Session{Harness: c.harness, ID: id})
+		task := name.Tasks(strings.ToLower, agent)[agent]
+		if name.String() != c.want || task != "check" {
+			t.Errorf("%s: got %q with the task %q, want %q", c.harness, name, task, c.want)
+		}
 	}
 }

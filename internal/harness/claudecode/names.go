@@ -66,7 +66,7 @@ func (t *titles) read(line []byte) {
 	default:
 		t.folder = cmp.Or(t.folder, field("cwd"))
 		if t.firstPrompt == "" && field("type") == "user" && !gjson.GetBytes(line, "isMeta").Bool() {
-			t.firstPrompt = transcript.AsTitle(cmp.Or(field("message.content"), field(`message.content.#(type=="text").text`)))
+			t.firstPrompt = transcript.AsTitle(firstText([]byte(gjson.GetBytes(line, "message.content").Raw)))
 		}
 	}
 }

@@ -33,6 +33,7 @@ var Harness = harness.Harness{
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+	FindNames:      findNames,
 
 	Manual: harness.Manual{
 		Title: "Copilot CLI",

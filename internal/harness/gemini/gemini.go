@@ -31,6 +31,7 @@ var Harness = harness.Harness{
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+	FindNames:      findNames,
 
 	Manual: harness.Manual{Title: "Gemini CLI", Page: "gemini.md", Unreported: []string{"cache-rewrites", "compactions"}},
 }

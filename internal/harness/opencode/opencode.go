@@ -30,6 +30,7 @@ var Harness = harness.Harness{
 	Translate:      translate,
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
+	FindNames:      findNames,
 
 	Manual: harness.Manual{Title: name, Page: "opencode.md"},
 }
