@@ -5,8 +5,8 @@ import "time"
 // Plan is how full the plan windows are, in percent.
 type Plan struct {
 	FiveHour, Weekly float64
-	// Reset is when the 5-hour window resets, if not at the API's usual time.
-	Reset time.Time
+	// Reset is when the 5-hour window resets, and WeeklyReset the weekly one, if not at the API's usual time.
+	Reset, WeeklyReset time.Time
 }
 
 // OnPlan reports the plan windows with the reply.
