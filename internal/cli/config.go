@@ -5,66 +5,126 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/price"
-	"agent-guard/internal/sys/home"
 )
 
 type configReport struct {
 	File      string          `json:"file"`
-	Settings  []config.Value  `json:"settings"`
+	Settings  []entry         `json:"settings"`
 	PriceList string          `json:"price_list_date"`
 	Prices    price.Overrides `json:"prices"`
 	Ignored   []string        `json:"ignored_settings"`
 }
 
+// entry is a setting's value with its meaning.
+type entry struct {
+	config.Value
+	Meaning string `json:"meaning"`
+}
+
+func entryOf(v config.Value) entry { return entry{v, config.WithoutMarkdown(v.Setting().Meaning)} }
+
 func configCommand() *cli.Command {
 	return &cli.Command{
-		Name: "config", Usage: "list every setting, its value and where that came from", Before: atMost(0),
-		Flags: []cli.Flag{jsonFlag()},
-		Action: func(_ context.Context, cmd *cli.Command) error {
-			dir, err := home.Config()
-			if err != nil {
+		Name: "config", ArgsUsage: "[NAME]", Usage: "list the settings with their meanings, or change one",
+		Flags:    []cli.Flag{jsonFlag()},
+		Commands: []*cli.Command{configSetCommand(), configUnsetCommand()},
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if _, err := atMost(1)(ctx, cmd); err != nil {
 				return err
 			}
-			c := shellSettings()
-			report := configReport{
-				File:      filepath.Join(dir, "config.toml"),
-				Settings:  c.Values,
-				PriceList: price.Date,
-				Prices:    c.Prices,
-				Ignored:   orEmpty(c.Problems),
+			report, err := newConfigReport(shellSettings(), cmd.Args().First())
+			if err != nil {
+				return err
 			}
 			return show(cmd, report, report.write)
 		},
 	}
 }
 
+// newConfigReport describes the setting of that name, or all if it is empty.
+func newConfigReport(c *config.Config, name string) (configReport, error) {
+	file, err := config.UserFile()
+	r := configReport{File: file, PriceList: price.Date, Prices: c.Prices, Ignored: orEmpty(c.Problems)}
+	if _, err := config.Named(name); err != nil && name != "" {
+		return r, exitError{code: exitUsage, cause: err}
+	}
+	for i, v := range c.Values {
+		if name == "" || i == config.Index(name) {
+			r.Settings = append(r.Settings, entryOf(v))
+		}
+	}
+	return r, err
+}
+
 func (r configReport) write(p *page) {
-	writeValues(p, "", r.Settings)
+	writeEntries(p, "", r.Settings)
+	if len(r.Settings) == 1 {
+		s := r.Settings[0].Setting()
+		p.wrap("    ", fmt.Sprintf("It takes %s. The default is %s.", s.Accepts(), s.DefaultValue().Spoken()))
+		return
+	}
 	p.heading("Prices")
-	p.line("  The built-in list is of %s, and mostly from %s.", r.PriceList, price.Source)
-	var rows [][]string
+	p.wrap("  ", fmt.Sprintf("The built-in list is of %s, and mostly from %s.", r.PriceList, price.Source))
 	for _, model := range slices.Sorted(maps.Keys(r.Prices)) {
 		rate := r.Prices[model]
-		rows = append(rows, []string{model, fmt.Sprintf("input %v, output %v, cache read %v, cache write %v (%v for an hour)",
-			rate.Input, rate.Output, rate.CacheRead, rate.CacheWrite, rate.CacheWriteHour)})
+		p.line("  %s", model)
+		p.wrap("      ", fmt.Sprintf("input %v, output %v, cache read %v, cache write %v (%v for an hour)",
+			rate.Input, rate.Output, rate.CacheRead, rate.CacheWrite, rate.CacheWriteHour))
 	}
-	p.table("  ", rows)
 	p.heading("Your file")
-	p.line("  %s", r.File)
+	p.line("  %s", fromHome(r.File))
 	writeIgnored(p, r.Ignored)
 }
 
+// writeEntries gives each setting a line with its value and its source, and its meaning below that.
+func writeEntries(p *page, indent string, entries []entry) {
+	for _, e := range entries {
+		text := e.Setting().Key() + " = " + e.Spoken()
+		source := "(" + sourceOf(e.Value) + ")"
+		switch {
+		case e.Source == config.FromDefault:
+			p.line("%s%s", indent, text)
+		case len(indent+text+"  "+source) <= textWidth:
+			p.styled(bold, "%s%s  %s", indent, text, source)
+		default:
+			p.styled(bold, "%s%s", indent, text)
+			p.line("%s    %s", indent, source)
+		}
+		p.wrap(indent+"    ", e.Meaning)
+	}
+}
+
+// sourceOf says where a value was set.
+func sourceOf(v config.Value) string {
+	if v.Source == config.FromEnvironment {
+		return "from the variable " + v.Setting().Variable()
+	}
+	return "from " + fromHome(v.Source)
+}
+
+// fromHome shortens a path in the home folder.
+func fromHome(path string) string {
+	const separator = string(os.PathSeparator)
+	dir, err := os.UserHomeDir()
+	if rest, inHome := strings.CutPrefix(path, dir+separator); inHome && err == nil {
+		return "~" + separator + rest
+	}
+	return path
+}
+
+// writeValues lists settings in brief.
 func writeValues(p *page, indent string, values []config.Value) {
 	rows := make([][]string, len(values))
 	for i, v := range values {
-		rows[i] = []string{config.Settings[config.Index(v.Name)].Variable(), cmp.Or(v.Value, "(none)"), v.Source}
+		rows[i] = []string{v.Setting().Variable(), cmp.Or(v.Value, "(none)"), v.Source}
 	}
 	p.table(indent, rows)
 }

@@ -42,11 +42,11 @@ func explainCommand() *cli.Command {
 }
 
 type explanation struct {
-	Rule       string         `json:"rule"`
-	Trips      string         `json:"trips"`
-	Attended   guard.Action   `json:"attended"`
-	Unattended guard.Action   `json:"unattended"`
-	Settings   []config.Value `json:"settings"`
+	Rule       string       `json:"rule"`
+	Trips      string       `json:"trips"`
+	Attended   guard.Action `json:"attended"`
+	Unattended guard.Action `json:"unattended"`
+	Settings   []entry      `json:"settings"`
 	// Off means that the settings keep the rule from ever tripping.
 	Off bool `json:"off"`
 	guard.Explanation
@@ -63,7 +63,7 @@ func newExplanation(settings *config.Config, name string) (explanation, error) {
 func explain(settings *config.Config, rule *guard.Rule) explanation {
 	e := explanation{
 		Rule: rule.Name, Trips: rule.Trips, Attended: rule.Attended, Unattended: rule.Unattended,
-		Settings: []config.Value{}, Explanation: rule.Explain(&settings.Policy),
+		Settings: []entry{}, Explanation: rule.Explain(&settings.Policy),
 	}
 	// The rule's description names its settings in backquotes. It is off if all that 0 turns off are 0.
 	switches := 0
@@ -73,7 +73,7 @@ func explain(settings *config.Config, rule *guard.Rule) explanation {
 		if i < 0 {
 			continue
 		}
-		e.Settings = append(e.Settings, settings.Values[i])
+		e.Settings = append(e.Settings, entryOf(settings.Values[i]))
 		if config.Settings[i].ZeroIsOff() {
 			switches++
 			if settings.Values[i].Value == "0" {
@@ -85,13 +85,38 @@ func explain(settings *config.Config, rule *guard.Rule) explanation {
 	return e
 }
 
+// deed says what a rule does by an action.
+func deed(action guard.Action) string {
+	switch action {
+	case guard.Note:
+		return "it gives the model a note"
+	case guard.Wait:
+		return "it makes the work wait"
+	case guard.Park:
+		return "it parks the work"
+	case guard.Ask:
+		return "it asks you"
+	case guard.Compact:
+		return "it compacts the conversation"
+	case guard.Refuse:
+		return "it refuses"
+	case guard.Drop:
+		return "it does not send the prompt"
+	case guard.WindDown:
+		return "it has the loop hand back its work"
+	case guard.Stop:
+		return "it stops the loop"
+	}
+	return "it does nothing"
+}
+
 func (e explanation) write(p *page) {
 	p.heading("%s", e.Rule)
-	p.line("%s", strings.ReplaceAll(e.Trips, "`", ""))
-	p.line("Attended: %s. Unattended: %s.", e.Attended, e.Unattended)
+	p.wrap("", config.WithoutMarkdown(e.Trips))
+	p.wrap("", "While you are there, "+deed(e.Attended)+". Unattended, "+deed(e.Unattended)+".")
 	if len(e.Settings) > 0 {
 		p.heading("Settings")
-		writeValues(p, "  ", e.Settings)
+		writeEntries(p, "  ", e.Settings)
 	}
 	if e.Off {
 		p.heading("Under these settings the rule is off.")
@@ -99,22 +124,26 @@ func (e explanation) write(p *page) {
 	}
 	if q := e.Question; q != nil {
 		p.heading("The question")
-		p.line("  %s", q.Text)
+		p.wrap("  ", q.Text)
 		for i, option := range q.Options {
 			p.line("  %d. %s", i+1, option.Label)
 		}
 	}
 	for _, action := range slices.Sorted(maps.Keys(e.Messages)) {
-		p.heading("The %s", strings.Replace(string(action), "refuse", "refusal", 1))
-		p.line("  %s", e.Messages[action])
+		reader := "the model"
+		if action == guard.Drop || action == guard.Park || action == guard.Stop {
+			reader = "you"
+		}
+		p.heading("The %s, for %s", strings.Replace(string(action), "refuse", "refusal", 1), reader)
+		p.wrap("  ", e.Messages[action])
 	}
 }
 
 func listRules(p *page) {
 	p.heading("Rules")
-	rows := [][]string{{"rule", "attended", "unattended"}}
 	for _, rule := range guard.Rules {
-		rows = append(rows, []string{rule.Name, string(rule.Attended), string(rule.Unattended)})
+		p.line("  %s (attended: %s; unattended: %s)", rule.Name, rule.Attended, rule.Unattended)
+		when, _, _ := strings.Cut(config.WithoutMarkdown(rule.Trips), ". ")
+		p.wrap("      ", strings.TrimSuffix(when, ".")+".")
 	}
-	p.table("  ", rows)
 }

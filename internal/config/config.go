@@ -28,6 +28,7 @@ type Config struct {
 	Store       Address
 	StoreName   string
 	MachineName string
+	Notify      Command
 
 	// Values has an entry for each of Settings, in the same order.
 	Values []Value
@@ -40,8 +41,11 @@ type Value struct {
 	Source string `json:"source"`
 }
 
-// FromDefault is the source of a value that nobody set.
-const FromDefault = "default"
+// The sources that are no files.
+const (
+	FromDefault     = "default"
+	FromEnvironment = "environment"
+)
 
 // Layer is one source of settings.
 type Layer struct {
@@ -51,6 +55,8 @@ type Layer struct {
 	// Doubtful is what the lines that were reported seem to mean, by a setting's name. It can only tighten.
 	Doubtful map[string]string `json:"doubtful,omitempty"`
 	Prices   price.Overrides   `json:"prices,omitempty"`
+	// IsOwnFile marks the user's own file. A frozen run does not keep the mark, since its work can reach it.
+	IsOwnFile bool `json:"-"`
 	// Tightens marks a repository's file, which cannot loosen anything.
 	Tightens bool     `json:"tightens,omitempty"`
 	Problems []string `json:"problems,omitempty"`
@@ -80,7 +86,7 @@ func Resolve(layers ...Layer) *Config {
 	for i := range Settings {
 		s := &Settings[i]
 		s.store(c, s.Default)
-		c.Values[i] = Value{Name: s.Name, Value: s.Default, Source: FromDefault}
+		c.Values[i] = s.DefaultValue()
 	}
 	for _, layer := range layers {
 		c.apply(layer)
@@ -131,6 +137,15 @@ func Index(key string) int {
 	return slices.IndexFunc(Settings, func(s Setting) bool { return s.Name == key })
 }
 
+// Named returns a setting by its name in any spelling.
+func Named(name string) (*Setting, error) {
+	i := Index(name)
+	if i < 0 {
+		return nil, fmt.Errorf("%.40q is not a setting; %s", name, suggestion(name))
+	}
+	return &Settings[i], nil
+}
+
 // suggestion names the setting that a key is a typo of, if there is one.
 func suggestion(key string) string {
 	const mostTypos = 2
@@ -156,6 +171,8 @@ func (c *Config) set(layer Layer, key, text string) (problem string) {
 		return ""
 	}
 	switch {
+	case !layer.IsOwnFile && s.isCommand():
+		return "is ignored, since only your own config.toml may name a command"
 	case !s.valid(text):
 		return fmt.Sprintf("is %.40q, but takes %s; %s holds", text, s.Accepts(), value.Value)
 	case layer.Tightens && s.repository == never:

@@ -10,7 +10,7 @@ import (
 // Changed returns the limits that somebody set.
 func (c *Config) Changed() []Value {
 	return slices.DeleteFunc(slices.Clone(c.Values), func(v Value) bool {
-		return v.Source == FromDefault || isAboutSharing(v.Name)
+		return v.Source == FromDefault || isPrivate(v.Name)
 	})
 }
 

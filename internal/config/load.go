@@ -33,15 +33,21 @@ type Files struct {
 // ReadFiles reads the files that apply to work in the current folder.
 func ReadFiles() Files {
 	files := Files{Repository: repositoryFiles()}
-	if dir, err := home.Config(); err == nil {
-		files.User = File(filepath.Join(dir, "config.toml"))
+	if path, err := UserFile(); err == nil {
+		files.User = File(path)
 	}
 	return files
 }
 
+// UserFile is the path of the user's own file of settings.
+func UserFile() (string, error) {
+	dir, err := home.Config()
+	return filepath.Join(dir, "config.toml"), err
+}
+
 // Layers puts the environment and the given layers after the user's file, and the repository's files last.
 func (f Files) Layers(between ...Layer) []Layer {
-	return slices.Concat([]Layer{f.User, Variables("environment", os.Environ())}, between, f.Repository)
+	return slices.Concat([]Layer{f.User, Variables(FromEnvironment, os.Environ())}, between, f.Repository)
 }
 
 // Resolve is the settings of this process.
@@ -82,7 +88,7 @@ func repositoryFiles() []Layer {
 }
 
 // File reads the user's file of settings. A file that is absent is an empty layer.
-func File(path string) Layer { return Layer{Source: path}.read() }
+func File(path string) Layer { return Layer{Source: path, IsOwnFile: true}.read() }
 
 // read fills a layer from the file that is its source.
 func (l Layer) read() Layer {
@@ -93,9 +99,13 @@ func (l Layer) read() Layer {
 		}
 		return l
 	}
-	document := parse(string(data))
+	return l.readText(string(data))
+}
+
+func (l Layer) readText(text string) Layer {
+	document := parse(text)
 	if document == nil {
-		document = l.recover(string(data))
+		document = l.recover(text)
 	}
 	l.Values = map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(document)) {
@@ -123,7 +133,7 @@ func (l *Layer) readKey(key string, value any) {
 			l.problem("[%.80s] is not a table that the file may have", key)
 		}
 	default:
-		l.Values[key] = AsText(value)
+		l.Values[key] = valueText(key, value)
 	}
 }
 

@@ -122,26 +122,31 @@ func (r *recovery) salvageAll(line string) (advice string) {
 // salvage keeps what a bad line seems to mean, as `budget_usd = $5` or `budget_usd: “5”` does, and returns advice.
 // The advice quotes nothing of the line but a valid figure, since the line may hold a password.
 func (r *recovery) salvage(line string) string {
-	line = strings.TrimPrefix(line, "export ")
-	end := strings.IndexFunc(line, func(r rune) bool { return r == '=' || r == ':' || unicode.IsSpace(r) })
-	if end < 0 || r.header != "" {
-		return ""
-	}
-	isDebris := func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.Is(unicode.Quotation_Mark, r) || strings.ContainsRune("=:;,`", r)
-	}
-	i := Index(strings.TrimFunc(line[:end], isDebris))
-	if i < 0 {
+	name, value := cutKey(line)
+	i := Index(name)
+	if i < 0 || r.header != "" {
 		return ""
 	}
 	s := &Settings[i]
-	key := strings.ToLower(s.Name)
-	value := strings.TrimFunc(line[end:], isDebris)
+	key := s.Key()
 	if !s.isNumber() || !s.valid(value) {
 		return fmt.Sprintf("; %s takes %s, in straight quotes", key, s.Accepts())
 	}
 	r.layer.doubt(s, value)
 	return fmt.Sprintf("; write %s = %.40q, which until then counts only if it is stricter", key, value)
+}
+
+// cutKey returns the key and the value that a line seems to give, whether or not it is valid.
+func cutKey(line string) (key, value string) {
+	line = strings.TrimPrefix(line, "export ")
+	end := strings.IndexFunc(line, func(r rune) bool { return r == '=' || r == ':' || unicode.IsSpace(r) })
+	if end < 0 {
+		return "", ""
+	}
+	isDebris := func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.Is(unicode.Quotation_Mark, r) || strings.ContainsRune("=:;,`", r)
+	}
+	return strings.TrimFunc(line[:end], isDebris), strings.TrimFunc(line[end:], isDebris)
 }
 
 // salvageRepeat keeps the second value of a setting, for the case that it is the stricter.

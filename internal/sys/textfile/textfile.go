@@ -18,6 +18,15 @@ const sizeLimit = 4 << 20
 
 // Read returns a file's text as UTF-8, honouring a byte order mark.
 func Read(path string) ([]byte, error) {
+	data, err := readBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
+	return data, err
+}
+
+func readBytes(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -27,12 +36,7 @@ func Read(path string) ([]byte, error) {
 	case info.Size() > sizeLimit:
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, sizeLimit>>20)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	data, _, err = transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
-	return data, err
+	return os.ReadFile(path)
 }
 
 // Plain escapes whatever in a line of text a terminal would act on.
