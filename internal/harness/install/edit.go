@@ -47,25 +47,39 @@ func isSpare(value hujson.Value, depth int) bool {
 	return text == "{"+end+"}" || text == "["+end+"]"
 }
 
-// origin returns what setEntries recorded of the file's earlier state.
-func (f *hookFile) origin() string {
-	if hooks := member(&f.root, "hooks"); hooks != nil {
-		return string(hooks.Name.AfterExtra)
+// origin returns what ensure recorded of the file's earlier state.
+func (f *hookFile) origin(key string) string {
+	if found := member(&f.root, key); found != nil {
+		return string(found.Name.AfterExtra)
 	}
 	return wasAbsent
 }
 
-// setEntries makes these the guard's only entries.
-func (f *hookFile) setEntries(entries map[string]*entry, origin string) error {
+// ensure returns the value of a member of the file's object. If there is none, it adds the empty one.
+func (f *hookFile) ensure(key string, empty hujson.ValueTrimmed, origin string) (*hujson.Value, error) {
 	top, ok := f.root.Value.(*hujson.Object)
 	if !ok {
-		return errors.New("it does not hold an object")
+		return nil, errors.New("it does not hold an object")
 	}
-	if member(&f.root, "hooks") == nil {
-		added := addMember(top, f.indent(hooksDepth), "hooks", &hujson.Object{AfterExtra: f.madeEnd(hooksDepth)})
-		added.Name.AfterExtra = hujson.Extra(origin)
+	if member(&f.root, key) == nil {
+		addMember(top, f.indent(hooksDepth), key, empty).Name.AfterExtra = hujson.Extra(origin)
 	}
-	hooks := &member(&f.root, "hooks").Value
+	return &member(&f.root, key).Value, nil
+}
+
+// removeIfSpare undoes ensure. The file must hold an object.
+func (f *hookFile) removeIfSpare(key string) {
+	removeMembers(f.root.Value.(*hujson.Object), func(m *hujson.ObjectMember) bool {
+		return stringOf(m.Name) == key && isSpare(m.Value, hooksDepth)
+	})
+}
+
+// setEntries makes these the guard's only entries.
+func (f *hookFile) setEntries(entries map[string]*entry, origin string) error {
+	hooks, err := f.ensure("hooks", &hujson.Object{AfterExtra: f.madeEnd(hooksDepth)}, origin)
+	if err != nil {
+		return err
+	}
 	events, ok := hooks.Value.(*hujson.Object)
 	if !ok {
 		return errors.New(`its "hooks" is not an object`)
@@ -91,9 +105,7 @@ func (f *hookFile) removeEntries() {
 	if events, ok := hooks.Value.Value.(*hujson.Object); ok {
 		f.placeAll(events, nil)
 	}
-	removeMembers(f.root.Value.(*hujson.Object), func(m *hujson.ObjectMember) bool {
-		return stringOf(m.Name) == "hooks" && isSpare(m.Value, hooksDepth)
-	})
+	f.removeIfSpare("hooks")
 }
 
 func (f *hookFile) placeAll(events *hujson.Object, entries map[string]*entry) {

@@ -17,8 +17,8 @@ import (
 	"agent-guard/internal/sys/home"
 )
 
-// Plugin describes the guard as files that a harness loads by itself, so that installing it edits no settings.
-// All names are slash-separated, and relative to Dir.
+// Plugin describes the guard as files that a harness loads by itself, so that installing it edits no settings but for
+// its Listing. All names are slash-separated, and relative to Dir.
 type Plugin struct {
 	// Noun is what the harness calls such a thing.
 	Noun string
@@ -38,6 +38,7 @@ type Plugin struct {
 	Entry, EntryHead, EntryBody string
 	// Trigger names the file that makes the harness load the others. The default is Entry.
 	Trigger string
+	Listing Listing
 }
 
 // Source is embedded files. Those below the folder From are installed below the folder To.
@@ -84,20 +85,27 @@ func (p *Plugin) Install(binary string) (changed bool, err error) {
 	if _, err := p.remove(stale); err != nil {
 		return false, err
 	}
-	return len(outdated)+len(stale) > 0, nil
+	listed, err := p.Listing.install(p.Dir())
+	if err != nil {
+		return false, fmt.Errorf("the %s is installed, but %s: %w", p.Noun, p.Listing.Without, err)
+	}
+	return listed || len(outdated)+len(stale) > 0, nil
 }
 
 // Uninstall removes the files of any version, and the folders that this leaves empty. It reports whether there
 // were any.
 func (p *Plugin) Uninstall() (changed bool, err error) {
+	// Settings that cannot be edited must not keep the plugin in place.
+	unlisted, listErr := p.Listing.uninstall(p.Dir())
 	if p.dirIsForeign() || p.SharesDir && !p.Installed() {
-		return false, nil
+		return unlisted, listErr
 	}
 	var names []string
 	for _, file := range slices.Backward(p.files("")) {
 		names = append(names, file.name)
 	}
-	return p.remove(append(names, p.stale()...))
+	removed, err := p.remove(append(names, p.stale()...))
+	return unlisted || removed, errors.Join(listErr, err)
 }
 
 // Check returns what is wrong with the files. arguments is those of the install command that mends it.
@@ -113,7 +121,7 @@ func (p *Plugin) Check(arguments string) []Finding {
 	if binary == "" || len(p.outdated(binary)) > 0 {
 		return []Finding{{fmt.Sprintf("the %s in %s is damaged or from another version", p.Noun, p.Dir()), fix}}
 	}
-	return nil
+	return p.Listing.check(p.Dir(), fix)
 }
 
 func (p *Plugin) path(name string) string { return filepath.Join(p.Dir(), filepath.FromSlash(name)) }
