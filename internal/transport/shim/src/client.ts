@@ -58,9 +58,9 @@ export class Client {
   }
 
   /** Resolves to the reply, or at once to `allow` while the guard is silent, so that a hang costs one wait. */
-  async ask(event: object): Promise<Reply> {
+  async ask(event: object, session?: string): Promise<Reply> {
     if (this.silence) return { action: 'allow', silence: this.silence }
-    return this.show(await this.link.ask(event))
+    return this.show(await this.link.ask(event), session)
   }
 
   /** Is `ask`, but also tries a silent guard, and shows nothing. */
@@ -69,12 +69,12 @@ export class Client {
   }
 
   /** Takes in what a reply says of the guard's health, and shows the person what is meant for them. */
-  async show(reply: Reply): Promise<Reply> {
+  async show(reply: Reply, session?: string): Promise<Reply> {
     const fellSilent = reply.silence !== undefined && this.silence === undefined
     this.silence = reply.silence
     const lines = [...this.updateWarning(reply), ...(reply.notices ?? [])]
     if (reply.error) lines.push(reply.error)
-    else this.person.showBand?.(reply.band)
+    else this.person.showBand?.(reply.band, session)
     if (lines.length > 0) this.person.tell(lines)
     if (fellSilent) this.runtime.detach(() => this.tickSessions())
     await this.person.flush?.()

@@ -42,7 +42,7 @@ export type Waiter = {
 /** The choice of an option, `dismissed` or `unavailable`, or else `typed` with the text. */
 export type Answer = { choice: string; text?: string }
 
-/** Nothing that is given to a Person may reach the model. */
+/** Nothing that is given to a Person may reach the model. A `session` is the id of the one that a call concerns. */
 export type Person = {
   /** Whether somebody is there to answer. */
   readonly isPresent: boolean
@@ -52,11 +52,11 @@ export type Person = {
   /** Keeps a warning in view until it is called with none. The warning is also told. */
   pinWarning?(warning: string | undefined): void
   /** Called with each reply's status line. */
-  showBand?(band: string | undefined): void
+  showBand?(band: string | undefined, session?: string): void
   /** Opens a dialog, and never rejects. */
-  ask?(question: Question): Promise<Answer>
+  ask?(question: Question, session?: string): Promise<Answer>
   /** Takes the open dialog off the screen. What its `ask` then resolves to is ignored. */
-  closeDialog?(): void
+  closeDialog?(session?: string): void
   /** Takes a typed answer that no call will bring to the model: sends it as a prompt, or else keeps it for them. */
   takeTyped?(text: string, shouldSend: boolean): void
 }

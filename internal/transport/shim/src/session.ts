@@ -49,7 +49,7 @@ export class Session {
 
   async ask(event: Event): Promise<Reply> {
     if (!this.id) return { action: 'allow' }
-    const reply = await this.client.ask(this.stamped(event))
+    const reply = await this.client.ask(this.stamped(event), this.id)
     this.closeDialogIfMoot(reply)
     return reply
   }
@@ -64,7 +64,7 @@ export class Session {
     const reply = await this.client.askQuietly(this.stamped({ kind: 'tick', open }))
     this.isTicking = false
     this.closeDialogIfMoot(reply)
-    if (this.id) await this.client.show(reply)
+    if (this.id) await this.client.show(reply, this.id)
     if (this.isTickDue) void this.tick()
   }
 
@@ -145,7 +145,7 @@ export class Session {
   private closeDialogIfMoot({ moot }: Reply): void {
     if (!moot || !this.dialog) return
     this.dialog = undefined
-    this.client.person.closeDialog?.()
+    this.client.person.closeDialog?.(this.id)
   }
 
   /** The dialog outlives the hook that opened it, since a late answer counts. */
@@ -155,7 +155,7 @@ export class Session {
     this.dialog = dialog
     runtime.detach(async () => {
       if (this.dialog !== dialog) return
-      const { choice, text }: Answer = person.ask ? await person.ask(question) : { choice: 'unavailable' }
+      const { choice, text }: Answer = (await person.ask?.(question, this.id)) ?? { choice: 'unavailable' }
       if (this.dialog !== dialog && text === undefined) return
       if (text !== undefined) this.typed = { text, tickets: new Set(this.open) }
       if (this.dialog === dialog) this.dialog = undefined
