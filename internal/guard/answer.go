@@ -36,15 +36,16 @@ var (
 
 // answered takes in what came of the open question, for every ticket that waits on the same condition.
 func (d *decision) answered() {
-	s := d.session
-	q := s.Asking
-	choice := d.event.Choice
-	if choice == Typed {
+	if d.event.Choice == Typed {
 		d.verdict.Typed = KeepTyped
 	}
-	if q == nil || q.ID != d.event.Ticket {
-		return
+	if q := d.session.Asking; q != nil && q.ID == d.event.Ticket {
+		d.takeAnswer(q, d.event.Choice)
 	}
+}
+
+func (d *decision) takeAnswer(q *Asking, choice Choice) {
+	s := d.session
 	s.Asking = nil
 	d.verdict.Wake = true
 	if !slices.Contains(yesChoices, choice) && !slices.Contains(otherChoices, choice) {

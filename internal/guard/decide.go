@@ -30,6 +30,9 @@ type decision struct {
 	// loop is the one in which the event happens.
 	loop *Loop
 
+	// due is what a call that has passed is to be asked about, under Lacks.Answers.
+	due []Reason
+
 	verdict Verdict
 }
 
@@ -105,6 +108,7 @@ func (d *decision) arrive() {
 	}
 	d.pool.retainFor(d.policy.Window, d.now)
 	d.reap()
+	d.inferAnswer()
 	d.markOverdue()
 	d.reviewApproval()
 	d.settleBudget()
@@ -120,6 +124,7 @@ func (d *decision) depart() {
 		return
 	}
 	d.closeMootQuestion()
+	d.putQuestion()
 	if d.verdict.Action == Allow {
 		d.verdict.CompactFirst = e.Can.Compact && d.loop.OwnCompaction.Due
 		d.verdict.Gather = e.StartsAgent && d.session.attended()

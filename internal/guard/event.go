@@ -111,6 +111,8 @@ type Event struct {
 	// Dir is the folder against which the call's paths are relative.
 	Dir    string `json:"cwd,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
+	// Ran means that the call with this ticket is known to have begun. If it carried a question, that is the yes.
+	Ran bool `json:"-"`
 
 	Usage   *Usage   `json:"usage,omitempty"`
 	Windows []Window `json:"windows,omitempty"`
@@ -162,6 +164,8 @@ type Abilities struct {
 	Close bool `json:"close,omitempty"`
 	// Hold: though requests are only reported, keep the loop's next one back by holding the call that brings the news.
 	Hold bool `json:"-"`
+	// Ask: under Lacks.Answers, have the harness show this call and a question, and run the call only after a yes.
+	Ask bool `json:"-"`
 }
 
 // Source is the harness process that sends events.

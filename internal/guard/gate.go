@@ -11,6 +11,9 @@ import (
 // observe mode are applied here, for every rule alike.
 func (d *decision) judge(t *Ticket, reasons []Reason) (passed bool) {
 	reasons = d.weigh(t, reasons)
+	if d.asksAtCalls() {
+		reasons = d.routeQuestions(t, reasons)
+	}
 	d.verdict.Reasons = append(d.verdict.Reasons, reasons...)
 	var strongest Reason
 	if len(reasons) > 0 {
@@ -117,6 +120,8 @@ func (d *decision) ruledAction(t *Ticket, r Reason) Action {
 		return rule.declined
 	case !d.session.attended(), isPrompt && d.event.Origin != FromPerson:
 		return rule.Unattended
+	case asks && d.asksAtCalls() && !d.mayBeAskedInTime(r):
+		return rule.Unattended
 	case asks && !d.canHoldForAnswer(), asks && d.questionIsOverdue() && rule.Unattended == Wait:
 		return rule.Unattended
 	}
@@ -187,7 +192,7 @@ func (d *decision) observe(r Reason) {
 
 // observeApproval takes a question about agents as answered with yes.
 func (d *decision) observeApproval(r Reason) {
-	d.approve(d.asking([]Asked{{r.Rule, r.Fact, r.cover}}), Yes)
+	d.approve(d.asking(askedAbout([]Reason{r})), Yes)
 	if r.rule().offersNoYes || r.parksUntilReset {
 		d.grant(r.rule(), r.cover)
 	}

@@ -34,7 +34,7 @@ func (d *decision) toolGate() {
 		d.hold(t, gatherTime)
 		return
 	}
-	passed := d.judge(t, d.check(atTool))
+	passed := d.judge(t, append(d.check(atTool), d.questionsAhead()...))
 	if d.verdict.RetryMS > 0 {
 		return
 	}

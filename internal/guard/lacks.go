@@ -9,6 +9,9 @@ import (
 type Lacks struct {
 	// Dialog: a question cannot be shown, so the unattended verdict applies even if a person is there.
 	Dialog bool `json:"dialog,omitempty"`
+	// Answers: the only dialog is the one in which the harness asks whether a call may run. Enter means yes there, and
+	// no answer is reported. See question_call.go.
+	Answers bool `json:"answers,omitempty"`
 	// Slash: no slash command can be added or run, so there is no /agent-guard, and no compaction before a prompt.
 	Slash bool `json:"slash,omitempty"`
 	// RequestGate: a request is only reported, after the fact. A stop then falls on the loop's next call.
@@ -103,11 +106,17 @@ func (d *decision) enforceStopAtPrompt() (dropped bool) {
 	if d.event.Origin == FromNotification || d.event.NoReply {
 		return false
 	}
-	d.asRequest(func() {
+	judge := func() {
 		if d.loop.Stop != nil || d.hasLastingCauseToStop() {
 			dropped = !d.mayRequest(&Ticket{})
 		}
-	})
+	}
+	if d.asksAtCalls() {
+		// A turn has ended with no call to carry the question, and so might every further one.
+		d.withoutDialog(func() { d.asRequest(judge) })
+	} else {
+		d.asRequest(judge)
+	}
 	if dropped {
 		d.verdict.Action = Drop
 	}

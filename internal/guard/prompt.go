@@ -8,6 +8,7 @@ const excuseAfter = 55 * time.Minute
 
 // applyPrompt takes in a prompt that is sent, and restarts the counts that its origin and its grade may restart.
 func (d *decision) applyPrompt() {
+	d.loop.AskedPrompt = 0
 	if !d.event.MidTurn {
 		d.beginTurn()
 	}

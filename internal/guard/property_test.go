@@ -170,7 +170,7 @@ func TestAnyEventsInAnyOrderGetAVerdictAndAnEndFreesAll(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, "AGENT_MAX=1", "DEPTH_MAX=3", "STALL_MAX=2", "TOOL_MAX=1", "BUDGET_USD=2", "MODE="+rapid.SampledFrom([]string{"on", "observe"}).Draw(t, "mode"))
 		lacks := Lacks{}
-		for _, lack := range []*bool{&lacks.Dialog, &lacks.RequestGate, &lacks.CallNotes, &lacks.EndReports, &lacks.PlanWindows} {
+		for _, lack := range []*bool{&lacks.Dialog, &lacks.Answers, &lacks.RequestGate, &lacks.CallNotes, &lacks.EndReports, &lacks.PlanWindows} {
 			*lack = rapid.IntRange(0, 3).Draw(t, "lacks") == 3
 		}
 		main := w.open(&client{present: rapid.Bool().Draw(t, "attended"), lacks: lacks})
@@ -188,6 +188,8 @@ func TestAnyEventsInAnyOrderGetAVerdictAndAnEndFreesAll(t *testing.T) {
 			}
 			e.Workflow = rapid.Bool().Draw(t, "workflow")
 			e.Models = []string{"opus", "haiku"}
+			e.Ran = rapid.Bool().Draw(t, "ran")
+			main.can.Ask = (e.Kind == ToolGate || e.Kind == AgentGate) && rapid.Bool().Draw(t, "can ask")
 			if rapid.Bool().Draw(t, "plan") {
 				e.Windows = []Window{{Kind: Weekly, Percent: rapid.Float64Range(0, 101).Draw(t, "percent")}}
 				e.Windows[0].ResetsAt = start.Add(20 * time.Minute)

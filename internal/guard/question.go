@@ -58,6 +58,9 @@ type Asking struct {
 	// Offer and IsForNewTask belong to a question whose yes is an Approval. The latter means that none covered it.
 	Offer        Offer `json:"offer,omitzero"`
 	IsForNewTask bool  `json:"is_for_new_task,omitempty"`
+	// Calls is, under Lacks.Answers, the tickets of the calls that carry the question. Loop has made them.
+	Calls []string `json:"calls,omitempty"`
+	Loop  string   `json:"loop,omitempty"`
 }
 
 // Asked is a reason, as it is kept until its answer.
@@ -69,15 +72,23 @@ type Asked struct {
 
 func (a Asked) reason() Reason { return Reason{Rule: a.Rule, Fact: a.Fact, cover: a.Cover} }
 
+func askedAbout(reasons []Reason) (about []Asked) {
+	for _, r := range reasons {
+		about = append(about, Asked{r.Rule, r.Fact, r.cover})
+	}
+	return about
+}
+
 // gatherTime is how long a question about agents waits for more of them, so that it can say how many there are.
 const gatherTime = 300 * time.Millisecond
 
 // canAsk reports whether somebody is there to answer, as far as the last question has shown.
 func (d *decision) canAsk() bool { return d.canHoldForAnswer() && !d.questionIsOverdue() }
 
-// canHoldForAnswer reports whether the event can wait for a person. A request that is only reported cannot.
+// canHoldForAnswer reports whether the event can wait for a person. A request that is only reported cannot,
+// unless its question is put at a call.
 func (d *decision) canHoldForAnswer() bool {
-	return d.session.attended() && (d.event.Kind != RequestGate || d.canHoldRequests())
+	return d.session.attended() && (d.event.Kind != RequestGate || d.canHoldRequests() || d.lacks().Answers)
 }
 
 func (d *decision) questionIsOverdue() bool {
@@ -98,10 +109,7 @@ func (d *decision) ask(t *Ticket, reasons []Reason) {
 	t.Rule = reasons[0].Rule
 	t.Parking = nil
 	t.WaitingSince = time.Time{}
-	t.Asked = nil
-	for _, r := range reasons {
-		t.Asked = append(t.Asked, Asked{r.Rule, r.Fact, r.cover})
-	}
+	t.Asked = askedAbout(reasons)
 	switch q := d.session.Asking; {
 	case d.questionIsOverdue():
 		d.giveUpSlot()
@@ -111,6 +119,8 @@ func (d *decision) ask(t *Ticket, reasons []Reason) {
 		}
 	case q != nil:
 		d.hold(t, q.At.Add(d.policy.Ask).Sub(d.now))
+	case d.asksAtCalls():
+		d.hold(t, longestSleep)
 	case d.event.Kind == AgentGate && within(t.Since, d.now, gatherTime):
 		d.hold(t, gatherTime)
 	default:

@@ -169,6 +169,9 @@ func offers(options []Option, choice Choice) bool {
 // agentOptions returns the choices that fit, the safe one first.
 func (d *decision) agentOptions(reasons []Reason, waiting work) []Option {
 	refuse := Option{"Refuse", No}
+	if d.asksAtCalls() {
+		return []Option{refuse, {"Go ahead", Yes}}
+	}
 	queue := Option{"Queue", Queue}
 	options := []Option{refuse}
 	if !slices.ContainsFunc(reasons, func(r Reason) bool { return r.rule().offersNoYes }) {

@@ -37,6 +37,8 @@ type Rule struct {
 	// question ends the dialog's text. The safe option comes first, since Enter takes it.
 	question string
 	options  []Option
+	// yesBuys says how far a yes reaches where it does not simply last for a time, after "Enter runs this call and".
+	yesBuys string
 	// ask, if set, words the question instead.
 	ask func(*decision, []Reason) *Question
 	// declined is the action once the person has said no.
@@ -226,6 +228,7 @@ func asksToGoOn(r Rule) Rule {
 	r.declined = Stop
 	r.LiftGroup = AllLimits
 	r.question = "Go on?"
+	r.yesBuys = cmp.Or(r.yesBuys, "begins this count again")
 	r.options = []Option{{"Stop", No}, {"Go on", Yes}}
 	return r
 }

@@ -17,6 +17,7 @@ func init() {
 		fact:     "this work has used %s since a person last spoke, and the budget is %s%s",
 		limit:    func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD), ""} },
 		advice:   finishUp,
+		yesBuys:  "allows one more budget",
 	}))
 }
 

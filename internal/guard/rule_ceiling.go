@@ -19,7 +19,7 @@ func init() {
 		limit: func(*Policy) []any {
 			return []any{"has cost about " + roughly(sampleCeilingUSD), roughly(sampleCeilingUSD)}
 		},
-		advice: finishUp,
+		advice: finishUp, yesBuys: "lets the task go on up to that",
 	})
 	rule.ask = (*decision).askAtCeiling
 	register(rule)

@@ -74,6 +74,10 @@ func checkConcurrency(d *decision) *Reason {
 // slotsAreSettled reports whether agents that find no slot simply wait for one, with no question.
 func (d *decision) slotsAreSettled() bool {
 	a := d.approval()
+	// Where a yes cannot choose how many run at once, a question about slots alone would change nothing.
+	if d.asksAtCalls() && !d.isCostly() {
+		return true
+	}
 	return a != nil && a.AtOnce > 0 || d.session.lifted(AgentLimits, d.now) || d.questionIsOverdue()
 }
 

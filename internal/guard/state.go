@@ -152,6 +152,10 @@ type Loop struct {
 	Release    *Release `json:"release,omitempty"`
 	// Probes means that its next request may pass the reserve, to renew the plan's reading.
 	Probes bool `json:"probes,omitempty"`
+	// Unasked counts the requests that have passed while a question about the loop was due, and AskedPrompt is the
+	// fingerprint of a prompt that was dropped in order to ask about it. Both belong to Lacks.Answers.
+	Unasked     int64  `json:"unasked,omitempty"`
+	AskedPrompt uint32 `json:"asked_prompt,omitempty"`
 	// Halted means that a person ordered a stop while this loop was alive.
 	Halted bool      `json:"halted,omitempty"`
 	Stop   *Stopping `json:"stop,omitempty"`

@@ -186,6 +186,7 @@ func (s *Session) clearStops() {
 		}
 		loop.Stop = nil
 		loop.Halted = false
+		loop.Unasked = 0
 		loop.restartCounts()
 	}
 	s.loop(mainLoop).Churn.Warm = false

@@ -34,7 +34,8 @@ type Verdict struct {
 	// Note is for the model, beside the prompt or the call's result.
 	Note string `json:"note,omitempty"`
 	// Notices are for the person alone. Only they say how to lift a limit.
-	Notices  []string  `json:"notices,omitempty"`
+	Notices []string `json:"notices,omitempty"`
+	// Question goes with Ask. Under Lacks.Answers it goes with the action of a call that has Can.Ask.
 	Question *Question `json:"question,omitempty"`
 	// RetryMS is how long to sleep, after Wait and Ask, before asking again with the same ticket.
 	RetryMS int64 `json:"retry_ms,omitempty"`

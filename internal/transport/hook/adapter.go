@@ -31,13 +31,16 @@ type Adapter interface {
 	Events(*Call) []*guard.Event
 	// Answer returns the exact JSON value for a verdict, or nil to print nothing. The action is allow, refuse, drop
 	// or stop. Notices are for the person alone. It is called after a fault too, and has no memo.
+	//
+	// Under Lacks.Answers, a Question beside allow is for the harness to show with the call. Events may set Can.Ask
+	// only on the hook's last gate, and on an agent's only with DefersWait.
 	Answer(*Call, guard.Verdict) any
 }
 
 // Rememberer is an Adapter that carries verdicts over to later hooks.
 type Rememberer interface {
 	// Remember is called in the transaction that settles the verdict. Other hooks may have changed the memo since
-	// Events. It is not called for a plain allow, unless an agent was admitted.
+	// Events. It is not called for a plain allow, unless an agent was admitted or a question is put.
 	Remember(*Call, guard.Verdict)
 }
 

@@ -46,7 +46,7 @@ func (b *batch) decide(tx *engine.Tx, lacks guard.Lacks, defersWait bool) {
 			continue
 		}
 		if verdict.RetryMS > 0 && defersWait && event.Kind == guard.AgentGate {
-			verdict = guard.Verdict{Action: guard.Allow}
+			verdict = guard.Verdict{Action: guard.Allow, Question: verdict.Question}
 		}
 		b.settle(verdict)
 		switch {
@@ -69,6 +69,7 @@ func (b *batch) settle(verdict guard.Verdict) {
 	b.question = verdict.Question
 	b.verdict.Action = verdict.Action
 	b.verdict.Text = verdict.Text
+	b.verdict.Question = verdict.Question
 	b.verdict.Reasons = verdict.Reasons
 }
 
@@ -89,5 +90,5 @@ func (b *batch) closeCalls(tx *engine.Tx) {
 }
 
 func (b *batch) worthRemembering() bool {
-	return b.verdict.Action != guard.Allow || b.verdict.Note != "" || b.agentAdmitted
+	return b.verdict.Action != guard.Allow || b.verdict.Note != "" || b.agentAdmitted || b.verdict.Question != nil
 }
