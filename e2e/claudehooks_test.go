@@ -8,13 +8,13 @@ import (
 	"agent-guard/internal/drill"
 )
 
-var claudeHooksTraits = traits{
+var claudeHooks = withTraits("claude-code-hooks", traits{
 	shows:      onStdout,
 	verbose:    []string{"--output-format", "stream-json", "--verbose"},
 	hidesWaits: true,
 	// No hook is installed for compactions.
 	cannotTrip: []string{"compactions"},
-}
+})
 
 func TestClaudeHooksAndTheModCountNothingTwice(t *testing.T) {
 	b := newBox(t, delegating(inOrder(), drill.Agents(2, "Part")...))

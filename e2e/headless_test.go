@@ -13,10 +13,10 @@ import (
 
 // The client gives up by itself on a loop that compacts at every step. TestCompactionsWindDownAndThenNoneIsSent has
 // a slower one.
-var modTraits = traits{
+var claudeMod = withTraits("claude-code", traits{
 	shows: onEither, dropFails: true, cannotTrip: []string{"compactions"},
 	dialog: dialogKeys{dialog, (*terminal).choose},
-}
+})
 
 func workflow(body string) drill.Call {
 	script := "export const meta = { name: 'drill', description: 'Drill', phases: [] }\n" + body

@@ -63,10 +63,21 @@ const (
 	nowhere
 )
 
-// knownTraits is by the setups' names. Each is in its harness's test file.
+// knownTraits is by the setups' names. withTraits fills it.
 var knownTraits = map[string]traits{
-	"claude-code": modTraits, "claude-code-hooks": claudeHooksTraits,
-	"codex": codexTraits, "gemini": geminiTraits, "opencode": opencodeTraits, "copilot": copilotTraits,
+	"codex": codexTraits,
+
+	"gemini": geminiTraits,
+
+	"opencode": opencodeTraits,
+
+	"copilot": copilotTraits,
+}
+
+// withTraits gives a setup its traits, and returns it. Each harness's test file calls it to declare a variable.
+func withTraits(name string, known traits) setup {
+	knownTraits[name] = known
+	return setupNamed(name)
 }
 
 // setups returns every harness in the list. One that takes both a plugin and hooks is there twice.
@@ -86,11 +97,6 @@ func setupNamed(name string) setup {
 	return found[slices.IndexFunc(found, func(s setup) bool { return s.name == name })]
 }
 
-var (
-	claudeMod   = setupNamed("claude-code")
-	claudeHooks = setupNamed("claude-code-hooks")
-)
-
 // eachSetup runs a test in the chosen setups.
 func eachSetup(t *testing.T, chosen func(setup) bool, test func(*testing.T, setup)) {
 	t.Parallel()
@@ -105,12 +111,9 @@ func (s setup) usesHooks() bool { return s.stage.Harness.UsesHooks(s.stage.Prefe
 
 func (s setup) usesPlugin() bool { return !s.usesHooks() }
 
-func (s setup) lacks() guard.Lacks {
-	if s.usesHooks() {
-		return s.stage.Harness.HookLacks
-	}
-	return s.stage.Harness.BridgeLacks
-}
+func (s setup) lacks() guard.Lacks { return s.stage.Lacks() }
+
+func hasAgents(s setup) bool { return !s.lacks().Agents }
 
 // withClient is the setup in another version of its client.
 func (s setup) withClient(client string) setup {

@@ -26,7 +26,7 @@ var suite = []scenario{
 	{name: "InstallsAndUninstalls", run: installsAndUninstalls},
 	{name: "FailsOpen", run: failsOpen},
 	{name: "KeepsAJobInItsScope", run: keepsAJobInItsScope},
-	{name: "RefusesAgents", run: refusesAgents},
+	{name: "RefusesAgents", run: refusesAgents, needs: hasAgents},
 	{name: "StopsAtALimitInDollars", run: stopsAtALimitInDollars},
 	{name: "StopsAWastefulLoop", run: stopsAWastefulLoop},
 	{name: "GuardsAHeavyConversation", run: guardsAHeavyConversation},
@@ -34,11 +34,11 @@ var suite = []scenario{
 	{name: "DropsAPromptToADormantSession", run: dropsAPromptToADormantSession},
 	{name: "BoundsAChainOfProcesses", run: boundsAChainOfProcesses},
 	{name: "ObeysAStopDuringACall", run: obeysAStopDuringACall},
-	{name: "ObeysAStopDuringAnAgent", run: obeysAStopDuringAnAgent},
+	{name: "ObeysAStopDuringAnAgent", run: obeysAStopDuringAnAgent, needs: hasAgents},
 	{name: "StopsUntilThePersonSpeaks", run: stopsUntilThePersonSpeaks, needs: cannotAsk},
 	{name: "HoldsAHeedlessModel", run: holdsAHeedlessModel},
 	{name: "FinishesAfterAYes", run: finishesAfterAYes, needs: canAsk},
-	{name: "ObeysEscDuringAWait", run: obeysEscDuringAWait},
+	{name: "ObeysEscDuringAWait", run: obeysEscDuringAWait, needs: hasAgents},
 	{name: "StopsALoopOfPrompts", run: stopsALoopOfPrompts},
 	{name: "HistoryAgreesWithTheAPI", run: historyAgreesWithTheAPI},
 }
@@ -271,7 +271,13 @@ func (b *box) awaitQuiet() {
 }
 
 func historyAgreesWithTheAPI(t *testing.T, s setup) {
-	b := s.box(t, inOrder(append(failing(5), drill.Do(awaitedAgent("One"), awaitedAgent("Two")))...), "ROLLING_MAX=1")
+	replies := failing(5)
+	tripped := []string{"retry"}
+	if hasAgents(s) {
+		replies = append(replies, drill.Do(awaitedAgent("One"), awaitedAgent("Two")))
+		tripped = append(tripped, "starts")
+	}
+	b := s.box(t, inOrder(replies...), "ROLLING_MAX=1")
 	b.guard("uninstall")
 	b.headless("go")
 	b.headless("again", s.stage.Resume...)
@@ -291,11 +297,11 @@ func historyAgreesWithTheAPI(t *testing.T, s setup) {
 
 	interventions := b.replay().Interventions
 	equal(t, "the step of the first refused retry", firstOfEach(interventions)["retry"], 4)
-	equal(t, "starts trips", firstOfEach(interventions)["starts"] > 0, true)
+	equal(t, "starts trips", firstOfEach(interventions)["starts"] > 0, hasAgents(s))
 	for _, one := range interventions {
 		equal(t, "a question in an unattended run", one.Action == "ask", false)
 	}
-	contains(t, b.guard("replay"), "retry", "starts")
+	contains(t, b.guard("replay"), tripped...)
 }
 
 func (r usageReport) tornAndForeign() string {

@@ -98,7 +98,7 @@ func stopsAWastefulLoop(t *testing.T, s setup) {
 		{"compactions", "COMPACTIONS_MAX=1 TOOL_CONTEXT=0 CONTEXT_HARD=0", compacting, 12},
 		{"session-tokens", "SESSION_TOKENS_MAX=30000", delegating(s.calling(20, guard.Usage{}), awaitedAgent("Work")), 10},
 	} {
-		if slices.Contains(s.cannotTrip, c.rule) {
+		if slices.Contains(s.cannotTrip, c.rule) || c.rule == "session-tokens" && !hasAgents(s) {
 			continue
 		}
 		t.Run(c.rule, func(t *testing.T) {
