@@ -9,7 +9,7 @@ import (
 var (
 	codex       = setupNamed("codex")
 	codexTraits = traits{
-		shows: nowhere, interrupted: true,
+		shows: nowhere, interrupted: true, hidesWaits: true,
 		dialog: dialogKeys{codexDialog, (*terminal).answer},
 	}
 )

@@ -24,7 +24,7 @@ type doctorReport struct {
 	OK        bool              `json:"ok"`
 	Harnesses []harnessReport   `json:"harnesses"`
 	Problems  []harness.Finding `json:"problems"`
-	// Notes are faults of the last week that need nothing done now.
+	// Notes need nothing done now, such as the faults of the last week.
 	Notes []string `json:"notes"`
 }
 
@@ -80,6 +80,9 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 		last, _ := e.LastCalled(h.Name)
 		problems := append([]harness.Finding{}, h.Check(ctx)...)
 		healthy = healthy && len(problems) == 0
+		if note := standInNote(h); note != "" && len(problems) == 0 {
+			r.Notes = append(r.Notes, note)
+		}
 		r.Harnesses = append(r.Harnesses, harnessReport{h.Name, last, problems})
 	}
 	if len(r.Harnesses) == 0 {
@@ -110,6 +113,16 @@ func (r doctorReport) write(p *page, now time.Time) {
 	for _, note := range r.Notes {
 		p.styled(yellow, "  note: %s", note)
 	}
+}
+
+// standInNote says what the person loses where command hooks do a plugin's work. Elsewhere it is empty.
+func standInNote(h *harness.Harness) string {
+	block, ok := h.HooksStandIn()
+	if !ok {
+		return ""
+	}
+	return block.String() + ". Command hooks guard " + h.Manual.Title + " instead. They stop runaways, " +
+		"but cannot ask you or see a plan's windows."
 }
 
 func writeFindings(p *page, findings []harness.Finding) {

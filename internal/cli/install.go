@@ -50,6 +50,9 @@ func runInstall(ctx context.Context, cmd *cli.Command) error {
 		default:
 			p.line("%s: installed. Sessions that start from now on are guarded.", h.Name)
 		}
+		if note := standInNote(h); note != "" {
+			p.styled(yellow, "  note: %s", note)
+		}
 		writeFindings(p, findings)
 		return nil
 	})

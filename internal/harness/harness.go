@@ -62,6 +62,8 @@ type Harness struct {
 	CheckClient func(ctx context.Context, client string) []Finding
 	// CheckSettings, if set, finds the harness's own settings that turn the guard off.
 	CheckSettings func() []Finding
+	// Blocks, if set, finds the settings that keep out its plugin, for which its hooks may stand in.
+	Blocks func() []Block
 	// CheckLoaded, if set, asks the harness whether it runs the guard. It is called when nothing else is wrong.
 	CheckLoaded func(context.Context) []Finding
 

@@ -11,7 +11,7 @@ import (
 type Finding = install.Finding
 
 // Install hooks the binary in, and reports whether that changed anything. A harness that can take both a plugin and
-// command hooks gets the plugin, unless preferHooks is set.
+// command hooks gets the plugin, unless preferHooks is set. If a setting keeps the plugin out, it gets both.
 func (h *Harness) Install(ctx context.Context, binary string, preferHooks bool) (changed bool, err error) {
 	if h.UsesHooks(preferHooks) {
 		return h.installHooks(binary)
@@ -19,7 +19,12 @@ func (h *Harness) Install(ctx context.Context, binary string, preferHooks bool) 
 	if findings := h.checkClient(ctx); len(findings) > 0 {
 		return false, fmt.Errorf("%s; %s", findings[0].Problem, findings[0].Fix)
 	}
-	return h.Plugin.Install(binary)
+	changed, err = h.Plugin.Install(binary)
+	if _, needsHooks := h.HooksStandIn(); err != nil || !needsHooks {
+		return changed, err
+	}
+	hooked, err := h.installHooks(binary)
+	return changed || hooked, err
 }
 
 func (h *Harness) installHooks(binary string) (changed bool, err error) {
@@ -60,7 +65,7 @@ func (h *Harness) hasHooks() bool { return h.Hooks != nil && h.Hooks.Binary() !=
 
 // Check returns whatever keeps the harness from calling the guard.
 func (h *Harness) Check(ctx context.Context) []Finding {
-	findings := h.checkFiles(ctx)
+	findings := append(h.checkFiles(ctx), h.checkBlocks()...)
 	if h.CheckSettings != nil {
 		findings = append(findings, h.CheckSettings()...)
 	}

@@ -47,12 +47,6 @@ func checkSettings() (findings []harness.Finding) {
 	plugins := map[string]any{}
 	for _, file := range settingsFiles() {
 		maps.Copy(plugins, file.EnabledPlugins)
-		if file.DisableAllHooks {
-			findings = append(findings, harness.Finding{
-				Problem: file.path + " sets disableAllHooks, which turns mods and hooks off",
-				Fix:     "remove that setting",
-			})
-		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(plugins)) {
 		enabled := plugins[id] != false

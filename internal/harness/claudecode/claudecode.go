@@ -33,6 +33,7 @@ var Harness = harness.Harness{
 	NewAdapter:    newAdapter,
 	CheckClient:   checkVersion,
 	CheckSettings: checkSettings,
+	Blocks:        blocks,
 
 	Translate:      translate,
 	Transcripts:    listTranscripts,

@@ -20,6 +20,7 @@ type settingsFile struct {
 	Env             map[string]json.RawMessage `json:"env"`
 	EnabledPlugins  map[string]any             `json:"enabledPlugins"`
 	DisableAllHooks bool                       `json:"disableAllHooks"`
+	policy
 
 	path string
 	err  error
@@ -33,8 +34,12 @@ func settingsFiles() []settingsFile {
 		filepath.Join(project, "settings.json"),
 		filepath.Join(project, "settings.local.json"),
 	}
-	var files []settingsFile
-	for _, path := range slices.Compact(paths) {
+	return readSettings(slices.Compact(paths))
+}
+
+// readSettings leaves out the files that are missing or empty.
+func readSettings(paths []string) (files []settingsFile) {
+	for _, path := range paths {
 		file := settingsFile{path: path}
 		data, err := textfile.Read(path)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(string(data)) == "" {
