@@ -11,6 +11,8 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
+	"agent-guard/internal/guard"
+	"agent-guard/internal/transport/bridge"
 )
 
 func configSetCommand() *cli.Command {
@@ -92,6 +94,32 @@ func unquoted(value string) string {
 		}
 	}
 	return value
+}
+
+// slashConfig answers /agent-guard config, given what follows that word.
+func slashConfig(p *page, e *engine.Engine, command bridge.Command, typed string) (notices []string, err error) {
+	verb, rest := cutName(typed)
+	verb = strings.ToLower(verb)
+	if verb != "set" && verb != "unset" {
+		report, err := newConfigReport(e.Config, typed)
+		if err != nil {
+			return nil, err
+		}
+		report.write(p)
+		return []string{"`/agent-guard config set NAME VALUE` changes a setting."}, nil
+	}
+	if !command.ByPerson {
+		return nil, guard.ErrNotAPerson
+	}
+	change, err := parseChange(verb, rest)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := makeChange(e, change, command.Session, func() *config.Config { return config.ReadFiles().Resolve() })
+	if err == nil {
+		outcome.write(p)
+	}
+	return nil, err
 }
 
 // changeOutcome is a setting before and after a change to the user's file.

@@ -6,20 +6,18 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/transport/bridge"
 )
 
-// slash answers the commands of /agent-guard that only read. A model may come to read the text, so how to
+// slash answers the commands of /agent-guard that are no orders. A model may come to read the text, so how to
 // lift a limit goes in the notices.
-func slash(e *engine.Engine, words []string, session string) (text string, notices []string, err error) {
-	command := "status"
-	argument := ""
-	if len(words) > 0 {
-		command = strings.ToLower(words[0])
-		argument = strings.Join(words[1:], " ")
-	}
+func slash(e *engine.Engine, given bridge.Command) (text string, notices []string, err error) {
+	command, argument := cutName(given.Text)
+	command = strings.ToLower(command)
+	session := given.Session
 	p := &page{}
 	switch command {
-	case "status":
+	case "status", "":
 		report, err := newStatus(e, session)
 		if err != nil {
 			return "", nil, err
@@ -42,12 +40,17 @@ func slash(e *engine.Engine, words []string, session string) (text string, notic
 		}
 		report.write(p)
 		notices = []string{guard.RuleNamed(report.Rule).HowToLift(true)}
+	case "config":
+		if notices, err = slashConfig(p, e, given, argument); err != nil {
+			return "", nil, err
+		}
 	case "help":
 		p.heading("Commands")
 		p.table("  ", [][]string{
 			{"/agent-guard [status]", "plan windows, live loops, limits and holds"},
 			{"/agent-guard report [DAYS]", "what the guard did"},
 			{"/agent-guard explain [RULE]", "what a rule does"},
+			{"/agent-guard config [NAME]", "the settings and their meanings"},
 			{"/agent-guard stop", "stop every loop of this session"},
 			{"/agent-guard priority low", "use only the plan's spare room"},
 		})
@@ -55,6 +58,7 @@ func slash(e *engine.Engine, words []string, session string) (text string, notic
 			"`/agent-guard allow [agents|context] [TIME]` lifts limits in this session; " +
 				"`/agent-guard pause [TIME]` lifts them all.",
 			"`/agent-guard resume` puts them back, and clears fuses, stops and declined questions.",
+			"`/agent-guard config set NAME VALUE` saves a setting for all sessions; `config unset NAME` takes it back.",
 			"`/agent-guard priority high` puts this session's agents first in the queue; `normal` ends either priority.",
 		}
 	default:

@@ -68,6 +68,8 @@ func (s *Setting) Accepts() string {
 		return "a list of names"
 	case *Address:
 		return "a redis:// or rediss:// address"
+	case *Command:
+		return "a shell command"
 	case *string:
 		return "a name"
 	case *int64:

@@ -77,6 +77,12 @@ var Settings = []Setting{
 		field:   func(c *Config) any { return &c.LowWeeklyPercent },
 	},
 	{
+		Name: "NOTIFY",
+		Meaning: "A command that gets each [notification](notifications.md) on standard input. " +
+			"Only your own file can name it.",
+		field: func(c *Config) any { return &c.Notify },
+	},
+	{
 		Name:    "EXEMPT_MODELS",
 		Meaning: "Parts of model names, separated by commas. Agents on these skip `concurrency` and `starts`.",
 		field:   func(c *Config) any { return &c.ExemptModels },

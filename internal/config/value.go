@@ -44,6 +44,9 @@ func (s *Setting) store(c *Config, text string) bool {
 	case *Address:
 		*field = Address(text)
 		return true
+	case *Command:
+		*field = Command(text)
+		return true
 	case *string:
 		*field = text
 		return len(text) <= nameLimit
@@ -104,10 +107,13 @@ func (s *Setting) number(text string) (float64, bool) {
 	return words.ParseCount(text)
 }
 
-// plain writes a valid value as it is shown and exported: a figure as a bare number, and an address without secrets.
+// plain writes a valid value as it is shown and exported: a figure as a bare number, and no secret.
 func (s *Setting) plain(text string) string {
 	if n, ok := s.number(text); ok && s.isNumber() {
 		return AsText(n)
+	}
+	if s.isCommand() {
+		return "(a command)"
 	}
 	if s.Name == "STORE" {
 		return Address(text).redacted()

@@ -23,8 +23,8 @@ import (
 // Greeting returns what a person should know when they open a session.
 type Greeting = func() []string
 
-// Report answers the commands of /agent-guard that only read. Its notices are for the person alone.
-type Report = func(e *engine.Engine, args []string, session string) (text string, notices []string, err error)
+// Report answers the commands of /agent-guard that are no orders. Its notices are for the person alone.
+type Report = func(e *engine.Engine, command bridge.Command) (text string, notices []string, err error)
 
 // ServeBridge serves this process's parent until its input ends. A harness that is not built in sends events that
 // need no translation.
@@ -48,7 +48,7 @@ func ServeBridge(name string, greeting Greeting, report Report) error {
 		Translate: translate,
 		Greeting:  greeting,
 		Settings:  func() *config.Config { return settings(e) },
-		Report:    func(args []string, session string) (string, []string, error) { return report(e, args, session) },
+		Report:    func(command bridge.Command) (string, []string, error) { return report(e, command) },
 	}
 	return b.Serve(os.Stdin, os.Stdout)
 }

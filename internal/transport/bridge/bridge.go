@@ -41,8 +41,8 @@ type Bridge struct {
 	Translate func(*guard.Event)
 	// Settings reads the configuration afresh.
 	Settings func() *config.Config
-	// Report answers the commands that only read. Its notices are for the person alone.
-	Report func(args []string, session string) (text string, notices []string, err error)
+	// Report answers the commands that are no orders. Its notices are for the person alone.
+	Report func(Command) (text string, notices []string, err error)
 	// Greeting returns what a person should know when they open a session.
 	Greeting func() []string
 
@@ -51,6 +51,15 @@ type Bridge struct {
 	undecided []*guard.Event
 	// unsaved is the reports whose transaction failed.
 	unsaved []*guard.Event
+}
+
+// Command is a use of /agent-guard.
+type Command struct {
+	// Text is what followed its name.
+	Text    string
+	Session string
+	// ByPerson means that a person typed it at a terminal. What it changes may then outlast the session.
+	ByPerson bool
 }
 
 type request struct {
@@ -149,7 +158,7 @@ func (b *Bridge) reply(event *guard.Event) (reply Reply) {
 	if event.Kind == guard.Command {
 		args := strings.Fields(event.Text)
 		if len(args) == 0 || !guard.IsOrder(args[0]) {
-			return b.report(args, event.Session)
+			return b.report(event)
 		}
 		if off {
 			return refusal("The guard is turned off in the settings.")
@@ -215,9 +224,15 @@ func (b *Bridge) flush() {
 	}
 }
 
-func (b *Bridge) report(args []string, session string) Reply {
+func (b *Bridge) report(event *guard.Event) Reply {
 	b.flush()
-	text, notices, err := b.Report(args, b.Engine.SessionID(b.Caller, session))
+	text, notices, err := b.Report(Command{
+		Text:     event.Text,
+		Session:  b.Engine.SessionID(b.Caller, event.Session),
+		ByPerson: event.Origin == guard.FromPerson && event.Attended && b.Caller.Run == "",
+	})
+	// The command may have changed a setting.
+	b.loaded = time.Time{}
 	if err != nil {
 		return refusal(err.Error())
 	}

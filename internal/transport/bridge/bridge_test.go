@@ -25,7 +25,7 @@ func serve(t *testing.T, input string) (replies []Reply, e *engine.Engine) {
 	b := Bridge{
 		Engine: e, Settings: settings, Translate: func(*guard.Event) {},
 		Greeting: func() []string { return nil },
-		Report:   func([]string, string) (string, []string, error) { return "report", nil, nil },
+		Report:   func(Command) (string, []string, error) { return "report", nil, nil },
 	}
 	var output strings.Builder
 	if err := b.Serve(strings.NewReader(input), &output); err != nil {
