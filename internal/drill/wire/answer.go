@@ -49,7 +49,7 @@ func reportPlan(h http.Header, api *drill.API, reply drill.Reply) {
 		return
 	}
 	window("5h", reply.Plan.FiveHour, cmp.Or(reply.Plan.Reset, api.FiveHourReset()))
-	window("7d", reply.Plan.Weekly, api.WeeklyReset())
+	window("7d", reply.Plan.Weekly, cmp.Or(reply.Plan.WeeklyReset, api.WeeklyReset()))
 	h.Set(prefix+"Status", "allowed")
 	if reply.LockedOut {
 		h.Set(prefix+"Status", "rejected")
