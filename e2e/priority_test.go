@@ -97,13 +97,13 @@ func TestPriorityFromAShellReleasesAParkedRunAndAModelCannotGiveIt(t *testing.T)
 		if r.Step == 0 {
 			return drill.Do(drill.Shell("agent-guard priority high --session $CLAUDE_CODE_SESSION_ID")).OnPlan(1, 62)
 		}
-		return aheadOfPace(r)
+		return drill.Reply{}.OnPlan(1, 62)
 	}, "PRIORITY=low"))
 	b.start("go")
 	b.awaitStatus("1 parked until")
 	contains(t, b.exits(2, "agent-guard priority normal"), "--session")
 	contains(t, b.guard("priority", "normal", "--session", b.status().Sessions[0].ID), "now has normal priority")
-	b.await("the last request", func() bool { return b.steps(false) == 5 })
+	b.await("the last request", func() bool { return b.steps(false) == 2 })
 	contains(t, b.modelRead(), "only a person")
 }
 
