@@ -36,7 +36,7 @@ func serveBridge(args []string) error {
 	if len(args) > 0 {
 		name = args[0]
 	}
-	return transport.ServeBridge(name, jobTroubles, slash)
+	return transport.ServeBridge(name, jobTroubles, slash, paneView())
 }
 
 func hookCommand() *cli.Command {

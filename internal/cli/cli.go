@@ -80,7 +80,7 @@ func root() *cli.Command {
 		Commands: []*cli.Command{
 			installCommand(), uninstallCommand(), statusCommand(),
 			orderCommand("allow", "[agents|context] [TIME]", "lift limits (default: all, for 10 minutes)"),
-			orderCommand("pause", "[TIME]", "lift all limits (default: 10 minutes)"),
+			orderCommand("pause", "[TIME]", "turn the guard off (default: 10 minutes); to stop the work, use stop"),
 			orderCommand("resume", "", "put the limits back, and clear fuses, stops and declined questions"),
 			orderCommand("stop", "", "stop every loop that is alive now, at its next request"),
 			priorityCommand(),

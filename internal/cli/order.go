@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -13,37 +15,62 @@ import (
 
 // orderCommand is one of the commands with which a person overrides the guard: allow, pause, resume and stop.
 func orderCommand(verb, args, usage string) *cli.Command {
+	session := &cli.StringFlag{Name: "session", Usage: "cover only the session with this `NAME`: a folder, title or id"}
 	return &cli.Command{
 		Name: verb, ArgsUsage: args, Usage: usage,
-		Flags: []cli.Flag{&cli.StringFlag{Name: "session", Usage: "cover only the session whose id begins with `PREFIX`"}},
+		Flags: []cli.Flag{session},
 		Action: withEngine(func(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
 			order, err := guard.ParseOrder(append([]string{verb}, cmd.Args().Slice()...), e.Now())
 			if err != nil {
 				return exitError{code: exitUsage, cause: err}
 			}
-			if cmd.IsSet("session") && cmd.String("session") == "" {
+			if cmd.IsSet("session") && strings.TrimSpace(cmd.String("session")) == "" {
 				return usageError("--session is empty; `agent-guard status` lists the sessions")
 			}
-			// Anyone may stop work, but only a person may loosen a limit.
-			if order.Verb != guard.StopVerb {
+			if order.NeedsPerson() {
 				if err := requirePerson(e); err != nil {
 					return err
 				}
 			}
-			session, err := e.Give(order, cmd.String("session"))
+			var outcome string
+			if cmd.IsSet("session") {
+				outcome, err = giveToSession(e, order, cmd.String("session"))
+			} else {
+				outcome, err = giveToAll(e, order)
+			}
 			if err != nil {
 				return err
 			}
-			where := "on this machine"
-			elsewhere := ""
-			if session != "" {
-				where = "in session " + guard.ShortID(session)
-			} else if !order.Lifts() && e.Config.Store != "" {
-				elsewhere = tellOtherMachines(e, order)
-			}
-			return show(cmd, nil, func(p *page) { p.line("%s", order.Outcome(where, e.Now())+elsewhere) })
+			width, _ := terminalSize(cmd.Root().Writer)
+			return show(cmd, nil, func(p *page) {
+				for _, line := range breakLines(outcome, width) {
+					p.line("%s", line)
+				}
+			})
 		}),
 	}
+}
+
+func giveToAll(e *engine.Engine, order guard.Order) (outcome string, err error) {
+	if _, err := e.Give(order, ""); err != nil {
+		return "", err
+	}
+	outcome = order.Outcome("on this machine", e.Now()) + order.Correction("agent-guard stop")
+	if !order.Lifts() && e.Config.Store != "" {
+		outcome += tellOtherMachines(e, order)
+	}
+	return outcome, nil
+}
+
+func giveToSession(e *engine.Engine, order guard.Order, argument string) (outcome string, err error) {
+	id, called, err := findSession(e, argument)
+	if err != nil {
+		return "", err
+	}
+	id, err = e.Give(order, id)
+	short := guard.ShortID(id)
+	outcome = order.Outcome("in "+cmp.Or(called, "session "+short), e.Now())
+	return outcome + order.Correction("agent-guard stop --session "+short), err
 }
 
 // tellOtherMachines sends a stop, or its withdrawal, to the shared store. It returns a sentence to add to the outcome.

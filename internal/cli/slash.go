@@ -17,12 +17,15 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 	session := given.Session
 	p := &page{}
 	switch command {
-	case "status", "":
-		report, err := newStatus(e, session)
+	case "status", "", "top":
+		report, err := slashStatus(e, session, given.Private)
 		if err != nil {
 			return "", nil, err
 		}
-		report.write(p, session)
+		report.write(p)
+		if command == "top" {
+			notices = []string{"No pane can be opened here. `agent-guard status --watch` is the same in any terminal."}
+		}
 	case "report":
 		report, err := newJournalReport(e, argument)
 		if err != nil {
@@ -48,6 +51,7 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 		p.heading("Commands")
 		p.table("  ", [][]string{
 			{"/agent-guard [status]", "plan windows, live loops, limits and holds"},
+			{"/agent-guard top", "every session's loops, live"},
 			{"/agent-guard report [DAYS]", "what the guard did"},
 			{"/agent-guard explain [RULE]", "what a rule does"},
 			{"/agent-guard config [NAME]", "the settings and their meanings"},
@@ -56,7 +60,7 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 		})
 		notices = []string{
 			"`/agent-guard allow [agents|context] [TIME]` lifts limits in this session; " +
-				"`/agent-guard pause [TIME]` lifts them all.",
+				"`/agent-guard pause [TIME]` turns the guard off, and does not pause the work.",
 			"`/agent-guard resume` puts them back, and clears fuses, stops and declined questions.",
 			"`/agent-guard config set NAME VALUE` saves a setting for all sessions; `config unset NAME` takes it back.",
 			"`/agent-guard priority high` puts this session's agents first in the queue; `normal` ends either priority.",

@@ -2,11 +2,8 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"time"
@@ -16,69 +13,25 @@ import (
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/price"
+	"agent-guard/internal/sys/textfile"
 	"agent-guard/internal/words"
 )
 
 func statusCommand() *cli.Command {
+	watch := &cli.BoolFlag{Name: "watch", Usage: "keep every session's loops in view, with keys to stop or release one"}
 	return &cli.Command{
 		Name: "status", Usage: "show plan windows, live loops, limits and holds", Before: atMost(0),
-		Flags: []cli.Flag{jsonFlag(), &cli.BoolFlag{Name: "watch", Usage: "keep it up to date until interrupted"}},
+		Flags: []cli.Flag{jsonFlag(), watch},
 		Action: withEngine(func(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
 			if cmd.Bool("watch") {
 				return watchStatus(ctx, cmd, e)
 			}
-			report, err := newStatus(e, "")
+			report, err := shellStatus(e, cmd.Root().Writer)
 			if err != nil {
 				return err
 			}
-			return show(cmd, report, func(p *page) { report.write(p, "") })
+			return show(cmd, report, report.write)
 		}),
-	}
-}
-
-// The escape sequences with which a terminal is redrawn.
-const (
-	enterScreen = "\x1b[?1049h"
-	leaveScreen = "\x1b[?1049l"
-	cursorToTop = "\x1b[H"
-	clearLine   = "\x1b[K"
-	clearRest   = "\x1b[J"
-)
-
-// watchStatus redraws a terminal each second. Elsewhere it prints each status after the last, in JSON one a line.
-func watchStatus(ctx context.Context, cmd *cli.Command, e *engine.Engine) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
-	out := cmd.Root().Writer
-	redraws := newPage(out).terminal && !cmd.Bool("json")
-	if redraws {
-		_, _ = io.WriteString(out, enterScreen)
-		defer func() { _, _ = io.WriteString(out, leaveScreen) }()
-	}
-	for {
-		report, err := newStatus(e, "")
-		if err != nil {
-			return err
-		}
-		p := newPage(out)
-		report.write(p, "")
-		switch {
-		case cmd.Bool("json"):
-			err = json.NewEncoder(out).Encode(report)
-		case redraws:
-			_, err = io.WriteString(out, cursorToTop+strings.ReplaceAll(p.String(), "\n", clearLine+"\n")+clearRest)
-		default:
-			_, err = io.WriteString(out, p.String()+"\n")
-		}
-		if err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Second):
-			e.Config = shellSettings()
-		}
 	}
 }
 
@@ -89,17 +42,46 @@ type statusReport struct {
 	JobTroubles []string `json:"job_troubles"`
 	// Guessed is the live loops' models whose price is a guess.
 	Guessed []string `json:"guessed_models"`
+
+	// current is the session in which it is shown, if any, and width the columns that it may take.
+	current string
+	width   int
 }
 
-func newStatus(e *engine.Engine, session string) (statusReport, error) {
-	status, err := e.Status(session)
+// newStatus names no session.
+func newStatus(e *engine.Engine, current string, width int) (statusReport, error) {
+	status, err := e.Status(current)
 	return statusReport{
 		Time:        e.Now(),
 		Status:      status,
 		Ignored:     orEmpty(e.Config.Problems),
 		JobTroubles: orEmpty(jobTroubles()),
 		Guessed:     orEmpty(guessedModels(status, e.Config.Prices)),
+		current:     current,
+		width:       width,
 	}, err
+}
+
+// shellStatus has names only for a person: a model that runs the command must not read other sessions' titles.
+func shellStatus(e *engine.Engine, out io.Writer) (statusReport, error) {
+	width, _ := terminalSize(out)
+	report, err := newStatus(e, "", width)
+	if len(report.Sessions) > 0 && requirePerson(e) == nil {
+		nameSessions(e, report.Sessions)
+	}
+	return report, err
+}
+
+// slashStatus is the status inside a session. Unless the person alone reads it, it names only that session.
+func slashStatus(e *engine.Engine, session string, isPrivate bool) (statusReport, error) {
+	report, err := newStatus(e, session, textWidth)
+	own := slices.IndexFunc(report.Sessions, func(s guard.SessionStatus) bool { return s.ID == session })
+	if isPrivate {
+		nameSessions(e, report.Sessions)
+	} else if own >= 0 {
+		nameSessions(e, report.Sessions[own:own+1])
+	}
+	return report, err
 }
 
 func guessedModels(status guard.Status, prices price.Overrides) (models []string) {
@@ -123,29 +105,23 @@ func describeMode(mode guard.Mode) string {
 	return "The guard is on."
 }
 
-// write lays the status out. current is the session in which it is shown, if any.
-func (r statusReport) write(p *page, current string) {
+func (r statusReport) write(p *page) {
 	p.styled(bold, "%s", describeMode(r.Mode))
 	for _, hold := range r.Holds {
 		p.styled(yellow, "On this machine: %s.", hold)
 	}
-	r.writeWindows(p)
-	p.heading("Limits")
-	var rows [][]string
-	for _, use := range r.Limits {
-		fraction := 0.0
-		if use.Limit > 0 {
-			fraction = use.Used / use.Limit
-		}
-		rows = append(rows, []string{use.Rule, p.bar(fraction) + use.Text})
+	if len(r.Windows) > 0 {
+		p.heading("Plan windows")
 	}
-	p.table("  ", rows)
+	p.indented(plain, r.windowLines(p)...)
+	p.heading("Limits")
+	p.indented(plain, r.limitLines(p)...)
 	r.writeMachines(p)
 	if len(r.Sessions) == 0 {
 		p.heading("No live sessions")
 	}
 	for _, s := range r.Sessions {
-		writeSession(p, s, s.ID == current, r.Guessed)
+		r.writeSession(p, s)
 	}
 	if len(r.JobTroubles) > 0 {
 		p.heading("Jobs")
@@ -156,12 +132,12 @@ func (r statusReport) write(p *page, current string) {
 	writeIgnored(p, r.Ignored)
 }
 
-func (r statusReport) writeWindows(p *page) {
-	if len(r.Windows) == 0 {
-		return
-	}
-	p.heading("Plan windows")
-	var rows [][]string
+// inner is the width under a heading.
+func (r statusReport) inner() int { return r.width - 2 }
+
+// windowLines takes the page only for its bars.
+func (r statusReport) windowLines(p *page) []string {
+	var rows grid
 	for _, w := range r.Windows {
 		var forecast []string
 		if !w.FullAt.IsZero() {
@@ -170,13 +146,25 @@ func (r statusReport) writeWindows(p *page) {
 		if !w.ResetsAt.IsZero() {
 			forecast = append(forecast, "resets "+words.Clock(w.ResetsAt, r.Time))
 		}
-		rows = append(rows, []string{
-			w.Harness + " " + guard.WindowName(w.Kind),
-			p.bar(w.Percent/100) + words.Number(w.Percent) + "%",
-			strings.Join(forecast, ", "),
-		})
+		name := textfile.Plain(w.Harness + " " + guard.WindowName(w.Kind))
+		rows = append(rows, []string{name, p.bar(w.Percent/100) + words.Number(w.Percent) + "%", strings.Join(forecast, ", ")})
+		if w.Pace != nil {
+			rows = append(rows, []string{"", "", w.Pace.String()})
+		}
 	}
-	p.table("  ", rows)
+	return rows.broken(r.inner())
+}
+
+func (r statusReport) limitLines(p *page) []string {
+	var rows grid
+	for _, use := range r.Limits {
+		fraction := 0.0
+		if use.Limit > 0 {
+			fraction = use.Used / use.Limit
+		}
+		rows = append(rows, []string{use.Rule, strings.TrimSpace(p.bar(fraction)), use.Text})
+	}
+	return rows.broken(r.inner())
 }
 
 func (r statusReport) writeMachines(p *page) {
@@ -207,7 +195,7 @@ func (r statusReport) writeMachines(p *page) {
 	}
 }
 
-func writeSession(p *page, s guard.SessionStatus, current bool, guessed []string) {
+func (r statusReport) writeSession(p *page, s guard.SessionStatus) {
 	attendance := "unattended"
 	if s.Attended {
 		attendance = "attended"
@@ -220,61 +208,23 @@ func writeSession(p *page, s guard.SessionStatus, current bool, guessed []string
 		about = append(about, "started from "+guard.ShortID(s.Root))
 	}
 	title := "Session"
-	if current {
+	if s.ID == r.current {
 		title = "This session"
 	}
-	p.heading("%s %s (%s)", title, guard.ShortID(s.ID), strings.Join(about, ", "))
-	var rows [][]string
-	for i, loop := range s.Loops {
-		spend := words.Tokens(loop.Tokens) + " tokens"
-		pace := words.Tokens(int64(loop.TokensPerMinute)) + "/min"
-		if s.Billing != guard.OnPlan && loop.USD > 0 {
-			spend = fmt.Sprintf("est. $%.2f", loop.USD)
-			pace = fmt.Sprintf("$%.2f/min", loop.USDPerMinute)
-			if slices.Contains(guessed, loop.Model) {
-				spend += " (a guess)"
-			}
-		}
-		rows = append(rows, []string{
-			branch(s.Loops, i) + loop.Name, loop.State, loop.Model, words.Tokens(loop.Context) + " context",
-			words.Count(loop.Requests, "request", "requests"), spend, pace,
-		})
+	title = fmt.Sprintf("%s %s (%s)", title, guard.ShortID(s.ID), strings.Join(about, ", "))
+	if s.Folder == "" && s.Title == "" {
+		p.heading("%s", title)
+	} else {
+		p.heading("%s", textfile.Cut(s.Name, r.width))
+		p.indented(plain, breakLines(title, r.inner())...)
 	}
-	p.table("  ", rows)
+	p.indented(plain, fitLoops(loopRows(s, r.Guessed), r.inner())...)
 	if s.Budget.Text != "" {
-		p.line("  budget: %s%s", p.bar(s.Budget.Used), s.Budget.Text)
+		p.indented(plain, breakLines("budget: "+p.bar(s.Budget.Used)+s.Budget.Text, r.inner())...)
 	}
 	if len(s.Holds) > 0 {
-		p.styled(yellow, "  holds: %s", strings.Join(s.Holds, "; "))
+		p.indented(yellow, breakLines("holds: "+strings.Join(s.Holds, "; "), r.inner())...)
 	}
-}
-
-// branch draws the lines that join loop i to the tree.
-func branch(loops []guard.LoopStatus, i int) string {
-	// continues reports whether the line at a depth goes on to a later loop.
-	continues := func(depth int64) bool {
-		for _, later := range loops[i+1:] {
-			if later.Depth <= depth {
-				return later.Depth == depth
-			}
-		}
-		return false
-	}
-	var lines strings.Builder
-	for depth := int64(1); depth <= loops[i].Depth; depth++ {
-		innermost := depth == loops[i].Depth
-		switch {
-		case innermost && continues(depth):
-			lines.WriteString("├ ")
-		case innermost:
-			lines.WriteString("└ ")
-		case continues(depth):
-			lines.WriteString("│ ")
-		default:
-			lines.WriteString("  ")
-		}
-	}
-	return lines.String()
 }
 
 func writeIgnored(p *page, problems []string) {

@@ -27,6 +27,8 @@ type Engine struct {
 	Run *Run
 	// SyncLater starts a Sync that the caller does not wait for. Without it there is none.
 	SyncLater func()
+	// NameIn puts into a question the names of what it mentions. Without it they go by ids and numbers.
+	NameIn func(*guard.Question)
 
 	dir     string
 	store   store.Store

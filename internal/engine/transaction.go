@@ -29,9 +29,11 @@ type Tx struct {
 	// The rest is carried out once the transaction has been kept.
 	records []guard.Record
 	rows    []ledger.Row
-	wake    bool
-	swept   bool
-	syncDue bool
+	// questions get their names then, which must not be in anything that the transaction keeps.
+	questions []*guard.Question
+	wake      bool
+	swept     bool
+	syncDue   bool
 	// importedMemos means that the memo files of format 1 are now in the store.
 	importedMemos bool
 }
@@ -118,6 +120,9 @@ func (t *Tx) Decide(event *guard.Event) guard.Verdict {
 	}
 	verdict := t.decide(policy, state, event)
 	t.records = append(t.records, verdict.Records...)
+	if q := verdict.Question; q != nil && len(q.Mentions) > 0 && e.NameIn != nil {
+		t.questions = append(t.questions, q)
+	}
 	t.wake = t.wake || verdict.Wake
 	if e.Run != nil {
 		t.rows = append(t.rows, e.Run.trace(t.caller, event, verdict)...)
@@ -135,6 +140,10 @@ func (t *Tx) decide(policy *guard.Policy, state guard.State, event *guard.Event)
 	verdict := guard.Decide(policy, state, event, t.now)
 	if !event.NoReply {
 		verdict.Band = state.Band(policy, t.now)
+		verdict.Meter = state.Meter(t.now)
+	}
+	if event.Kind == guard.Tick && event.Attended {
+		verdict.Costs = state.Costs(policy, event.Open, t.now)
 	}
 	return verdict
 }
@@ -167,6 +176,9 @@ func (t *Tx) afterCommit() {
 		e.noteJournalError(e.Journal().Prune(oldest))
 	}
 	e.record(t.records...)
+	for _, question := range t.questions {
+		e.NameIn(question)
+	}
 	if len(t.rows) > 0 {
 		if err := ledger.Append(e.Run.Ledger, e.Now(), t.rows...); err != nil {
 			e.NoteTrouble("ledger", "a job's ledger could not be written: "+err.Error())

@@ -22,7 +22,7 @@ func (state State) Band(p *Policy, now time.Time) string {
 	if running > 0 {
 		agents := words.Count(running, "agent", "agents")
 		taken := state.Pool.Running()
-		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", agents, taken, p.slotsShown(taken)))
+		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", agents, taken, state.Pool.SlotsShown(p)))
 	}
 	parts = append(parts, s.holds(p, cmp.Or(state.Original, s), now)...)
 	if len(parts) == 0 {

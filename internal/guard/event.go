@@ -162,6 +162,8 @@ type Abilities struct {
 	Compact bool `json:"compact,omitempty"`
 	// Close: close a dialog that it has opened.
 	Close bool `json:"close,omitempty"`
+	// Private: at a command, show its output to the person and never to a model.
+	Private bool `json:"private,omitempty"`
 	// Hold: though requests are only reported, keep the loop's next one back by holding the call that brings the news.
 	Hold bool `json:"-"`
 	// Ask: under Lacks.Answers, have the harness show this call and a question, and run the call only after a yes.

@@ -66,7 +66,7 @@ func (d *decision) gatheringLeft(t *Ticket) time.Duration {
 	if d.policy.Mode == Observe || t.Rule != "" {
 		return 0
 	}
-	mayBeAsked := d.session.attended() && !d.session.lifted(AgentLimits, d.now) && !d.expectedByApproval()
+	mayBeAsked := d.session.attended() && !d.lifted(AgentLimits) && !d.expectedByApproval()
 	if t.Workflow && mayBeAsked && within(t.Since, d.now, workflowTimeout) {
 		return workflowQuiet - d.now.Sub(d.session.Task.SpawnedAt).Abs()
 	}

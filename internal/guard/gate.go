@@ -106,7 +106,7 @@ func (d *decision) ruledAction(t *Ticket, r Reason) Action {
 	asks := rule.Attended == Ask
 	isPrompt := d.event.Kind == PromptGate
 	switch {
-	case d.session.lifted(rule.LiftGroup, d.now) && !r.beyondLift:
+	case d.lifted(rule.LiftGroup) && !r.beyondLift:
 		return Allow
 	case standing == Yes && !r.beyondStanding, d.approves(r), slices.Contains(t.Granted, rule.Name):
 		return Allow

@@ -73,7 +73,7 @@ func (d *decision) declinedAgent(t *Ticket) (r Reason, isDeclined bool) {
 		return r, true
 	}
 	answer := d.session.Answers[newAgents]
-	if answer.Choice != No || t.Approved || d.session.lifted(AgentLimits, d.now) {
+	if answer.Choice != No || t.Approved || d.lifted(AgentLimits) {
 		return Reason{}, false
 	}
 	r.Rule = answer.Rule

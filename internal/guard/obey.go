@@ -70,10 +70,7 @@ func (d *decision) carryOut(o Order) {
 		s.Lifts = nil
 		s.Task.Approval = nil
 		for _, loop := range s.Loops {
-			loop.Halted = true
-			if loop.Stop != nil {
-				loop.Stop.Left = 0
-			}
+			loop.halt()
 		}
 	case PriorityVerb:
 		s.Ranking.Ordered = o.Priority
@@ -124,6 +121,6 @@ func (d *decision) obey(args string) {
 	}
 	d.carryOut(o)
 	d.carryOutShared(o, &d.root.Budget)
-	d.verdict.Text = o.Outcome("in this session", d.now)
+	d.verdict.Text = o.Outcome("in this session", d.now) + o.Correction("/agent-guard stop")
 	d.verdict.Records = append(d.verdict.Records, o.Record(d.event.Session, d.now))
 }

@@ -113,6 +113,8 @@ func (o Order) Outcome(where string, now time.Time) string {
 	switch o.Verb {
 	case PriorityVerb:
 		return o.Priority.outcome(where)
+	case PauseVerb:
+		return "The guard is off " + where + " until " + words.Clock(o.Until, now) + "."
 	case ResumeVerb:
 		return "The limits are in force " + where + ". Fuses, stops and declined questions are cleared."
 	case StopVerb:
@@ -120,6 +122,15 @@ func (o Order) Outcome(where string, now time.Time) string {
 			" stops at its next request; an agent first gets one to hand back its work."
 	}
 	return fmt.Sprintf("%s are lifted %s until %s.", o.LiftGroup.title(), where, words.Clock(o.Until, now))
+}
+
+// Correction follows the Outcome of a pause, which someone in a hurry takes for a pause of the work. stop is the
+// command that they would have wanted.
+func (o Order) Correction(stop string) string {
+	if o.Verb != PauseVerb {
+		return ""
+	}
+	return " The work is not paused: it goes on with no limits. To stop it, use `" + stop + "`."
 }
 
 // title names the group at the start of a sentence.

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -36,6 +35,8 @@ const (
 type Question struct {
 	Text    string   `json:"text"`
 	Options []Option `json:"options"`
+	// Mentions is set only where the person alone reads the text.
+	Mentions []Mention `json:"-"`
 }
 
 // Option is one of a question's answers.
@@ -157,7 +158,9 @@ func (d *decision) question(reasons []Reason) *Question {
 	}
 	q := &Question{Text: sentence(facts(reasons)) + " " + d.requestCost() + rule.question}
 	if d.inAgent() {
-		q.Text = fmt.Sprintf("In agent %d: %s", d.loop.Number, q.Text)
+		agent := d.mentionOfAgent()
+		q.Text = "In " + agent.Words + ": " + q.Text
+		q.Mentions = []Mention{agent}
 	}
 	for _, option := range rule.options {
 		if (option.Choice != CompactNow || d.event.Can.Compact) && (option.Choice != CompactFirst || !d.lacks().Slash) {

@@ -28,12 +28,15 @@ func (d *decision) askAboutAgents(reasons []Reason) *Question {
 	if hasRule(reasons, ruleAgentTokens) {
 		parts = append(parts, d.recentAgentSpend())
 	}
+	var mentions []Mention
 	if hasRule(reasons, ruleConcurrency) {
-		parts = append(parts, d.otherHolders())
+		var holders string
+		holders, mentions = d.otherHolders()
+		parts = append(parts, holders)
 	}
 	parts = append(parts, d.whatYesMeans(options))
 	text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
-	return &Question{Text: text, Options: options}
+	return &Question{Text: text, Options: options, Mentions: mentions}
 }
 
 // proposal is such as "Start 40 agents on Opus?"
@@ -108,12 +111,17 @@ func (d *decision) recentAgentSpend() string {
 }
 
 // otherHolders says whose agents hold slots, if they are not this session's.
-func (d *decision) otherHolders() string {
+func (d *decision) otherHolders() (text string, mentions []Mention) {
 	held := map[string]int64{}
 	for _, slot := range d.pool.Slots {
-		if slot.Session != d.session.ID {
-			held["in session "+ShortID(slot.Session)]++
+		if slot.Session == d.session.ID {
+			continue
 		}
+		session := d.mentionOfSession(slot.Session)
+		if held["in "+session.Words] == 0 {
+			mentions = append(mentions, session)
+		}
+		held["in "+session.Words]++
 	}
 	if n := d.pool.Elsewhere.Running; n > 0 {
 		held["on other machines"] = n
@@ -123,9 +131,9 @@ func (d *decision) otherHolders() string {
 		holders = append(holders, agentsAre(held[where])+" running "+where)
 	}
 	if len(holders) == 0 {
-		return ""
+		return "", nil
 	}
-	return sentence(strings.Join(holders, "; "))
+	return sentence(strings.Join(holders, "; ")), mentions
 }
 
 // whatYesMeans says how far the choices reach.

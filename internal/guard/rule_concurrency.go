@@ -57,7 +57,7 @@ func checkConcurrency(d *decision) *Reason {
 	r := d.trippedForWindow(agents, limit)
 	r.cover.Condition = agentCounts
 	r.beyondYes = true
-	r.beyondLift = t.Workflow && d.session.lifted(AgentLimits, d.now)
+	r.beyondLift = t.Workflow && d.lifted(AgentLimits)
 	r.wait = longestSleep
 	// Nothing wakes the queue when a process dies or another machine frees a slot, so its head looks more often.
 	if position := int64(d.pool.position(place)); position == 0 || position < min(limit, d.pool.Elsewhere.Running) {
@@ -78,14 +78,14 @@ func (d *decision) slotsAreSettled() bool {
 	if d.asksAtCalls() && !d.isCostly() {
 		return true
 	}
-	return a != nil && a.AtOnce > 0 || d.session.lifted(AgentLimits, d.now) || d.questionIsOverdue()
+	return a != nil && a.AtOnce > 0 || d.lifted(AgentLimits) || d.questionIsOverdue()
 }
 
 // agentsAtOnce is the limit for the event's agent. A workflow keeps one even while the limits are lifted, since the
 // harness's own was taken off so that the guard could count its agents.
 func (d *decision) agentsAtOnce() int64 {
 	switch a := d.approval(); {
-	case d.session.lifted(AgentLimits, d.now):
+	case d.lifted(AgentLimits):
 		return d.policy.widestSlots()
 	case a != nil && a.AtOnce > 0:
 		return a.AtOnce

@@ -55,6 +55,8 @@ type WindowStatus struct {
 	Window
 	// FullAt is when the window fills at its recent pace, if that is before its reset.
 	FullAt time.Time `json:"full_at,omitzero"`
+	// Pace is set for a weekly window.
+	Pace *PaceStatus `json:"even_pace,omitempty"`
 }
 
 // Use is how much of a rule's limit is used. A limit of 0 is off, but for concurrency.
@@ -68,10 +70,18 @@ type Use struct {
 
 // SessionStatus is one live session.
 type SessionStatus struct {
-	ID       string  `json:"id"`
-	Harness  string  `json:"harness"`
-	Attended bool    `json:"attended"`
-	Billing  Billing `json:"billing,omitempty"`
+	ID string `json:"id"`
+	// Name, Folder and Title are not in the state. Whoever shows the status may look them up.
+	Name   string `json:"name,omitempty"`
+	Folder string `json:"folder,omitempty"`
+	Title  string `json:"title,omitempty"`
+
+	Process  Process   `json:"-"`
+	Opened   time.Time `json:"opened"`
+	Priority Priority  `json:"priority"`
+	Harness  string    `json:"harness"`
+	Attended bool      `json:"attended"`
+	Billing  Billing   `json:"billing,omitempty"`
 	// Root is the session from inside which this one was started.
 	Root   string   `json:"root,omitempty"`
 	USD    float64  `json:"estimated_usd"`
@@ -83,6 +93,10 @@ type SessionStatus struct {
 
 // LoopStatus is one live loop.
 type LoopStatus struct {
+	// Key is the fingerprint of an agent's id, by which its Task is looked up.
+	Key  string `json:"-"`
+	Task string `json:"task,omitempty"`
+
 	Name     string  `json:"name"`
 	Depth    int64   `json:"depth"`
 	State    string  `json:"state"`

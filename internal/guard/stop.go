@@ -83,7 +83,7 @@ func (d *decision) reviewStop(reasons []Reason) {
 		return
 	}
 	stillTrips := slices.ContainsFunc(reasons, func(r Reason) bool { return r.Rule == stop.Rule && r.Action != Note })
-	lifted := !stop.rule().ordered && d.session.lifted(stop.rule().LiftGroup, d.now)
+	lifted := !stop.rule().ordered && d.lifted(stop.rule().LiftGroup)
 	if lifted || stop.ends(withCause) && !stillTrips || d.policy.Mode == Observe {
 		d.loop.Stop = nil
 		d.loop.Notes = nil
@@ -177,17 +177,28 @@ func (d *decision) tellParentOfStop() {
 func (s *Session) clearStops() {
 	s.forgetAnswers(func(a Answer) bool { return a.Choice == No && rulesByName[a.Rule].declined == Stop })
 	for id, loop := range s.Loops {
-		if id != mainLoop && loop.Halted && !loop.Ended {
-			continue
+		if id == mainLoop || !loop.Halted || loop.Ended {
+			loop.clearStop()
 		}
-		if loop.Stop != nil {
-			loop.Notes = nil
-			loop.Churn = Churn{}
-		}
-		loop.Stop = nil
-		loop.Halted = false
-		loop.Unasked = 0
-		loop.restartCounts()
 	}
 	s.loop(mainLoop).Churn.Warm = false
+}
+
+func (l *Loop) clearStop() {
+	if l.Stop != nil {
+		l.Notes = nil
+		l.Churn = Churn{}
+	}
+	l.Stop = nil
+	l.Halted = false
+	l.Unasked = 0
+	l.restartCounts()
+}
+
+// halt carries out a person's stop. A loop that is already winding down gets no more requests.
+func (l *Loop) halt() {
+	l.Halted = true
+	if l.Stop != nil {
+		l.Stop.Left = 0
+	}
 }

@@ -28,7 +28,7 @@ func Survey(p *Policy, pool *Pool, machine Machine, sessions []*Session, now tim
 		status.Sessions = append(status.Sessions, d.sessionStatus())
 	}
 	pool.Reap(p, machine, now)
-	status.Windows = pool.windows(now)
+	status.Windows = pool.windows(p, now)
 	status.Limits = pool.uses(p, now)
 	// The orders in force for every session are those that a new one would follow.
 	newcomer := State{Session: &Session{}, Pool: pool}.outside(p, now)
@@ -47,7 +47,7 @@ func (p *Pool) allPlans() map[string]*Plan {
 	return plans
 }
 
-func (p *Pool) windows(now time.Time) []WindowStatus {
+func (p *Pool) windows(policy *Policy, now time.Time) []WindowStatus {
 	windows := []WindowStatus{}
 	plans := p.allPlans()
 	for _, account := range slices.Sorted(maps.Keys(plans)) {
@@ -55,7 +55,7 @@ func (p *Pool) windows(now time.Time) []WindowStatus {
 		readings := current(p.readings(account, harness), now)
 		slices.SortFunc(readings, func(a, b *Reading) int { return cmp.Compare(a.Kind, b.Kind) })
 		for _, r := range readings {
-			windows = append(windows, WindowStatus{harness, r.Window, r.fullAt(now)})
+			windows = append(windows, WindowStatus{harness, r.Window, r.fullAt(now), policy.PaceOf(r.Window, now)})
 		}
 	}
 	return windows
@@ -98,6 +98,7 @@ func (d *decision) sessionStatus() SessionStatus {
 	s := d.session
 	status := SessionStatus{
 		ID: s.ID, Harness: s.Harness, Attended: s.watched(), Billing: s.Billing, Root: s.Lineage.Root, USD: s.USD,
+		Process: s.Process, Opened: s.Opened, Priority: s.priority(),
 		Holds:  s.holds(d.policy, d.original, d.now),
 		Budget: Use{Rule: ruleBudget, Used: d.root.Budget.fractionUsed(d.policy), Limit: 1},
 		Loops:  s.loopTree(d.now),
@@ -134,7 +135,7 @@ func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
 	loop := s.Loops[id]
 	pace := loop.Pace.at(now)
 	status := LoopStatus{
-		Name: "main", Depth: depth, State: "idle", Model: loop.Model, Context: loop.Context,
+		Key: id, Name: "main", Depth: depth, State: "idle", Model: loop.Model, Context: loop.Context,
 		Requests: loop.Requests, Tokens: loop.Tokens, USD: loop.USD,
 		RequestsPerMinute: pace.Requests, TokensPerMinute: pace.Tokens, USDPerMinute: pace.USD,
 	}
@@ -191,6 +192,7 @@ func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 	for _, format := range slices.Sorted(maps.Keys(held)) {
 		all = append(all, fmt.Sprintf(format, held[format]))
 	}
+	all = append(all, s.releasedAgents(now)...)
 	if original.fuseIsBlown(p, now) && !s.lifted(AgentLimits, now) {
 		all = append(all, "no new agents until "+words.Clock(original.FusedAt.Add(p.Fuse), now))
 	}

@@ -53,6 +53,9 @@ type Verdict struct {
 	Typed TypedText `json:"typed,omitempty"`
 	// Band is State.Band, for the adapters that show it.
 	Band string `json:"band,omitempty"`
+	// Meter is State.Meter. Costs answers a tick with State.Costs for what it has open.
+	Meter string   `json:"meter,omitempty"`
+	Costs []string `json:"costs,omitempty"`
 	// Reasons is every rule that tripped, the strongest first.
 	Reasons []Reason `json:"reasons,omitempty"`
 

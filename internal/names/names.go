@@ -57,6 +57,14 @@ func (n Name) String() string {
 	return cmp.Or(n.Folder, n.Title, n.ID)
 }
 
+// Quoted is the name inside a sentence, or "" if there is none but the id.
+func (n Name) Quoted() string {
+	if n.Folder == "" && n.Title == "" {
+		return ""
+	}
+	return `"` + n.String() + `"`
+}
+
 // Tasks returns the tasks of the session's agents that have these keys, as far as they are known. An agent's key is
 // the fingerprint of its id.
 func (n Name) Tasks(fingerprint func(id string) string, keys ...string) map[string]string {

@@ -3,6 +3,7 @@
 package transport
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/all"
+	"agent-guard/internal/names"
 	"agent-guard/internal/sys/home"
 	"agent-guard/internal/sys/proc"
 	"agent-guard/internal/transport/bridge"
@@ -26,9 +28,12 @@ type Greeting = func() []string
 // Report answers the commands of /agent-guard that are no orders. Its notices are for the person alone.
 type Report = func(e *engine.Engine, command bridge.Command) (text string, notices []string, err error)
 
+// View answers a shim's request for a frame of the live view.
+type View = func(e *engine.Engine, command bridge.Command, request json.RawMessage) (frame any, err error)
+
 // ServeBridge serves this process's parent until its input ends. A harness that is not built in sends events that
 // need no translation.
-func ServeBridge(name string, greeting Greeting, report Report) error {
+func ServeBridge(name string, greeting Greeting, report Report, view View) error {
 	parent, _ := proc.Find(os.Getppid())
 	caller := engine.Caller{Harness: name}
 	translate := func(*guard.Event) {}
@@ -49,6 +54,7 @@ func ServeBridge(name string, greeting Greeting, report Report) error {
 		Greeting:  greeting,
 		Settings:  func() *config.Config { return settings(e) },
 		Report:    func(command bridge.Command) (string, []string, error) { return report(e, command) },
+		View:      func(command bridge.Command, request json.RawMessage) (any, error) { return view(e, command, request) },
 	}
 	return b.Serve(os.Stdin, os.Stdout)
 }
@@ -116,6 +122,7 @@ func connect(caller *engine.Caller, process guard.Process, inDaemon bool) (*engi
 	}
 	e := engine.New(dir, nil)
 	e.SyncLater = syncLater
+	e.NameIn = func(q *guard.Question) { names.PutInto(q, e.Fingerprint) }
 	if inDaemon {
 		// The variables are those of whoever started the daemon, so their marks say nothing of this session.
 		caller.Run = ""

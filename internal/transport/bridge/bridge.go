@@ -43,6 +43,8 @@ type Bridge struct {
 	Settings func() *config.Config
 	// Report answers the commands that are no orders. Its notices are for the person alone.
 	Report func(Command) (text string, notices []string, err error)
+	// View answers a command that has an input, which asks for a frame of the live view.
+	View func(Command, json.RawMessage) (frame any, err error)
 	// Greeting returns what a person should know when they open a session.
 	Greeting func() []string
 
@@ -60,6 +62,8 @@ type Command struct {
 	Session string
 	// ByPerson means that a person typed it at a terminal. What it changes may then outlast the session.
 	ByPerson bool
+	// Private means that that person alone reads the answer, which may then name other sessions.
+	Private bool
 }
 
 type request struct {
@@ -72,6 +76,8 @@ type request struct {
 type Reply struct {
 	ID json.RawMessage `json:"id,omitempty"`
 	guard.Verdict
+	// Frame answers a request for one.
+	Frame any `json:"frame,omitempty"`
 	// Sleep is the arguments with which `agent-guard` sleeps until it is worth asking again.
 	Sleep []string `json:"sleep,omitempty"`
 	// ProcessKey and Protocol answer a start.
@@ -226,11 +232,20 @@ func (b *Bridge) flush() {
 
 func (b *Bridge) report(event *guard.Event) Reply {
 	b.flush()
-	text, notices, err := b.Report(Command{
+	command := Command{
 		Text:     event.Text,
 		Session:  b.Engine.SessionID(b.Caller, event.Session),
-		ByPerson: event.Origin == guard.FromPerson && event.Attended && b.Caller.Run == "",
-	})
+		ByPerson: event.Origin == guard.FromPerson && event.Attended && !b.Engine.Encloses(b.Caller),
+	}
+	command.Private = command.ByPerson && event.Can.Private
+	if event.Input != nil {
+		frame, err := b.View(command, event.Input)
+		if err != nil {
+			return refusal(err.Error())
+		}
+		return Reply{Verdict: guard.Verdict{Action: guard.Allow}, Frame: frame}
+	}
+	text, notices, err := b.Report(command)
 	// The command may have changed a setting.
 	b.loaded = time.Time{}
 	if err != nil {
