@@ -87,8 +87,10 @@ type Event struct {
 	// Workflow marks an agent that a script starts. More may follow that nobody knows of yet.
 	Workflow bool `json:"workflow,omitempty"`
 	// Models is the models of all the agents that a response has called for, in order.
-	Models []string  `json:"models,omitempty"`
-	Can    Abilities `json:"can,omitzero"`
+	Models []string `json:"models,omitempty"`
+	// HidesQueue means that the harness will show those agents as running, and can say nothing once they wait.
+	HidesQueue bool      `json:"-"`
+	Can        Abilities `json:"can,omitzero"`
 
 	Tool  string          `json:"tool,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`

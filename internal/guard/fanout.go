@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,25 @@ func (d *decision) agentsPlanned() {
 	d.loop.Calling.Models = d.event.Models
 	d.verdict.Wake = len(d.session.Tickets) > 0
 	d.verdict.ExpectedUSD = d.newWork().usd
+	if d.event.HidesQueue && d.policy.Mode != Observe {
+		d.foretellQueue()
+	}
+}
+
+// foretellQueue tells the person how many of a response's agents will find no slot. Costly ones get a question.
+func (d *decision) foretellQueue() {
+	if d.isCostly() && d.approval() == nil {
+		return
+	}
+	d.pool.Reap(d.policy, d.machine, d.now)
+	wanted := int64(len(slices.DeleteFunc(slices.Clone(d.event.Models), d.policy.exempts)))
+	place := d.placeInQueue()
+	free := max(0, place.Limit-d.pool.takenBefore(place))
+	if wanted <= free || place.Limit == 0 || d.session.lifted(AgentLimits, d.now) {
+		return
+	}
+	const format = "%s will be queued, as the limit is %d at once. A queued one looks busy here, and sends nothing."
+	d.notify(fmt.Sprintf(format, words.Count(wanted-free, "agent", "agents"), place.Limit))
 }
 
 // countArrival takes in an agent that comes to the gate for the first time.

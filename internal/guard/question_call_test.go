@@ -236,3 +236,13 @@ func TestACostlyPromptIsSentByBeingSentAgain(t *testing.T) {
 	main.prompt(FromPerson, "something else").is(Allow)
 	main.work().is(Allow)
 }
+
+func TestAQueueThatTheHarnessHidesIsForetold(t *testing.T) {
+	planned := func(n int, settings ...string) outcome {
+		main := newWorld(t, settings...).askedAtCalls(Lacks{})
+		return main.send(Event{Kind: AgentsPlanned, Models: slices.Repeat([]string{main.model}, n), HidesQueue: true})
+	}
+	planned(5, "AGENT_MAX=2").says("3 agents will be queued, as the limit is 2 at once.")
+	equal(t, "notices for cheap work that fits", len(planned(5).Notices), 0)
+	equal(t, "notices beside a question", len(planned(40).Notices), 0)
+}

@@ -93,6 +93,10 @@ func (t *Timeline) gatherLoops() (loops []*loop) {
 			sessions[id] = &session{number: len(t.sessions), attended: !log.Unattended, onPlan: t.onPlan(log)}
 			t.sessions = append(t.sessions, sessions[id])
 		}
+		// An agent's transcript may not tell.
+		if log.Agent == "" && log.Unattended {
+			sessions[id].attended = false
+		}
 		loops = append(loops, &loop{Log: log, session: sessions[id], parent: log.Parent})
 	}
 	return loops
