@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/creack/pty"
 	"github.com/tidwall/gjson"
 )
 
@@ -33,6 +34,8 @@ type client struct {
 	hooksRun   int
 	waiting    []*process
 	interrupts chan os.Signal
+	// streams keeps its terminal open.
+	streams []*os.File
 
 	bridge  *process
 	events  io.WriteCloser
@@ -88,6 +91,8 @@ func (c *client) step(verb, text string) error {
 	case "env":
 		name, value, _ := strings.Cut(text, "=")
 		return os.Setenv(name, value)
+	case "terminal":
+		return c.openTerminal()
 	case "file":
 		c.transcript = text
 		return nil
@@ -119,6 +124,24 @@ func (c *client) step(verb, text string) error {
 		return c.awaitInterrupt()
 	}
 	return fmt.Errorf("%q is not a step", verb)
+}
+
+// openTerminal puts the client's input and output on a terminal. A file that is opened gets the lowest free number.
+func (c *client) openTerminal() error {
+	master, terminal, err := pty.Open()
+	if err != nil {
+		return err
+	}
+	c.streams = []*os.File{master, terminal}
+	for _, stream := range []*os.File{os.Stdin, os.Stdout} {
+		_ = stream.Close()
+		reopened, err := os.OpenFile(terminal.Name(), os.O_RDWR, 0)
+		if err != nil {
+			return err
+		}
+		c.streams = append(c.streams, reopened)
+	}
+	return nil
 }
 
 func writeFile(path string, flag int, text string) error {

@@ -11,6 +11,7 @@
 //
 //	client NAME ARGS...  the name and the arguments of the client's process; always the first line
 //	env NAME=VALUE       a variable that the client gives the guard
+//	terminal             from here on, the client runs at a terminal
 //	at TIME              this moment of the recording is now, and the times in later steps are moved to match
 //	file PATH            the transcript to which lines are added
 //	+ LINE               a line of that transcript
