@@ -8,13 +8,24 @@ import (
 	"agent-guard/internal/drill"
 )
 
-var (
-	copilot = setupNamed("copilot")
-	// Copilot writes its transcript, from which the guard reads usage, in batches.
-	copilotTraits = traits{
-		shows: onEither, dropFails: true, lag: 1500 * time.Millisecond, absolutePaths: true, summaryIsAStep: true,
+// Copilot writes its transcript, from which the guard reads usage, in batches.
+var copilot = withTraits("copilot", traits{
+	shows: onEither, dropFails: true, lag: 1500 * time.Millisecond, absolutePaths: true, summaryIsAStep: true,
+	twoEscapes: true, dialog: dialogKeys{sign: copilotDialog, choose: chooseInCopilot},
+})
+
+const copilotDialog = "Do you want to allow this tool call?"
+
+// chooseInCopilot has only a yes and a no to choose from.
+func chooseInCopilot(term *terminal, label string) {
+	term.t.Helper()
+	term.see(copilotDialog)
+	if label == "Stop" || label == "Refuse" {
+		term.press("Escape")
+	} else {
+		term.press("Enter")
 	}
-)
+}
 
 func TestCopilotDoctorFindsTheSettingThatTurnsHooksOff(t *testing.T) {
 	b := copilot.box(t, inOrder(failing(5)...))

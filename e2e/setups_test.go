@@ -70,8 +70,6 @@ var knownTraits = map[string]traits{
 	"gemini": geminiTraits,
 
 	"opencode": opencodeTraits,
-
-	"copilot": copilotTraits,
 }
 
 // withTraits gives a setup its traits, and returns it. Each harness's test file calls it to declare a variable.

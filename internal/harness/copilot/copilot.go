@@ -26,7 +26,7 @@ var Harness = harness.Harness{
 	},
 
 	Hooks:         &commandHooks,
-	HookLacks:     guard.Lacks{Dialog: true, Slash: true, RequestGate: true, EndReports: true, PlanWindows: true},
+	HookLacks:     guard.Lacks{Answers: true, Slash: true, RequestGate: true, EndReports: true, PlanWindows: true},
 	NewAdapter:    newAdapter,
 	CheckSettings: checkSettings,
 
@@ -38,7 +38,8 @@ var Harness = harness.Harness{
 	Manual: harness.Manual{
 		Title: "Copilot CLI",
 		Page:  "copilot.md",
-		Stop:  "Refuses every call, and ends the turn at the next shell command",
+		Asks:  "Yes or no, at a call; not in autopilot",
+		Stop:  "Ends the turn at a shell command; refuses any other call, and holds or interrupts the next",
 	},
 }
 
@@ -63,8 +64,15 @@ func attended(pid int) bool {
 	if typed, known := proc.OnTerminal(pid, 0); known && !typed {
 		return false
 	}
-	return !slices.ContainsFunc(proc.Args(pid), func(arg string) bool {
+	return !hasFlag(pid, slices.Concat(serverFlags, []string{"-p", "-sp", "--prompt"}))
+}
+
+// serverFlags make a process take any number of prompts and sessions from another program.
+var serverFlags = []string{"--acp", "--server", "--headless"}
+
+func hasFlag(pid int, flags []string) bool {
+	return slices.ContainsFunc(proc.Args(pid), func(arg string) bool {
 		flag, _, _ := strings.Cut(arg, "=")
-		return slices.Contains([]string{"-p", "-sp", "--prompt", "--acp", "--server", "--headless"}, flag)
+		return slices.Contains(flags, flag)
 	})
 }

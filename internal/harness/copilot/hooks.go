@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"agent-guard/internal/guard"
-	"agent-guard/internal/harness/transcript"
-	"agent-guard/internal/sys/proc"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -39,6 +38,14 @@ type adapter struct {
 	root string
 	// startTicket is the ticket of the agent that this hook's call asks for, if it does.
 	startTicket string
+	// detached means that the hook's agent outlives the main loop's turn.
+	detached bool
+	// stop is what the hook's loop has been told of its stop, this hook included.
+	stop  stopGiven
+	watch watch
+	seen  seen
+	// begun is when the hook read its payload.
+	begun time.Time
 }
 
 type payload struct {
@@ -46,7 +53,9 @@ type payload struct {
 	SessionID string `json:"sessionId"`
 	Agent     string `json:"agentId"`
 	// Parent is the loop that started Agent: another agent, or the root session.
-	Parent     string          `json:"parentAgentId"`
+	Parent string `json:"parentAgentId"`
+	// At is when the hook was called, in Unix milliseconds.
+	At         int64           `json:"timestamp"`
 	Transcript string          `json:"transcriptPath"`
 	Dir        string          `json:"cwd"`
 	Prompt     string          `json:"prompt"`
@@ -69,6 +78,7 @@ func (a *adapter) Parse(call *hook.Call) (bool, error) {
 		return false, errors.New("it is not one of Copilot's")
 	}
 	a.call = call
+	a.begun = time.Now()
 	a.event = call.Args[0]
 	if a.event == permissionRequest {
 		return false, nil
@@ -79,17 +89,30 @@ func (a *adapter) Parse(call *hook.Call) (bool, error) {
 
 // Events implements hook.Adapter.
 func (a *adapter) Events(call *hook.Call) []*guard.Event {
-	var events []*guard.Event
-	if a.event == sessionStart {
-		events = append(events, &guard.Event{Kind: guard.SessionStart})
+	events := a.follow(call.Memo)
+	call.Early = a.awaitsTranscript()
+	if call.Early {
+		return a.complete(events)
 	}
-	events = append(events, a.follow(call.Memo)...)
+	// Autopilot denies a dialog, and does not show it.
+	call.Lacks.Dialog = a.seen.Autopilot
+	if a.event == sessionStart {
+		events = slices.Insert(events, 0, &guard.Event{Kind: guard.SessionStart})
+	}
+	if a.isGarbledCall() {
+		events = append(events, a.toolGate())
+	}
 	if own := a.ownEvent(); own != nil {
 		own.Loop = a.Agent
 		events = append(events, own)
 	}
+	a.reviewStop()
+	a.reviewQuestion()
 	events = a.withStarts(events)
-	// Only the transcript tells that a background agent has failed, and so freed the slot that this hook waits for.
+	if a.event == beforeTool {
+		events[len(events)-1].Can.Ask = true
+	}
+	// Only the transcript tells that a background agent has failed, or a dialog has closed, which may end a wait.
 	call.Meanwhile = func(memo *hook.Memo) []*guard.Event { return a.complete(a.follow(memo)) }
 	return a.complete(events)
 }
@@ -101,12 +124,12 @@ func (a *adapter) ownEvent() *guard.Event {
 	case a.event == promptSubmitted && inMainLoop:
 		return &guard.Event{Kind: guard.PromptGate, Text: a.Prompt, Origin: a.promptOrigin()}
 	case a.event == beforeTool:
-		gate := &guard.Event{Kind: guard.ToolGate, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir}
-		gate.InferResponse = true
-		return gate
+		return a.toolGate()
 	case a.event == afterTool || a.event == afterFailure:
-		output := a.Error + a.Result.Text
-		return &guard.Event{Kind: guard.ToolResult, Ticket: a.callTicket(), Text: output, Failed: a.event == afterFailure}
+		return &guard.Event{
+			Kind: guard.ToolResult, Ticket: a.callTicket(), Text: a.Error + a.Result.Text,
+			Failed: a.event == afterFailure, Ran: true,
+		}
 	case a.event == agentStop || a.event == turnStop && inMainLoop:
 		return &guard.Event{Kind: guard.TurnEnd}
 	case a.event == sessionEnd && inMainLoop:
@@ -115,11 +138,23 @@ func (a *adapter) ownEvent() *guard.Event {
 	return nil
 }
 
+func (a *adapter) toolGate() *guard.Event {
+	return &guard.Event{
+		Kind: guard.ToolGate, Loop: a.Agent, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir,
+		InferResponse: true,
+	}
+}
+
+// isGarbledCall reports whether the hook tells of a call whose arguments were not JSON, as when the response was cut
+// short. Such a call has had no hook before.
+func (a *adapter) isGarbledCall() bool {
+	return a.event == afterFailure && string(a.Args) == "{}" && strings.Contains(a.Error, "JSON")
+}
+
 // promptOrigin tells the reason with which an agentStop hook blocked a turn's end, which arrives like any prompt. That
 // is possible only in a process that runs a single prompt.
 func (a *adapter) promptOrigin() guard.Origin {
-	serves := func(arg string) bool { return arg == "--acp" || arg == "--server" || arg == "--headless" }
-	if a.attended || slices.ContainsFunc(proc.Args(a.call.Owner.PID), serves) {
+	if !a.runsOnePrompt() {
 		return ""
 	}
 	memo := a.call.ProcessMemo()
@@ -132,6 +167,9 @@ func (a *adapter) promptOrigin() guard.Origin {
 	return ""
 }
 
+// runsOnePrompt reports whether the process ends with its turn, and has no other session.
+func (a *adapter) runsOnePrompt() bool { return !a.attended && !hasFlag(a.call.Owner.PID, serverFlags) }
+
 func (a *adapter) complete(events []*guard.Event) []*guard.Event {
 	for _, e := range events {
 		e.Attended = a.attended
@@ -140,33 +178,20 @@ func (a *adapter) complete(events []*guard.Event) []*guard.Event {
 	return events
 }
 
-// callTicket is the same before and after a call, which has no id. The engine stores only a ticket's keyed digest.
-func (a *adapter) callTicket() string { return a.checksum(a.Tool + "\x00" + string(a.Args)) }
+// Remember implements hook.Rememberer.
+func (a *adapter) Remember(_ *hook.Call, v guard.Verdict) {
+	a.forgetRefusedStart(v)
+	a.rememberStop(v)
+	a.rememberQuestion(v)
+}
+
+// callTicket is the same before and after a call, which has no id.
+func (a *adapter) callTicket() string { return a.digest(a.Tool + "\x00" + string(a.Args)) }
+
+// digest is keyed, and may go into a memo.
+func (a *adapter) digest(text string) string { return a.call.Fingerprint(a.checksum(text)) }
 
 // checksum has no key, so it must never go into a memo as it is.
 func (a *adapter) checksum(text string) string {
 	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(a.root+text)))
-}
-
-// follow reports what the session's transcript has gained. It holds every loop, and is written late: the end
-// of a process is therefore read when the session is resumed.
-func (a *adapter) follow(memo *hook.Memo) (events []*guard.Event) {
-	r := reader{&transcript.Feed{}}
-	r.Path = filepath.Join(sessionsDir(), filepath.Base(a.root), transcriptName)
-	// This passes over what a session spent before the guard came. In a new session it marks the start of a file that
-	// may appear only after the last hook, so that a resume still counts it.
-	if a.event == sessionStart && !memo.Follows(r.Path) {
-		memo.Skip(r.Path)
-	}
-	report := func(e *guard.Event) { events = append(events, e) }
-	r.Take = func(entry *transcript.Entry) {
-		switch {
-		case entry.Kind == transcript.Compacted:
-			report(&guard.Event{Kind: guard.Compacted, Loop: entry.Loop, Automatic: entry.Automatic, Context: entry.Context})
-		case entry.Kind == transcript.TurnEnded && entry.Failed && entry.Loop != "":
-			report(&guard.Event{Kind: guard.TurnEnd, Loop: entry.Loop})
-		}
-	}
-	r.Follow(memo, nil, r.read, report)
-	return events
 }

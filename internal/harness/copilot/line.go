@@ -42,3 +42,6 @@ func parseLine(text []byte) (l line, fault transcript.Fault) {
 func (l line) field(name string) *jsonscan.Scanner { return jsonscan.Field(l.data, name) }
 
 func (l line) callID() string { return l.field("toolCallId").Text() }
+
+// at returns the line's time in Unix milliseconds, or 0.
+func (l line) at() int64 { return transcript.Time(l.timestamp) }

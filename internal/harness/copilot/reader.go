@@ -25,16 +25,23 @@ func listTranscripts() ([]transcript.File, []string, []error) {
 	return files, search.Roots, problems
 }
 
-func readTranscript(feed *transcript.Feed) error { return feed.ReadFile(reader{feed}.read) }
+func readTranscript(feed *transcript.Feed) error { return feed.ReadFile(reader{Feed: feed}.read) }
 
 // reader turns the lines of a session's transcript, which holds its agents too, into entries. Each line stands alone,
 // so it has no state.
-type reader struct{ *transcript.Feed }
+type reader struct {
+	*transcript.Feed
+	// notice, if set, sees every line.
+	notice func(line)
+}
 
 func (r reader) read(text []byte) transcript.Fault {
 	l, fault := parseLine(text)
 	if fault != 0 {
 		return fault
+	}
+	if r.notice != nil {
+		r.notice(l)
 	}
 	switch l.kind {
 	case "session.start":
@@ -56,7 +63,7 @@ func (r reader) read(text []byte) transcript.Fault {
 }
 
 func (r reader) entry(kind transcript.Kind, l line) transcript.Entry {
-	at := cmp.Or(transcript.Time(l.timestamp), r.Modified.UnixMilli())
+	at := cmp.Or(l.at(), r.Modified.UnixMilli())
 	return transcript.Entry{Kind: kind, At: at, Line: transcript.LineKey(l.id), Loop: l.agent}
 }
 

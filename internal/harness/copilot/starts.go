@@ -38,12 +38,7 @@ type starts struct {
 }
 
 // editStarts saves what edit makes of the session's starts.
-func (a *adapter) editStarts(edit func(*starts)) {
-	var s starts
-	a.call.Memo.Load("starts", &s)
-	edit(&s)
-	a.call.Memo.Store("starts", s)
-}
+func (a *adapter) editStarts(edit func(*starts)) { editMemo(a.call.Memo, "starts", edit) }
 
 func (s *starts) remove(matches func(start) bool) { s.List = slices.DeleteFunc(s.List, matches) }
 
@@ -61,12 +56,23 @@ func (s *starts) removeTicket(ticket string) {
 	s.remove(func(one start) bool { return one.Ticket == ticket })
 }
 
+// holdsUpTurn reports whether a loop is the main one, or one that it waits for. An agent's start is kept only if its
+// caller waits for it.
+func (s *starts) holdsUpTurn(loop string) bool {
+	for _, one := range slices.Backward(s.List) {
+		if loop != "" && one.Agent == loop {
+			loop = one.Caller
+		}
+	}
+	return loop == ""
+}
+
 // withStarts adds what the hook means for agents' admission to its other events.
 func (a *adapter) withStarts(events []*guard.Event) []*guard.Event {
 	a.editStarts(func(s *starts) {
-		s.removeUnanswered(events)
 		switch {
 		case a.event == beforeTool && a.Tool == agentTool:
+			events = append(events, a.announceFanOut()...)
 			events = append(events, a.callForAgent(s))
 		case a.event == promptSubmitted && a.Agent != "":
 			events = append(events, a.agentAppears(s)...)
@@ -75,25 +81,22 @@ func (a *adapter) withStarts(events []*guard.Event) []*guard.Event {
 		case a.event == agentStop && a.Agent != "":
 			s.remove(func(one start) bool { return one.Agent == a.Agent })
 		}
+		a.detached = !s.holdsUpTurn(a.Agent)
 	})
 	return events
 }
 
-// removeUnanswered forgets the calls that never ran: their loop has had a later response, and no agent has appeared.
+// forgetLostStarts forgets the calls that never ran: their loop has had a later response, and no agent has appeared.
 // The next agent with the same prompt would otherwise be given a ticket that has expired.
-func (s *starts) removeUnanswered(events []*guard.Event) {
-	for _, e := range events {
-		if e.Kind == guard.Response && !e.Continues {
-			s.remove(func(one start) bool {
-				return one.Caller == e.Loop && one.At < e.At.UnixMilli() && one.Agent == "" && !one.Background
-			})
-		}
-	}
+func (a *adapter) forgetLostStarts(response *guard.Event) {
+	a.editStarts(func(s *starts) {
+		s.remove(func(one start) bool {
+			return one.Caller == response.Loop && one.At < response.At.UnixMilli() && one.Agent == "" && !one.Background
+		})
+	})
 }
 
 func (a *adapter) argument(name string) string { return jsonscan.Field(a.Args, name).Text() }
-
-func (a *adapter) promptDigest(prompt string) string { return a.call.Fingerprint(a.checksum(prompt)) }
 
 // callForAgent brings an agent to its gate for the first time.
 func (a *adapter) callForAgent(s *starts) *guard.Event {
@@ -101,7 +104,7 @@ func (a *adapter) callForAgent(s *starts) *guard.Event {
 	a.call.DefersWait = true
 	s.List = hook.AppendBounded(s.List, start{
 		Caller:     a.Agent,
-		Prompt:     a.promptDigest(a.argument("prompt")),
+		Prompt:     a.digest(a.argument("prompt")),
 		Ticket:     a.startTicket,
 		At:         time.Now().UnixMilli(),
 		Background: a.argument("mode") == "background",
@@ -123,7 +126,7 @@ func (a *adapter) agentAppears(s *starts) []*guard.Event {
 	}
 	a.takeOverOldStarts(s, caller)
 	ticket := rand.Text()
-	if called := s.oldest(caller, a.promptDigest(a.Prompt), false); called != nil {
+	if called := s.oldest(caller, a.digest(a.Prompt), false); called != nil {
 		ticket = called.Ticket
 		called.Agent = a.Agent
 		if called.Background {
@@ -131,7 +134,7 @@ func (a *adapter) agentAppears(s *starts) []*guard.Event {
 		}
 	}
 	return []*guard.Event{
-		{Kind: guard.AgentGate, Loop: caller, Ticket: ticket, Agent: a.Agent},
+		{Kind: guard.AgentGate, Loop: caller, Ticket: ticket, Agent: a.Agent, Ran: true},
 		{Kind: guard.AgentStarted, Loop: caller, Ticket: ticket, Agent: a.Agent},
 	}
 }
@@ -140,23 +143,26 @@ func (a *adapter) agentAppears(s *starts) []*guard.Event {
 func (a *adapter) callFails(s *starts) (events []*guard.Event) {
 	a.takeOverOldStarts(s, a.Agent)
 	a.takeOverOldAgent(s)
-	prompt := a.promptDigest(a.argument("prompt"))
+	prompt := a.digest(a.argument("prompt"))
 	if failed := s.oldest(a.Agent, prompt, true); failed != nil {
 		events = []*guard.Event{{Kind: guard.TurnEnd, Loop: failed.Agent}}
 		s.removeTicket(failed.Ticket)
 	} else if pending := s.oldest(a.Agent, prompt, false); pending != nil {
-		// The ticket either waits in the queue or has been admitted.
-		events = []*guard.Event{
-			{Kind: guard.Cancelled, Loop: a.Agent, Ticket: pending.Ticket},
-			{Kind: guard.AgentStarted, Loop: a.Agent, Ticket: pending.Ticket},
-		}
-		s.removeTicket(pending.Ticket)
+		events = s.withdraw(a.Agent, pending.Ticket)
 	}
 	return events
 }
 
-// Remember implements hook.Rememberer. It forgets the start of a call that was refused.
-func (a *adapter) Remember(_ *hook.Call, v guard.Verdict) {
+// withdraw gives up the ticket of an agent that will not appear, which either waits in the queue or has been admitted.
+func (s *starts) withdraw(caller, ticket string) []*guard.Event {
+	s.removeTicket(ticket)
+	return []*guard.Event{
+		{Kind: guard.Cancelled, Loop: caller, Ticket: ticket},
+		{Kind: guard.AgentStarted, Loop: caller, Ticket: ticket},
+	}
+}
+
+func (a *adapter) forgetRefusedStart(v guard.Verdict) {
 	if a.startTicket != "" && v.Action != guard.Allow {
 		a.editStarts(func(s *starts) { s.removeTicket(a.startTicket) })
 	}

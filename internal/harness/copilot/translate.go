@@ -27,7 +27,11 @@ var toolTable = tools.Table{
 	{Name: "apply_patch", Patch: []string{"input", "patch"}},
 	{Name: "ask_user", AsksPerson: true},
 	{Name: "exit_plan_mode", AsksPerson: true},
+	{Name: "task_complete", EndsWork: true},
 }
+
+// continuation begins the prompt with which autopilot sets the model going again. No payload tells who wrote a prompt.
+const continuation = "You have not yet marked the task as complete using the task_complete tool."
 
 func onlyViews(input []byte) bool { return jsonscan.Field(input, "command").Text() == "view" }
 
@@ -37,6 +41,8 @@ func translate(e *guard.Event) {
 	case guard.PromptGate:
 		if strings.HasPrefix(e.Text, "<system_notification>") {
 			e.Origin = guard.FromNotification
+		} else if strings.HasPrefix(e.Text, continuation) {
+			e.Origin = guard.FromContinuation
 		}
 	case guard.ToolResult:
 		e.Failed = e.Failed || exitedBadly(e.Text)

@@ -25,7 +25,7 @@ func (a *adapter) takeOverOldAgent(s *starts) {
 	prompt := a.argument("prompt")
 	key := "worker " + a.Agent + prompt
 	if agent := a.call.Memo.Get(key); agent != "" {
-		s.List = append(s.List, start{Caller: a.Agent, Prompt: a.promptDigest(prompt), Ticket: agent, Agent: agent})
+		s.List = append(s.List, start{Caller: a.Agent, Prompt: a.digest(prompt), Ticket: agent, Agent: agent})
 		a.call.Memo.Set(key, "")
 	}
 }

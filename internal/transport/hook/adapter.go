@@ -44,9 +44,6 @@ type Rememberer interface {
 	Remember(*Call, guard.Verdict)
 }
 
-// Lines is an answer of several JSON values, one a line.
-type Lines []any
-
 // Call is one run of a hook.
 type Call struct {
 	// Args is what followed the harness's name on the command line.
@@ -56,8 +53,10 @@ type Call struct {
 	Owner proc.Info
 	// InDaemon means that the owner runs the sessions of many terminals.
 	InDaemon bool
-	// Lacks is what the harness declares. Parse may change it, where this session can do more.
+	// Lacks is what the harness declares. Parse and Events may change it, where this session differs.
 	Lacks guard.Lacks
+	// Print writes a line of JSON ahead of the answer, for a harness that reads as the hook runs.
+	Print func(value any)
 	// Sleep lets Answer hold the hook for a time. It reports whether anybody still awaits the answer.
 	Sleep func(time.Duration) (awaited bool)
 	// NoteTrouble leaves a note for `doctor`, which must hold nothing private.
@@ -68,6 +67,9 @@ type Call struct {
 	// DefersWait, set by Events, lets through a call whose agent is queued. The adapter must bring the agent's
 	// ticket to the gate again from a hook that may wait.
 	DefersWait bool
+	// Early, set by Events, means that the transcript has yet to tell what the call needs. The events must then all be
+	// reports, and Events runs again shortly. The adapter bounds how often.
+	Early bool
 	// Meanwhile, if Events sets it, returns the reports that have come up during a wait, and that may end it.
 	Meanwhile func(*Memo) []*guard.Event
 

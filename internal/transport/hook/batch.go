@@ -46,6 +46,9 @@ func (b *batch) decide(tx *engine.Tx, lacks guard.Lacks, defersWait bool) {
 			continue
 		}
 		if verdict.RetryMS > 0 && defersWait && event.Kind == guard.AgentGate {
+			if notice := verdict.WaitNotice(event.Kind); notice != "" && event.Attended {
+				b.collectWords(guard.Verdict{Notices: []string{notice}})
+			}
 			verdict = guard.Verdict{Action: guard.Allow, Question: verdict.Question}
 		}
 		b.settle(verdict)

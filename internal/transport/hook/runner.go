@@ -31,6 +31,7 @@ type Runner struct {
 func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
 	verdict := guard.Verdict{Action: guard.Allow}
 	call.Sleep = func(length time.Duration) bool { return r.Sleep(length, engine.NoBell) }
+	call.Print = func(value any) { _ = json.NewEncoder(out).Encode(value) }
 	call.NoteTrouble = r.Engine.NoteTrouble
 	call.Lacks = r.Caller.Lacks
 	wanted, err := r.parse(call, in)
@@ -47,13 +48,8 @@ func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
 		r.Engine.NoteTrouble("hook-"+harness, "an event from "+harness+" was let through unchecked: "+err.Error())
 		verdict.Notices = append(verdict.Notices, "this session is unguarded: "+err.Error())
 	}
-	answer := r.Adapter.Answer(call, verdict)
-	lines, several := answer.(Lines)
-	if !several && answer != nil {
-		lines = Lines{answer}
-	}
-	for _, line := range lines {
-		_ = json.NewEncoder(out).Encode(line)
+	if answer := r.Adapter.Answer(call, verdict); answer != nil {
+		call.Print(answer)
 	}
 }
 
@@ -77,6 +73,9 @@ func catchFault(err *error) {
 	}
 }
 
+// earlySleep is the time between two tries of a call that is Early.
+const earlySleep = 50 * time.Millisecond
+
 // decide runs one transaction, and one more after each sleep for as long as a gate says wait. The verdict holds
 // even with an error.
 func (r *Runner) decide(call *Call) (guard.Verdict, error) {
@@ -95,11 +94,15 @@ func (r *Runner) decide(call *Call) (guard.Verdict, error) {
 		} else {
 			current.settle(r.unjudged(call, current, err))
 		}
+		if call.Early && err == nil && r.Sleep(earlySleep, engine.NoBell) {
+			current.session = ""
+			continue
+		}
 		if current.sleep == 0 {
 			return r.finish(current), cmp.Or(err, current.invalid)
 		}
 		r.attend(call, &current, &waiting)
-		if !r.Sleep(current.sleep, bell) {
+		if !r.sitOut(call, current.sleep, bell) {
 			return guard.Verdict{Action: guard.Allow}, nil
 		}
 	}
@@ -127,6 +130,8 @@ func (r *Runner) gather(tx *engine.Tx, call *Call, b *batch) {
 	var events []*guard.Event
 	if first {
 		events = r.Adapter.Events(call)
+		r.Caller.Lacks = call.Lacks
+		tx.SetLacks(call.Lacks)
 	} else if call.Meanwhile != nil {
 		events = call.Meanwhile(call.Memo)
 	}

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"slices"
+	"time"
 
 	"agent-guard/internal/guard"
 )
@@ -17,6 +18,32 @@ type Pauser interface {
 type Asker interface {
 	// Ask returns once the dialog has closed. It runs beside the hook's other work, and has no memo.
 	Ask(*Call, *guard.Question) guard.Choice
+}
+
+// Watcher is an Adapter whose harness leaves a hook running when the person interrupts its turn.
+type Watcher interface {
+	// Interrupted is called several times a second while the hook waits, and has no memo. Once it is true the wait
+	// ends, and Answer gets an allow.
+	Interrupted(*Call) bool
+}
+
+// WatchInterval is how often a hook that waits looks for an interrupt.
+const WatchInterval = 250 * time.Millisecond
+
+// sitOut sleeps as Runner.Sleep does, and meanwhile lets a Watcher look.
+func (r *Runner) sitOut(call *Call, length time.Duration, bell int64) (awaited bool) {
+	watcher, ok := r.Adapter.(Watcher)
+	if !ok {
+		return r.Sleep(length, bell)
+	}
+	for left := length; ; left -= WatchInterval {
+		if !r.Sleep(min(left, WatchInterval), bell) || watcher.Interrupted(call) {
+			return false
+		}
+		if left <= WatchInterval || r.Engine.Bell() != bell {
+			return true
+		}
+	}
 }
 
 // wait is what a hook has set going outside its transactions.
