@@ -19,6 +19,8 @@ var harnessCommands = map[string]func(args []string) error{
 	"assist": assist,
 	"bridge": serveBridge,
 	"hook":   runHook,
+	"notify": notifyNow,
+	"ring":   ring,
 	"sleep":  sleep,
 	"sync":   syncNow,
 }

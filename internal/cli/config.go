@@ -35,7 +35,7 @@ func configCommand() *cli.Command {
 	return &cli.Command{
 		Name: "config", ArgsUsage: "[NAME]", Usage: "list the settings with their meanings, or change one",
 		Flags:    []cli.Flag{jsonFlag()},
-		Commands: []*cli.Command{configSetCommand(), configUnsetCommand()},
+		Commands: []*cli.Command{configSetCommand(), configUnsetCommand(), testNotifyCommand()},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if _, err := atMost(1)(ctx, cmd); err != nil {
 				return err

@@ -20,10 +20,18 @@ import (
 
 func reportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "report", ArgsUsage: "[DAYS]", Usage: "count what the guard did (default: 7 days)", Before: atMost(1),
-		Flags: []cli.Flag{jsonFlag(), htmlFlag()},
+		Name: "report", ArgsUsage: "[DAYS]", Usage: "list and count what the guard did (default: 7 days)", Before: atMost(1),
+		Flags: []cli.Flag{
+			jsonFlag(), htmlFlag(),
+			&cli.IntFlag{Name: "events", Value: eventsListed, Usage: "list the latest `N` events"},
+		},
 		Action: withEngine(func(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
-			report, err := newJournalReport(e, cmd.Args().First())
+			if n := cmd.Int("events"); n < 1 || n > mostEventsListed {
+				return usageError("--events takes a whole number from 1 to %d", mostEventsListed)
+			}
+			report, err := newJournalReport(e, reportOptions{
+				days: cmd.Args().First(), events: cmd.Int("events"), named: requirePerson(e) == nil, charted: cmd.IsSet("html"),
+			})
 			if err != nil {
 				return err
 			}
@@ -37,6 +45,24 @@ func reportCommand() *cli.Command {
 			return show(cmd, report, report.write)
 		}),
 	}
+}
+
+const (
+	eventsListed     = 20
+	mostEventsListed = 10_000
+)
+
+// reportOptions says what a report is to hold.
+type reportOptions struct {
+	// days is as typed, and 7 if empty.
+	days   string
+	events int
+	// named means that no model reads the report, so that sessions go by their folders and titles.
+	named bool
+	// charted means that the interventions are wanted.
+	charted bool
+	// session is the reader's own, if they are in one.
+	session string
 }
 
 // counts is how often each thing happened.
@@ -59,14 +85,19 @@ type ruleCounts struct {
 }
 
 type journalReport struct {
-	Days       int                    `json:"days"`
+	Days   int     `json:"days"`
+	Events []event `json:"events"`
+	// Earlier counts the events that are not listed.
+	Earlier    int                    `json:"earlier_events"`
 	Rules      map[string]*ruleCounts `json:"rules"`
 	Overrides  counts                 `json:"overrides"`
 	LockOuts   []guard.Record         `json:"lock_outs"`
 	Skipped    []string               `json:"skipped_lines"`
 	JournalOff bool                   `json:"journal_off"`
 
+	options       reportOptions
 	now           time.Time
+	happenings    happenings
 	interventions []history.Intervention
 }
 
@@ -79,9 +110,9 @@ func parseDays(text string) (int, error) {
 	return days, nil
 }
 
-// newJournalReport counts the journal's records of the last days. The number is as typed, and 7 if empty.
-func newJournalReport(e *engine.Engine, daysText string) (journalReport, error) {
-	days, err := parseDays(cmp.Or(daysText, "7"))
+// newJournalReport lists and counts the journal's records of the last days.
+func newJournalReport(e *engine.Engine, o reportOptions) (journalReport, error) {
+	days, err := parseDays(cmp.Or(o.days, "7"))
 	if err != nil {
 		return journalReport{}, err
 	}
@@ -92,15 +123,22 @@ func newJournalReport(e *engine.Engine, daysText string) (journalReport, error) 
 		LockOuts:   []guard.Record{},
 		JournalOff: !e.Config.Journal,
 		now:        e.Now(),
+		options:    o,
+		happenings: happenings{limit: o.events, open: map[happeningKey]*happening{}},
 	}
 	skipped, err := e.Journal().Read(r.now.AddDate(0, 0, -r.Days), r.add)
 	r.Skipped = orEmpty(skipped)
+	r.Events = r.happenings.events(r.now, o.named)
+	r.Earlier = r.happenings.total - len(r.Events)
 	return r, err
 }
 
 func (r *journalReport) add(record guard.Record) {
-	if one, intervenes := history.InterventionOf(record); intervenes {
-		r.interventions = append(r.interventions, one)
+	r.happenings.add(record)
+	if r.options.charted {
+		if one, intervenes := history.InterventionOf(record); intervenes {
+			r.interventions = append(r.interventions, one)
+		}
 	}
 	switch record.What {
 	case guard.WhatOverride:
@@ -110,10 +148,11 @@ func (r *journalReport) add(record guard.Record) {
 		r.LockOuts = append(r.LockOuts, record)
 		return
 	}
-	if r.Rules[record.Rule] == nil {
-		r.Rules[record.Rule] = &ruleCounts{Verdicts: counts{}, Observed: counts{}, Answers: counts{}}
-	}
 	rule := r.Rules[record.Rule]
+	if rule == nil {
+		rule = &ruleCounts{Verdicts: counts{}, Observed: counts{}, Answers: counts{}}
+		r.Rules[record.Rule] = rule
+	}
 	switch {
 	case record.What == guard.WhatCrossing:
 		rule.Crossings++
@@ -127,6 +166,16 @@ func (r *journalReport) add(record guard.Record) {
 }
 
 func (r journalReport) write(p *page) {
+	if len(r.Events) > 0 {
+		p.heading("What happened")
+	}
+	if r.Earlier > 0 {
+		p.wrap("  ", fmt.Sprintf("These are the latest %d of %d; `agent-guard report --events N` lists more.",
+			len(r.Events), len(r.Events)+r.Earlier))
+	}
+	for _, e := range r.Events {
+		e.write(p, guard.ShortID(r.options.session))
+	}
 	p.heading("What the guard did in the last %s", words.Count(r.Days, "day", "days"))
 	var rows [][]string
 	for _, name := range slices.Sorted(maps.Keys(r.Rules)) {
@@ -135,11 +184,14 @@ func (r journalReport) write(p *page) {
 	if len(r.Overrides) > 0 {
 		rows = append(rows, []string{"overrides", r.Overrides.String()})
 	}
+	lockOuts := counts{}
 	for _, locked := range r.LockOuts {
-		when := locked.Time.In(r.now.Location()).Format(minuteLayout)
-		rows = append(rows, []string{"lock-out", when + " " + guard.WindowName(locked.Window)})
+		lockOuts[cmp.Or(guard.WindowName(locked.Window), "unknown")+" window"]++
 	}
-	p.table("  ", rows)
+	if len(lockOuts) > 0 {
+		rows = append(rows, []string{"lock-outs", lockOuts.String()})
+	}
+	p.wrapped("  ", rows)
 	if len(rows) == 0 {
 		p.line("  Nothing.")
 	}

@@ -27,7 +27,9 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 			notices = []string{"No pane can be opened here. `agent-guard status --watch` is the same in any terminal."}
 		}
 	case "report":
-		report, err := newJournalReport(e, argument)
+		report, err := newJournalReport(e, reportOptions{
+			days: argument, events: eventsListed, named: given.Private, session: session,
+		})
 		if err != nil {
 			return "", nil, err
 		}

@@ -82,6 +82,7 @@ func (l *Layer) doubt(s *Setting, text string) {
 func Resolve(layers ...Layer) *Config {
 	c := &Config{Values: make([]Value, len(Settings)), Prices: price.Overrides{}}
 	c.Chosen = map[string]guard.Chooser{}
+	c.Outranked = map[string]bool{}
 	c.Tariff = price.Tariff{Own: c.Prices}
 	for i := range Settings {
 		s := &Settings[i]
@@ -183,6 +184,7 @@ func (c *Config) set(layer Layer, key, text string) (problem string) {
 	s.store(c, text)
 	value.Value = s.plain(text)
 	value.Source = layer.Source
+	c.Outranked[s.Name] = !layer.IsOwnFile
 	chooser := guard.User
 	if layer.Tightens {
 		chooser = guard.Repository

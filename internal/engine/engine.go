@@ -27,12 +27,15 @@ type Engine struct {
 	Run *Run
 	// SyncLater starts a Sync that the caller does not wait for. Without it there is none.
 	SyncLater func()
+	// Alert, if set, passes on word of an event in a session. It is called without the lock, and must not wait.
+	Alert func(session string, alert guard.Alert)
 	// NameIn puts into a question the names of what it mentions. Without it they go by ids and numbers.
 	NameIn func(*guard.Question)
 
 	dir     string
 	store   store.Store
 	runPath string
+	notices []string
 	// hasher is nil until loadKey has succeeded.
 	hasher *fingerprint.Hasher
 

@@ -29,6 +29,7 @@ type Tx struct {
 	// The rest is carried out once the transaction has been kept.
 	records []guard.Record
 	rows    []ledger.Row
+	sequels []sequel
 	// questions get their names then, which must not be in anything that the transaction keeps.
 	questions []*guard.Question
 	wake      bool
@@ -123,6 +124,7 @@ func (t *Tx) Decide(event *guard.Event) guard.Verdict {
 	if q := verdict.Question; q != nil && len(q.Mentions) > 0 && e.NameIn != nil {
 		t.questions = append(t.questions, q)
 	}
+	t.noteSequel(event.Session, verdict)
 	t.wake = t.wake || verdict.Wake
 	if e.Run != nil {
 		t.rows = append(t.rows, e.Run.trace(t.caller, event, verdict)...)
@@ -183,6 +185,9 @@ func (t *Tx) afterCommit() {
 		if err := ledger.Append(e.Run.Ledger, e.Now(), t.rows...); err != nil {
 			e.NoteTrouble("ledger", "a job's ledger could not be written: "+err.Error())
 		}
+	}
+	for _, s := range t.sequels {
+		e.carryOut(s)
 	}
 	if t.wake {
 		e.Ring()

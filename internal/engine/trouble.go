@@ -40,6 +40,9 @@ func (e *Engine) NoteTrouble(kind, text string) {
 	}
 }
 
+// ClearTrouble takes back the note of a kind, once its cause has gone.
+func (e *Engine) ClearTrouble(kind string) { _ = os.Remove(filepath.Join(e.troubleDir(), kind)) }
+
 // Troubles returns the recent notes.
 func (e *Engine) Troubles() []Trouble {
 	var all []Trouble

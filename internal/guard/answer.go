@@ -30,7 +30,7 @@ const newAgents = "new-agents"
 const slowestRejection = 10 * time.Second
 
 var (
-	yesChoices   = []Choice{Yes, Queue, Cheaper, AfterReset, CompactNow}
+	yesChoices   = []Choice{Yes, Queue, Cheaper, AfterReset, CompactNow, Always}
 	otherChoices = []Choice{No, CompactFirst, Typed, Dismissed, Unanswered}
 )
 
@@ -51,6 +51,7 @@ func (d *decision) takeAnswer(q *Asking, choice Choice) {
 	if !slices.Contains(yesChoices, choice) && !slices.Contains(otherChoices, choice) {
 		choice = Unavailable
 	}
+	choice = d.countAnswer(q, choice)
 	d.record(WhatAnswer, q.About[0].reason()).Detail = string(choice)
 	switch {
 	case choice == Unanswered, choice == Unavailable && !within(q.At, d.now, slowestRejection):

@@ -125,6 +125,7 @@ func (d *decision) depart() {
 	}
 	d.closeMootQuestion()
 	d.putQuestion()
+	d.alertOfQuestion()
 	if d.verdict.Action == Allow {
 		d.verdict.CompactFirst = e.Can.Compact && d.loop.OwnCompaction.Due
 		d.verdict.Gather = e.StartsAgent && d.session.attended()

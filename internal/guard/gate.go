@@ -22,6 +22,9 @@ func (d *decision) judge(t *Ticket, reasons []Reason) (passed bool) {
 	if t.Queued && strongest.Action != Wait {
 		d.pool.dequeue(d.slotKey(d.event.Ticket))
 	}
+	if t.isParked() && strongest.Action.strength() <= Wait.strength() {
+		d.resume(t)
+	}
 	switch strongest.Action {
 	case Ask:
 		d.ask(t, only(Ask, reasons))

@@ -85,6 +85,7 @@ func (d *decision) carryOut(o Order) {
 			loop.Halted = false
 		}
 		s.clearStops()
+		d.forgetStopAlerts()
 	}
 }
 

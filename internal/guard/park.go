@@ -111,6 +111,7 @@ func (d *decision) park(t *Ticket, reasons []Reason) {
 		}
 		t.Parking = &parking
 		d.record(string(Park), last)
+		d.alertOfPark(t.Parking, last)
 	}
 	if t.awaitsRoom() {
 		// Other work may have taken more of the room meanwhile.

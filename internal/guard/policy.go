@@ -76,7 +76,9 @@ type Policy struct {
 	// Chosen says who set each setting that is not left to its default, by the setting's name. A default may adapt
 	// to the work, the plan or the harness, but a limit that someone has set is exact.
 	Chosen map[string]Chooser
-	Tariff Tariff
+	// Outranked is the settings that a variable or a repository gives, so that the user's file has no say.
+	Outranked map[string]bool
+	Tariff    Tariff
 
 	// WriteScope is set during a job's run, and Deadline if that run has a time-out.
 	WriteScope *scope.WriteScope

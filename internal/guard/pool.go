@@ -32,6 +32,10 @@ type Pool struct {
 	// NextToLeave is when the next loop may leave a park.
 	NextToLeave time.Time `json:"next_to_leave,omitzero"`
 
+	// Habits is by setting, and Alerted by event.
+	Habits  map[string]Habit   `json:"habits,omitempty"`
+	Alerted map[string]Alerted `json:"alerted,omitempty"`
+
 	// Plans is by account.
 	Plans  map[string]*Plan `json:"plans,omitempty"`
 	Orders []Order          `json:"orders,omitempty"`

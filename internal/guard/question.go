@@ -17,6 +17,8 @@ const (
 	CompactNow   Choice = "compact-now"
 	Cheaper      Choice = "cheaper"
 	AfterReset   Choice = "after-reset"
+	// Always is a Yes that also saves a Raise.
+	Always Choice = "always"
 )
 
 // The other ways in which a question ends.
@@ -59,6 +61,8 @@ type Asking struct {
 	// Offer and IsForNewTask belong to a question whose yes is an Approval. The latter means that none covered it.
 	Offer        Offer `json:"offer,omitzero"`
 	IsForNewTask bool  `json:"is_for_new_task,omitempty"`
+	// Raise, unless it is zero, would have spared the question.
+	Raise Raise `json:"raise,omitzero"`
 	// Calls is, under Lacks.Answers, the tickets of the calls that carry the question. Loop has made them.
 	Calls []string `json:"calls,omitempty"`
 	Loop  string   `json:"loop,omitempty"`
@@ -136,6 +140,7 @@ func (d *decision) openQuestion(t *Ticket, reasons []Reason) {
 	d.session.Asking = asking
 	d.verdict.Action = Ask
 	d.verdict.Question = d.question(reasons)
+	d.offerRaise(t, reasons, d.verdict.Question)
 	if !asking.Overdue {
 		d.record(string(Ask), reasons[0])
 	}

@@ -78,6 +78,8 @@ type Rule struct {
 	escalatesPerCall bool
 	// causeIsLasting means that a fuse which it blew holds even where the rule itself does not trip.
 	causeIsLasting bool
+	// causeIsShared means that what stops one session will stop the next ones too.
+	causeIsShared bool
 }
 
 // checkpoint is a set of the places where rules are checked.

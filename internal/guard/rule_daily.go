@@ -17,10 +17,10 @@ func init() {
 			"last week.",
 		Attended: Allow, Unattended: Stop, LiftGroup: AllLimits,
 		gates: atRequest | beforeRequest, rank: 140, check: checkDaily,
-		stopEnds: withCause,
-		fact:     "unattended sessions have spent %s in 24 hours, and the limit is %s%s",
-		limit:    func(p *Policy) []any { return []any{words.Estimate(p.DailyUSD), words.Dollars(p.DailyUSD), ""} },
-		advice:   finishUp,
+		stopEnds: withCause, causeIsShared: true,
+		fact:   "unattended sessions have spent %s in 24 hours, and the limit is %s%s",
+		limit:  func(p *Policy) []any { return []any{words.Estimate(p.DailyUSD), words.Dollars(p.DailyUSD), ""} },
+		advice: finishUp,
 	})
 }
 

@@ -13,8 +13,8 @@ func init() {
 			"weekly one ends at `LOW_WEEKLY_PERCENT`. Work that cannot park winds down.",
 		Attended: Park, Unattended: Park, declined: WindDown, LiftGroup: AllLimits,
 		gates: atAgent | leavingQueue | atRequest | beforeRequest, rank: 155, check: checkLowPriority,
-		stopEnds: withCause,
-		fact:     "this work has low priority, and %s",
+		stopEnds: withCause, causeIsShared: true,
+		fact: "this work has low priority, and %s",
 		limit: func(*Policy) []any {
 			return []any{"the weekly window is ahead of an even pace"}
 		},

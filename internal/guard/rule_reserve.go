@@ -9,7 +9,7 @@ func init() {
 			"and an attended main loop gets one note.",
 		Attended: Park, Unattended: Park, declined: WindDown, LiftGroup: AllLimits,
 		gates: atAgent | leavingQueue | atRequest | beforeRequest, rank: 150, check: checkReserve,
-		stopEnds: withCause, yieldsToProbe: true,
+		stopEnds: withCause, yieldsToProbe: true, causeIsShared: true,
 		fact: windowFact, limit: atDenyPercent,
 		advice: "Bring the work to a safe point soon, and say what is done and what is left.",
 		tellsPerson: "Work cannot wait for that, so the model is asked to finish, and agents wind down. " +

@@ -37,6 +37,7 @@ func (d *decision) beginStop(r Reason) {
 	if loop.Stop != nil && !cutsWindDownShort {
 		return
 	}
+	d.alertOfStop(r)
 	loop.Stop = &Stopping{Rule: r.Rule, Fact: r.Fact}
 	nothingToHandBack := d.inAgent() && loop.Sent == 0 && !d.lacks().RequestGate
 	if atOnce || nothingToHandBack {

@@ -16,6 +16,7 @@ func (d *decision) personSpoke() {
 	s := d.session
 	d.refillBudget()
 	s.clearStops()
+	d.forgetStopAlerts()
 	s.forgetAnswers(func(a Answer) bool { return a.Choice == No })
 	d.original.mendFuse()
 	s.Task.FromUSD = s.familyUSD()

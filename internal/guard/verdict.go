@@ -59,6 +59,10 @@ type Verdict struct {
 	// Reasons is every rule that tripped, the strongest first.
 	Reasons []Reason `json:"reasons,omitempty"`
 
+	// Alert is word of this event for a person who may be away.
+	Alert *Alert `json:"-"`
+	// Raise is a setting that the person has chosen to have saved.
+	Raise *Raise `json:"-"`
 	// Records are the journal's new rows.
 	Records []Record `json:"-"`
 	// Spent is what a response cost, and Events how many events the session's root has seen. A job's ledger takes both.
@@ -115,6 +119,7 @@ type Record struct {
 // What the journal records besides actions.
 const (
 	WhatAnswer   = "answer"
+	WhatResume   = "resume"
 	WhatOverride = "override"
 	WhatCrossing = "crossing"
 	WhatLockOut  = "lock-out"

@@ -4,22 +4,17 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/job/ledger"
-	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/sys/notify"
 	"agent-guard/internal/words"
 )
 
-const (
-	notifyTimeout = 30 * time.Second
-	// troublesShown bounds what a person is told at once. The ledger has it all.
-	troublesShown = 20
-)
+// troublesShown bounds what a person is told at once. The ledger has it all.
+const troublesShown = 20
 
 // Troubles returns a line for each violation and warning.
 func (r *Run) Troubles() []string {
@@ -119,31 +114,19 @@ func (w *Workspace) announceLateCommit(job, run string, commit ledger.Row) {
 	w.announce(r, Contacts{Notify: w.rememberedContacts(job).Notify})
 }
 
+// tell runs the job's notify command, or else the user's own, and pings the monitor.
 func (w *Workspace) tell(to Contacts, n notice) {
-	if len(n.lines) > 0 && len(to.Notify) > 0 {
-		if err := w.notify(to.Notify, n); err != nil {
+	command := w.ownNotify
+	command.Variables = []string{"NOTIFY_EVENT=job", "NOTIFY_FOLDER=" + w.Root}
+	if len(to.Notify) > 0 {
+		variables := []string{"JOB_NAME=" + n.job, "JOB_RUN=" + n.run, "JOB_OUTCOME=" + n.outcome}
+		command = notify.Command{Args: to.Notify, Dir: w.Root, Variables: variables, TextVariable: "JOB_MESSAGE"}
+		command.Output = os.Stderr
+	}
+	if len(n.lines) > 0 && len(command.Args) > 0 {
+		if err := command.Run(context.Background(), n.lines); err != nil {
 			w.Warn("the notify command failed: %v", err)
 		}
 	}
 	ping(to.Ping, n.code, w.Warn)
-}
-
-// notify runs the job's notify command. The text goes on standard input and in the environment, never in the command.
-func (w *Workspace) notify(command []string, n notice) error {
-	lines := make([]string, len(n.lines))
-	for i, line := range n.lines {
-		lines[i] = textfile.Plain(line)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
-	defer cancel()
-	text := strings.Join(lines, "\n")
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir = w.Root
-	cmd.Stdin = strings.NewReader(text + "\n")
-	cmd.Stdout = os.Stderr
-	cmd.Stderr = os.Stderr
-	cmd.WaitDelay = time.Second
-	cmd.Env = append(os.Environ(),
-		"JOB_NAME="+n.job, "JOB_RUN="+n.run, "JOB_OUTCOME="+n.outcome, fmt.Sprintf("JOB_MESSAGE=%.8000s", text))
-	return cmd.Run()
 }

@@ -20,6 +20,7 @@ import (
 	"agent-guard/internal/job/schedule"
 	"agent-guard/internal/job/tree"
 	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/notify"
 )
 
 // exportDir is where the work tree holds its committed ledgers.
@@ -41,6 +42,8 @@ type Workspace struct {
 	stateDir string
 	// private is the folder of the ledgers, where no git command reaches them.
 	private string
+	// ownNotify is the user's NOTIFY command, for the jobs that have none.
+	ownNotify notify.Command
 }
 
 // Open finds the work tree around a folder, and reads its declared jobs once. If only those are at fault, it
@@ -55,14 +58,17 @@ func Open(dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings := config.ReadFiles().Resolve()
 	w := &Workspace{
 		Place:    place,
 		Declared: map[string]*Spec{},
 		Now:      time.Now,
-		Shared:   engine.New("", config.ReadFiles().Resolve()).Shared,
+		Shared:   engine.New("", settings).Shared,
 		Warn:     func(string, ...any) {},
 		dir:      dir,
 		stateDir: stateDir,
+
+		ownNotify: notify.Own(string(settings.Notify)),
 	}
 	w.private = filepath.Join(w.CommonDir, "agent-guard")
 	if w.CommonDir == "" {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"runtime"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"agent-guard/internal/harness/all"
 	"agent-guard/internal/names"
 	"agent-guard/internal/sys/home"
+	"agent-guard/internal/sys/notify"
 	"agent-guard/internal/sys/proc"
 	"agent-guard/internal/transport/bridge"
 	"agent-guard/internal/transport/hook"
@@ -52,10 +52,11 @@ func ServeBridge(name string, greeting Greeting, report Report, view View) error
 		Caller:    caller,
 		Translate: translate,
 		Greeting:  greeting,
-		Settings:  func() *config.Config { return settings(e) },
+		Settings:  func() *config.Config { return settings(e, false) },
 		Report:    func(command bridge.Command) (string, []string, error) { return report(e, command) },
 		View:      func(command bridge.Command, request json.RawMessage) (any, error) { return view(e, command, request) },
 	}
+	sendAlerts(e, caller, b.Raise)
 	return b.Serve(os.Stdin, os.Stdout)
 }
 
@@ -79,11 +80,19 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	if err != nil {
 		return err
 	}
+	sendAlerts(e, caller, func(alert bridge.Alert) {
+		// A daemon's terminal, if it has one, is not this session's.
+		if !call.InDaemon {
+			notify.Terminal(call.Owner.PID, alert.Title+": "+alert.Text)
+		}
+	})
 	parent := os.Getppid()
 	runner := hook.Runner{Engine: e, Caller: caller, Adapter: h.NewAdapter(), Self: self.Process, Greeting: greeting}
 	runner.Sleep = func(longest time.Duration, bell int64) bool {
 		watchdog.Reset(longest + hookTimeout)
 		e.Sleep(longest, bell)
+		// A wait may last hours, and a changed setting may end it.
+		e.Config = settings(e, call.InDaemon)
 		// A harness that is interrupted may kill the hook's shell and leave the hook running.
 		return os.Getppid() == parent && !proc.Gone(call.Owner.Process)
 	}
@@ -127,16 +136,18 @@ func connect(caller *engine.Caller, process guard.Process, inDaemon bool) (*engi
 		// The variables are those of whoever started the daemon, so their marks say nothing of this session.
 		caller.Run = ""
 		caller.ParentKey = ""
-		e.Config = config.ReadFiles().ResolveInDaemon(os.Environ())
-		return e, nil
+	} else {
+		e.FollowRun(*caller)
 	}
-	e.FollowRun(*caller)
-	e.Config = settings(e)
+	e.Config = settings(e, inDaemon)
 	return e, nil
 }
 
-func settings(e *engine.Engine) *config.Config {
+func settings(e *engine.Engine, inDaemon bool) *config.Config {
 	files := config.ReadFiles()
+	if inDaemon {
+		return files.ResolveInDaemon(os.Environ())
+	}
 	if e.Run != nil {
 		return e.Run.Files.WithSharingOf(files.User).Resolve()
 	}
@@ -144,11 +155,4 @@ func settings(e *engine.Engine) *config.Config {
 }
 
 // syncLater leaves the network to a process of its own, which outlives a hook and holds up no call.
-func syncLater() {
-	self, _ := os.Executable()
-	cmd := exec.Command(self, "sync")
-	proc.Detach(cmd)
-	if cmd.Start() == nil {
-		go func() { _ = cmd.Wait() }()
-	}
-}
+func syncLater() { _ = startDetached(ownCommand("sync")) }

@@ -2,7 +2,6 @@
 package journal
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -50,12 +49,11 @@ func (j Journal) Read(since time.Time, visit func(guard.Record)) (skipped []stri
 			skipped = append(skipped, err.Error())
 		}
 		for number, line := range jsonl.Lines(data) {
-			var r row
-			switch {
-			case json.Unmarshal(line, &r) != nil || r.Version != version || r.What == "" || r.Time.IsZero():
+			switch r, ok := decode(line); {
+			case !ok:
 				skipped = append(skipped, fmt.Sprintf("%s:%d", path, number))
 			case !r.Time.Before(since):
-				visit(r.Record)
+				visit(r)
 			}
 		}
 	}

@@ -53,7 +53,19 @@ type Bridge struct {
 	undecided []*guard.Event
 	// unsaved is the reports whose transaction failed.
 	unsaved []*guard.Event
+	// alert goes with the next reply.
+	alert *Alert
 }
+
+// Alert is a notification for the terminal of a person who may be away.
+type Alert struct {
+	Kind  guard.AlertKind `json:"kind"`
+	Title string          `json:"title"`
+	Text  string          `json:"text"`
+}
+
+// Raise has the shim raise a notification.
+func (b *Bridge) Raise(alert Alert) { b.alert = &alert }
 
 // Command is a use of /agent-guard.
 type Command struct {
@@ -78,6 +90,8 @@ type Reply struct {
 	guard.Verdict
 	// Frame answers a request for one.
 	Frame any `json:"frame,omitempty"`
+	// Notify is the Alert of this event, or of an earlier one that wanted no reply.
+	Notify *Alert `json:"alert,omitempty"`
 	// Sleep is the arguments with which `agent-guard` sleeps until it is worth asking again.
 	Sleep []string `json:"sleep,omitempty"`
 	// ProcessKey and Protocol answer a start.
@@ -147,6 +161,8 @@ func (b *Bridge) answer(line []byte, whole bool) Reply {
 	}
 	reply := b.reply(&r.Event)
 	reply.ID = r.ID
+	reply.Notify = b.alert
+	b.alert = nil
 	return reply
 }
 
@@ -178,6 +194,10 @@ func (b *Bridge) reply(event *guard.Event) (reply Reply) {
 	} else {
 		reply.Verdict = b.Engine.Unjudged(event, err)
 		reply.Unguarded = err.Error()
+	}
+	reply.Notices = append(reply.Notices, b.Engine.TakeNotices()...)
+	if reply.Raise != nil {
+		b.loaded = time.Time{}
 	}
 	if reply.Undisturbed {
 		bell = engine.NoBell

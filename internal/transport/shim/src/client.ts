@@ -3,7 +3,7 @@
 
 import { Link } from './link'
 import type { Person, Runtime, Waiter } from './ports'
-import type { Reply, Silence } from './protocol'
+import type { Alert, Reply, Silence } from './protocol'
 import { GUARDED_AGAIN, SILENT, unguarded } from './words'
 
 /** How often a plugin calls `beat`. The client's time-outs count beats as seconds. */
@@ -12,6 +12,7 @@ export const BEAT_MS = 1000
 const PROBE_SECONDS = 3
 /** How much longer than it was asked to the binary may sleep before it is ended. */
 const SLEEP_MARGIN_MS = 5000
+const RING_TIMEOUT_MS = 5000
 
 export class Client {
   /** Why the guard is not answering, while it is not. */
@@ -76,6 +77,8 @@ export class Client {
     if (reply.error) lines.push(reply.error)
     else this.person.showBand?.(reply.band, session)
     if (lines.length > 0) this.person.tell(lines)
+    const { alert } = reply
+    if (alert) this.runtime.detach(() => this.raise(alert))
     if (fellSilent) this.runtime.detach(() => this.tickSessions())
     await this.person.flush?.()
     return reply
@@ -97,6 +100,12 @@ export class Client {
   /** Ends the bridge. End the sessions first. */
   close(): void {
     this.link.close()
+  }
+
+  private async raise(alert: Alert): Promise<void> {
+    const ring = () => this.runtime.run([this.binary, 'ring', alert.title, alert.text], { timeoutMs: RING_TIMEOUT_MS })
+    // A terminal that cannot be reached is no fault.
+    await (this.person.notify?.(alert).catch(ring) ?? ring()).catch(() => {})
   }
 
   private tickSessions(): void {

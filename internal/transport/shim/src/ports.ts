@@ -1,6 +1,6 @@
 // What a plugin gives the client: its harness's ways to run a program, to wait, and to reach the person.
 
-import type { Question } from './protocol'
+import type { Alert, Question } from './protocol'
 
 /** Runs a program to its end. It rejects if the program cannot start or runs out of time. */
 export type Run = (
@@ -53,6 +53,8 @@ export type Person = {
   pinWarning?(warning: string | undefined): void
   /** Called with each reply's status line. */
   showBand?(band: string | undefined, session?: string): void
+  /** Raises the harness's own notification. Where this is absent or rejects, the binary rings the terminal. */
+  notify?(alert: Alert): Promise<unknown>
   /** Opens a dialog, and never rejects. */
   ask?(question: Question, session?: string): Promise<Answer>
   /** Takes the open dialog off the screen. What its `ask` then resolves to is ignored. */

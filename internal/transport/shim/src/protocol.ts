@@ -9,6 +9,8 @@ export type Abilities = { switch?: boolean; compact?: boolean; close?: boolean }
 
 export type Question = { text: string; options: { label: string; choice: string }[] }
 
+export type Alert = { kind: 'question' | 'park' | 'stop' | 'resume'; title: string; text: string }
+
 /** Why the bridge gave no reply: it is frozen, or it cannot be started or keeps crashing. */
 export type Silence = 'hung' | 'gone'
 
@@ -18,6 +20,7 @@ export type Reply = {
   text?: string
   note?: string
   notices?: string[]
+  alert?: Alert
   question?: Question
   /** The arguments with which the binary sleeps: a command, the milliseconds, and more. */
   sleep?: string[]

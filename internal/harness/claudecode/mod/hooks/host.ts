@@ -54,6 +54,8 @@ export type Host = {
 
   /** Resolves to the chosen label, or to what the person typed. */
   ask(text: string, labels: string[]): Promise<string>
+  /** Raises a notification on the person's own channel. The oldest clients reject it. */
+  notify(title: string, text: string): Promise<unknown>
   log(line: string): void
   pinWarning(line: string | undefined): void
   redraw(): void

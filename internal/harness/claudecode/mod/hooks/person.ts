@@ -2,7 +2,7 @@
 
 import { type Host, NAME } from './host'
 import type { Answer, Person } from './ports'
-import type { Question } from './protocol'
+import type { Alert, Question } from './protocol'
 import { Stderr } from './stderr'
 
 /** The ways in which a dialog fails differ only in the error's text. */
@@ -32,6 +32,10 @@ export class ClaudePerson implements Person {
 
   flush(): Promise<void> {
     return this.stderr.flush()
+  }
+
+  notify({ title, text }: Alert): Promise<unknown> {
+    return this.host.notify(title, text)
   }
 
   pinWarning(warning: string | undefined): void {

@@ -21,7 +21,7 @@ export const register: Register = on => {
     await $.command.register({
       name: NAME,
       description: 'Spend, limits and holds',
-      argumentHint: '[status|report|explain|help]',
+      argumentHint: '[status|report|explain|config|help]',
       immediate: true,
     })
     return next(e)
@@ -114,6 +114,7 @@ function hostOf($: EngineInterface): Host {
     queuePrompt: text => void $.prompt.submit({ text }).catch(() => {}),
 
     ask: (text, options) => $.ui.ask(text, { header: NAME, options }),
+    notify: async (title, text) => $.ui.notify(text, { title }),
     log: line => $.ui.log(line),
     pinWarning: line => $.ui.status(line),
     redraw: () => $.ui.invalidate('ui.render'),
