@@ -45,6 +45,8 @@ type traits struct {
 	interrupted bool
 	// summaryIsAStep means that the API cannot tell the request for a compaction's summary from the loop's next.
 	summaryIsAStep bool
+	// compactsOnlyAtPrompts means that the guard can have it compact, but not in mid-turn.
+	compactsOnlyAtPrompts bool
 	// database means that it keeps its sessions in no files of lines.
 	database bool
 	dialog   dialogKeys

@@ -130,6 +130,11 @@ func guardsAHeavyConversation(t *testing.T, s setup) {
 		// The note must then come with the first result.
 		contains(t, b.API.Exchanges()[1].News, "Keep this turn bounded")
 	}
+	if s.compactsOnlyAtPrompts {
+		// One compaction stands in for a drop, and the conversation is then as large as before.
+		s.shown(t, b.headless("again", s.stage.Resume...), "compacting")
+		equal(t, "requests after the compaction", b.steps(false), 7)
+	}
 	s.shown(t, s.resumeInVain(t, b), "prompt not sent")
 	b.journalHas("note context-note", "wait heavy-tools", "refuse heavy-tools", "drop context")
 }
