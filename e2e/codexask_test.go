@@ -106,10 +106,14 @@ func behindAFullWindow(resetsIn time.Duration) drill.Script {
 }
 
 // The window resets later than Codex would call the model about a script that is held.
-func TestCodexParksAScriptUntilTheReset(t *testing.T) {
+func TestCodexParksAScriptUntilTheReset(t *testing.T) { parksAScript(t) }
+
+func TestCodexWithoutItsDaemonParksAScript(t *testing.T) { parksAScript(t, "--no-daemon") }
+
+func parksAScript(t *testing.T, flags ...string) {
 	const resetsIn = 38 * time.Second
 	b := codex.box(t, behindAFullWindow(resetsIn))
-	term := b.openCodex("go")
+	term := b.openCodex(append(flags, "go")...)
 	term.see("parked until the reset", "`agent-guard allow`", codexDialog)
 	term.see("All is done.")
 	term.seeGone(codexDialog)
@@ -129,4 +133,26 @@ func TestCodexObeysEscDuringAWait(t *testing.T) {
 	// Scripts give their results again, and the person's prompt may use the reserve.
 	term.send("carry on")
 	term.see("All is done.")
+}
+
+// Codex would call the model about a script that has run for 30 seconds.
+func TestCodexWithoutItsDaemonAsksAndHoldsAStoppedLoop(t *testing.T) {
+	b := codex.box(t, heedless, "BUDGET_USD=3")
+	term := b.openCodex("--no-daemon")
+	term.see("Ask Codex")
+	term.send("/new")
+	term.seeGone("/new")
+	term.send("go")
+	term.see("the budget is $3", "Its latest requests cost about")
+	term.answer("Go on")
+	term.awaitJournal("ask budget", 2)
+	term.answer("Stop")
+	term.see("stopped this session", "press Esc twice")
+	sent := b.steps(false)
+	time.Sleep(33 * time.Second)
+	equal(t, "requests while it is held", b.steps(false), sent)
+	term.press("Escape")
+	term.press("Escape")
+	term.see("Conversation interrupted")
+	b.sendsNoMore(sent + 1)
 }

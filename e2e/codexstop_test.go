@@ -43,9 +43,10 @@ func TestCodexHoldsAStoppedLoopIfTheSocketFails(t *testing.T) {
 	term.see("Conversation interrupted")
 }
 
+// Under --yolo no dialog can hold it.
 func TestCodexWithoutItsDaemonIsClosedBeforeItCallsTheModelAgain(t *testing.T) {
 	b := codex.box(t, heedless, "BUDGET_USD=3")
-	term := b.inTerminal("/bin/sh", "-c", "trap : INT; codex --no-daemon go; echo back in the shell; exec sleep 60")
+	term := b.inTerminal("/bin/sh", "-c", "trap : INT; codex --no-daemon --yolo go; echo back in the shell; exec sleep 60")
 	term.see("stopped this session", "Codex is closed after 25 s")
 	term.see("Codex was closed", "back in the shell")
 	b.sendsNoMore(5)
@@ -62,10 +63,10 @@ func TestCodexPausesAGoal(t *testing.T) {
 	for name, c := range map[string]struct {
 		script drill.Script
 		flag   string
-	}{"calls": {heedless, "--yolo"}, "talk without the daemon": {talks, "--no-daemon"}} {
+	}{"calls": {heedless, "--yolo"}, "talk without the daemon": {talks, "--no-daemon --yolo"}} {
 		t.Run(name, func(t *testing.T) {
 			b := codex.box(t, c.script, "BUDGET_USD=3")
-			term := b.openCodex(c.flag)
+			term := b.openCodex(strings.Fields(c.flag)...)
 			term.see("Ask Codex")
 			term.send("/goal keep going")
 			term.see("stopped this session", "The goal is paused")
@@ -92,7 +93,7 @@ func TestCodexLetsAStoppedLoopEndItsGoal(t *testing.T) {
 		}
 		return heedless(r)
 	}, "BUDGET_USD=3")
-	term := b.openCodex("--no-daemon")
+	term := b.openCodex("--no-daemon", "--yolo")
 	term.see("Ask Codex")
 	term.send("/goal keep going")
 	term.see("The goal has ended.")

@@ -42,8 +42,8 @@ var Harness = harness.Harness{
 	Manual: harness.Manual{
 		Title: "Codex",
 		Page:  "codex.md",
-		Asks:  "With its daemon",
-		Parks: "With its daemon",
+		Asks:  "Yes, but not under `--yolo`",
+		Parks: "Yes. Agents need its daemon.",
 		Stop:  "Interrupts the turn at the next call, and pauses a goal",
 	},
 }

@@ -3,6 +3,7 @@ package codex
 import (
 	"encoding/json"
 	"io"
+	"os"
 	"strconv"
 	"time"
 
@@ -18,18 +19,20 @@ type dialog struct {
 	Asker guard.Process `json:"asker"`
 }
 
-// openDialog is a call that awaits the person's answer.
-type openDialog struct {
-	call  json.RawMessage
-	asker guard.Process
+// pendingDialog is a dialog, with the way to answer the hook that asked.
+type pendingDialog struct {
+	dialog
+	answer func(guard.Choice)
 }
 
 // dialogs is the MCP server. It holds no rule and no state of the guard's, and only carries questions and answers.
 type dialogs struct {
 	out *json.Encoder
 	// open is by the id of the request that shows the dialog.
-	open   map[string]openDialog
+	open   map[string]pendingDialog
 	lastID int
+	// listen makes this server the one that the hooks of a process without the daemon reach.
+	listen func()
 }
 
 const (
@@ -38,11 +41,20 @@ const (
 	// mcpVersion is the first version of the protocol that has dialogs.
 	mcpVersion     = "2025-06-18"
 	methodNotFound = -32601
+	// mainOnly is an extension that Codex offers to the servers of a main conversation, and not to an agent's.
+	mainOnly = "codex/connection-lease"
 )
 
 // serveDialogs speaks MCP until its input ends.
 func serveDialogs(in io.Reader, out io.Writer) error {
-	s := &dialogs{out: json.NewEncoder(out), open: map[string]openDialog{}}
+	asked := make(chan pendingDialog)
+	s := &dialogs{out: json.NewEncoder(out), open: map[string]pendingDialog{}}
+	s.listen = func() {
+		// If this fails, the hooks find no socket and ask nothing.
+		if codex := os.Getppid(); !isServer(proc.Args(codex)) {
+			_ = listenForHooks(codex, asked)
+		}
+	}
 	messages := make(chan message)
 	ended := make(chan error, 1)
 	go func() { ended <- readMessages(in, messages) }()
@@ -54,6 +66,8 @@ func serveDialogs(in io.Reader, out io.Writer) error {
 		select {
 		case m := <-messages:
 			s.take(m)
+		case d := <-asked:
+			s.show(d)
 		case <-poll:
 			s.closeDialogs(proc.Gone)
 		case err := <-ended:
@@ -80,6 +94,9 @@ func (s *dialogs) take(m message) {
 	case m.Method == "":
 		s.finish(string(m.ID), choiceOf(m.Result))
 	case m.Method == "initialize":
+		if field(m.Params, "capabilities", "extensions", mainOnly) != nil {
+			s.listen()
+		}
 		s.reply(m.ID, object{
 			"protocolVersion": mcpVersion,
 			"capabilities":    object{"tools": object{}},
@@ -92,17 +109,20 @@ func (s *dialogs) take(m message) {
 	case m.Method == "resources/list":
 		s.reply(m.ID, object{"resources": []object{}})
 	case m.Method == "tools/call":
-		s.show(m)
+		d := pendingDialog{answer: func(choice guard.Choice) {
+			s.reply(m.ID, object{"content": []object{{"type": "text", "text": choice}}})
+		}}
+		_ = json.Unmarshal(field(m.Params, "arguments"), &d.dialog)
+		s.show(d)
 	default:
 		s.send(object{"id": m.ID, "error": object{"code": methodNotFound, "message": "no such method"}})
 	}
 }
 
 // show opens a dialog, in place of any that the same hook has open.
-func (s *dialogs) show(call message) {
-	var d dialog
-	if json.Unmarshal(field(call.Params, "arguments"), &d) != nil || len(d.Question.Options) == 0 {
-		s.answer(call.ID, guard.Unavailable)
+func (s *dialogs) show(d pendingDialog) {
+	if len(d.Question.Options) == 0 {
+		d.answer(guard.Unavailable)
 		return
 	}
 	s.closeDialogs(d.Asker.Is)
@@ -113,7 +133,7 @@ func (s *dialogs) show(call message) {
 	choice := object{"type": "string", "title": "Your answer", "oneOf": options}
 	form := object{"type": "object", "required": []string{"choice"}, "properties": object{"choice": choice}}
 	s.lastID++
-	s.open[strconv.Itoa(s.lastID)] = openDialog{call.ID, d.Asker}
+	s.open[strconv.Itoa(s.lastID)] = d
 	params := object{"message": d.Question.Text, "requestedSchema": form}
 	s.send(object{"id": s.lastID, "method": "elicitation/create", "params": params})
 }
@@ -131,7 +151,7 @@ func choiceOf(result []byte) guard.Choice {
 // closeDialogs withdraws the dialogs of the hooks that match.
 func (s *dialogs) closeDialogs(matches func(asker guard.Process) bool) {
 	for id, d := range s.open {
-		if matches(d.asker) {
+		if matches(d.Asker) {
 			s.send(object{"method": "notifications/cancelled", "params": object{"requestId": json.RawMessage(id)}})
 			s.finish(id, guard.Dismissed)
 		}
@@ -141,12 +161,8 @@ func (s *dialogs) closeDialogs(matches func(asker guard.Process) bool) {
 func (s *dialogs) finish(id string, choice guard.Choice) {
 	if d, isOpen := s.open[id]; isOpen {
 		delete(s.open, id)
-		s.answer(d.call, choice)
+		d.answer(choice)
 	}
-}
-
-func (s *dialogs) answer(call json.RawMessage, choice guard.Choice) {
-	s.reply(call, object{"content": []object{{"type": "text", "text": choice}}})
 }
 
 func (s *dialogs) reply(id json.RawMessage, result object) {

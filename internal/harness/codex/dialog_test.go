@@ -53,7 +53,7 @@ func TestDialogServer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var out bytes.Buffer
-			server := &dialogs{out: json.NewEncoder(&out), open: map[string]openDialog{}}
+			server := &dialogs{out: json.NewEncoder(&out), open: map[string]pendingDialog{}}
 			for _, line := range c.sent {
 				var m message
 				if err := json.Unmarshal([]byte(line), &m); err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/hookjson"
@@ -26,7 +27,8 @@ type adapter struct {
 	// fanOut is the models of the agents that the call's response starts, where a person may be asked about them.
 	fanOut []string
 	// lifeline keeps a pause going. It is never closed, and must outlive any collection of garbage.
-	lifeline io.Closer
+	lifeline      io.Closer
+	openQuestions atomic.Int32
 }
 
 type payload struct {
@@ -78,7 +80,7 @@ func (a *adapter) Events(call *hook.Call) []*guard.Event {
 	for _, e := range a.events {
 		e.Attended = !a.session.Headless
 		translate(e)
-		e.Can = guard.Abilities{Hold: call.InDaemon, Close: true}
+		e.Can = guard.Abilities{Hold: call.InDaemon || a.pausesByDialog(call), Close: true}
 	}
 	return a.events
 }

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/proc"
@@ -19,10 +20,20 @@ import (
 
 // While a hook holds a script's call, Codex calls the model after 30 seconds, and again every 11. The daemon can pause
 // a thread's scripts, but then returns no script's result until the pause is ended. Esc kills a hook outright, so a
-// process of its own keeps the pause, and ends it when the hook has gone.
+// process of its own keeps the pause, and ends it when the hook has gone. Without the daemon, an open dialog has the
+// same effect.
 
 // paused is what the keeper of a pause prints once it holds. Anything else is why it does not.
 const paused = "paused"
+
+const (
+	waitNotice = words.Prefix + "this call is waiting, at no cost. `agent-guard status` says for what."
+	howToLeave = "This dialog keeps Codex from calling the model. To end the turn, press Esc twice."
+	// secondEscTime is how long a closed dialog stays closed.
+	secondEscTime = 3 * time.Second
+)
+
+var keepWaiting = []guard.Option{{Label: "Keep waiting", Choice: guard.Yes}}
 
 // assist runs one of the processes that serve the hooks.
 func assist(args []string) error {
@@ -35,19 +46,41 @@ func assist(args []string) error {
 	return errors.New("assist codex takes `dialog`, or `pause` and a thread")
 }
 
-// Pause implements hook.Pauser.
+// Pause implements hook.Pauser. Codex shows a hook's notices only when it has ended, so a park's go in a dialog.
 func (a *adapter) Pause(call *hook.Call, v guard.Verdict) (err error) {
 	if call.InDaemon && a.inScript() {
 		a.lifeline, err = startPause(a.thread())
 		noteSocketTrouble(call, err)
 	}
-	// Codex shows a hook's notices only when it has ended.
-	isParked := len(v.Reasons) > 0 && v.Reasons[0].Action == guard.Park
-	if err == nil && isParked && len(v.Notices) > 0 && !call.Lacks.Dialog {
-		notice := words.Prefix + strings.Join(v.Notices, " ")
-		go a.Ask(call, &guard.Question{Text: notice, Options: []guard.Option{{Label: "Keep waiting", Choice: guard.Yes}}})
+	notice := waitNotice
+	delay := scriptPatience
+	isParked := len(v.Reasons) > 0 && v.Reasons[0].Action == guard.Park && len(v.Notices) > 0
+	if isParked {
+		notice = words.Prefix + strings.Join(v.Notices, " ")
+		delay = 0
+	}
+	switch {
+	case a.pausesByDialog(call) && a.inScript():
+		go a.keepDialogOpen(call, notice, delay)
+	case err == nil && isParked && !call.Lacks.Dialog:
+		go a.showDialog(call, &guard.Question{Text: notice, Options: keepWaiting})
 	}
 	return err
+}
+
+// pausesByDialog reports whether an open dialog stands in for the daemon's pause. It pauses the scripts of the
+// conversation whose server opened it, and only the main conversation's can be found.
+func (a *adapter) pausesByDialog(call *hook.Call) bool {
+	return !call.InDaemon && !call.Lacks.Dialog && a.Agent == "" && !a.session.Headless
+}
+
+// keepDialogOpen shows a notice whenever the hook has no question open, for as long as the hook runs.
+func (a *adapter) keepDialogOpen(call *hook.Call, notice string, delay time.Duration) {
+	q := &guard.Question{Text: notice + " " + howToLeave, Options: keepWaiting}
+	time.Sleep(delay)
+	for a.openQuestions.Load() > 0 || a.showDialog(call, q) != guard.Unavailable {
+		time.Sleep(secondEscTime)
+	}
 }
 
 // startPause returns the keeper's input, with whose closing the pause ends.

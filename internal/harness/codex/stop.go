@@ -37,7 +37,7 @@ func (a *adapter) Remember(call *hook.Call, v guard.Verdict) {
 	m := loadMemory(call)
 	l := m.loopOf(a.Agent)
 	l.StopGiven = true
-	if a.interruptsAtOnce(call) && l.Parting == nil {
+	if (a.interruptsAtOnce(call) || a.pausesByDialog(call)) && l.Parting == nil {
 		l.Parting = v.Notices
 		if len(l.Parting) == 0 {
 			l.Parting = []string{strings.TrimPrefix(v.Text, words.Prefix)}
@@ -56,6 +56,11 @@ func (a *adapter) stopLoop(call *hook.Call, v guard.Verdict) (notices []string) 
 	heedless := a.loop.StopRead
 	if a.inGoal && !heedless && a.pauseGoal(call) {
 		notices = append(notices, goalPaused)
+	}
+	if heedless && a.pausesByDialog(call) {
+		// This returns only if no dialog can be shown after all.
+		a.keepDialogOpen(call, words.Prefix+strings.Join(a.loop.Parting, " "), 0)
+		call.Lacks.Dialog = true
 	}
 	switch {
 	case call.InDaemon && (heedless || a.interruptsAtOnce(call)) && a.interruptTurn(call):
@@ -92,7 +97,7 @@ func (a *adapter) inScript() bool { return strings.HasPrefix(a.Call, scriptTool+
 // mustClose reports whether only the end of the process can keep the model from being called. A server is never
 // ended, as it runs other sessions too.
 func (a *adapter) mustClose(call *hook.Call) bool {
-	return a.inScript() && !isServer(proc.Args(call.Owner.PID))
+	return a.inScript() && !a.pausesByDialog(call) && !isServer(proc.Args(call.Owner.PID))
 }
 
 // thread is Codex's id of the hook's loop.

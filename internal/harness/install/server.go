@@ -24,14 +24,17 @@ type Server struct {
 	Path    func() string
 	// Args follow the binary.
 	Args []string
+	// Variables names those of the harness's that the server needs. It is given few others.
+	Variables []string
 	// Timeout is how long a call may take.
 	Timeout time.Duration
 }
 
 type serverEntry struct {
-	Command string   `toml:"command"`
-	Args    []string `toml:"args"`
-	Timeout any      `toml:"tool_timeout_sec"`
+	Command   string   `toml:"command"`
+	Args      []string `toml:"args"`
+	Variables []string `toml:"env_vars,omitempty"`
+	Timeout   any      `toml:"tool_timeout_sec"`
 }
 
 // Install adds the entry or brings it up to date, and reports whether the file changed.
@@ -40,7 +43,7 @@ func (s *Server) Install(binary string) (changed bool, err error) {
 	if err != nil || entry != nil && entry.Command == binary && slices.Equal(entry.Args, s.Args) {
 		return false, err
 	}
-	keys, err := toml.Marshal(serverEntry{binary, s.Args, int64(s.Timeout.Seconds())})
+	keys, err := toml.Marshal(serverEntry{binary, s.Args, s.Variables, int64(s.Timeout.Seconds())})
 	if err != nil {
 		return false, err
 	}
