@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/install"
 )
 
@@ -58,6 +59,16 @@ func (h *Harness) Uninstall() (changed bool, err error) {
 
 // Installed reports whether the guard has been hooked in, whether or not that works.
 func (h *Harness) Installed() bool { return h.hasPlugin() || h.hasHooks() }
+
+// InstalledBridgeLacks is BridgeLacks, and what the plugin cannot do because a part of it is not installed.
+func (h *Harness) InstalledBridgeLacks() guard.Lacks {
+	lacks := h.BridgeLacks
+	if h.Plugin != nil && h.Plugin.LacksListing() {
+		lacks.Dialog = true
+		lacks.Slash = true
+	}
+	return lacks
+}
 
 func (h *Harness) hasPlugin() bool { return h.Plugin != nil && h.Plugin.Installed() }
 

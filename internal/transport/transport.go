@@ -38,7 +38,7 @@ func ServeBridge(name string, greeting Greeting, report Report, view View) error
 	caller := engine.Caller{Harness: name}
 	translate := func(*guard.Event) {}
 	if h := all.Named(name); h != nil {
-		caller = callerOf(h, h.BridgeLacks)
+		caller = callerOf(h, h.InstalledBridgeLacks())
 		translate = h.Translate
 	} else {
 		caller.ParentKey = os.Getenv(config.ParentVariable)

@@ -8,15 +8,13 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// Listing is an item in a list of a harness's JSON settings, which names a part of a Plugin that the harness does not
-// find by itself. The zero value is none.
+// Listing is an item in a list of a harness's JSON settings. It names the part of a Plugin that asks the person and
+// takes their commands, where the harness does not find that by itself. The zero value is none.
 type Listing struct {
 	// File is relative to the plugin's Dir.
 	File string
 	// Key names the list, and Item is the guard's string in it.
 	Key, Item string
-	// Without says what is lost if the item is missing.
-	Without string
 }
 
 func (l Listing) settings(dir string) settingsFile {
@@ -37,6 +35,9 @@ func (l Listing) uninstall(dir string) (changed bool, err error) {
 	return l.settings(dir).takeOut(l.Item, l.removeItem)
 }
 
+// LacksListing reports whether the plugin has a Listing that is not in the settings, as after an upgrade.
+func (p *Plugin) LacksListing() bool { return len(p.Listing.check(p.Dir(), "")) > 0 }
+
 func (l Listing) check(dir, fix string) []Finding {
 	if l.File == "" {
 		return nil
@@ -47,7 +48,7 @@ func (l Listing) check(dir, fix string) []Finding {
 		return []Finding{{err.Error(), "mend that file, and " + fix}}
 	}
 	if after != before {
-		return []Finding{{fmt.Sprintf("%s, as %s does not list %s", l.Without, settings.path, l.Item), fix}}
+		return []Finding{{fmt.Sprintf("no question can be asked, as %s does not list %s", settings.path, l.Item), fix}}
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-var testListing = Listing{File: "tui.jsonc", Key: "plugin", Item: "./guard.ts", Without: "nothing asks"}
+var testListing = Listing{File: "tui.jsonc", Key: "plugin", Item: "./guard.ts"}
 
 func TestAListingLeavesTheUsersFileAsItWas(t *testing.T) {
 	for _, own := range []string{

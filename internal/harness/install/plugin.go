@@ -87,7 +87,7 @@ func (p *Plugin) Install(binary string) (changed bool, err error) {
 	}
 	listed, err := p.Listing.install(p.Dir())
 	if err != nil {
-		return false, fmt.Errorf("the %s is installed, but %s: %w", p.Noun, p.Listing.Without, err)
+		return false, fmt.Errorf("the %s is installed, but cannot ask you: %w", p.Noun, err)
 	}
 	return listed || len(outdated)+len(stale) > 0, nil
 }
