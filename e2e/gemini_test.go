@@ -6,11 +6,12 @@ import (
 	"agent-guard/internal/drill"
 )
 
-var (
-	gemini = setupNamed("gemini")
-	// It reports neither cache writes nor automatic compactions.
-	geminiTraits = traits{cannotTrip: []string{"cache-rewrites", "compactions"}, folderArgument: "dir_path"}
-)
+// It reports neither cache writes nor automatic compactions.
+var gemini = withTraits("gemini", traits{
+	cannotTrip:     []string{"cache-rewrites", "compactions"},
+	folderArgument: "dir_path",
+	dialog:         dialogKeys{sign: geminiDialog, choose: chooseInGemini},
+})
 
 func TestGeminiDoctorFindsTheSettingsThatTurnHooksOff(t *testing.T) {
 	b := gemini.box(t, inOrder())
@@ -67,16 +68,16 @@ func TestGeminiQueuesAgentsThatHaveTheSamePrompt(t *testing.T) {
 	contains(t, b.guard("status"), "6 starts in", "0 of 1 agent")
 }
 
-func TestGeminiAtATerminalOnlyAPersonsPromptEndsAStop(t *testing.T) {
-	b := gemini.box(t, inOrder(failing(30)...))
+func TestGeminiAtATerminalALoopWithNoCallIsStoppedUntilAPersonsPrompt(t *testing.T) {
+	b := gemini.boxOnABudget(t, func(drill.Request) drill.Reply { return dearly(drill.Reply{Text: "Still at it."}) })
 	must(t, b.WriteFile("work/.gemini/settings.json", geminiReopening))
-	term := b.inTerminal("env", "-u", "GEMINI_CLI_NO_RELAUNCH", "gemini", "--approval-mode", "yolo")
+	term := geminiAsItComes(b)
 	term.see("Type your message")
 	term.send("first")
 	b.await("the hook to give up", func() bool { return b.sh("cat turns 2>/dev/null | wc -l") == "9\n" })
 	term.see("agent-guard: stopped")
 	stopped := b.steps(false)
-	equal(t, "requests", stopped, 8)
+	equal(t, "requests", stopped, 5)
 	term.send("second")
 	b.await("another request", func() bool { return b.steps(false) > stopped })
 }

@@ -69,8 +69,6 @@ const (
 var knownTraits = map[string]traits{
 	"codex": codexTraits,
 
-	"gemini": geminiTraits,
-
 	"opencode": opencodeTraits,
 }
 

@@ -28,6 +28,9 @@ func (a *adapter) Remember(c *hook.Call, v guard.Verdict) {
 		l.Note = joinLines(l.Note, v.Note)
 	case a.event == "BeforeTool" && v.Action == guard.Allow:
 		l.Note = joinLines(l.Note, v.Note)
+		if c := bestMatch(l.Running, func(c *call) bool { return c.Ticket == a.ticket }); c != nil {
+			c.Asks = v.Question != nil
+		}
 	case a.event == "BeforeTool":
 		// A call that is refused has no result, so the note goes with the refusal.
 		l.Running = slices.DeleteFunc(l.Running, func(c *call) bool { return c.Ticket == a.ticket })
@@ -43,6 +46,10 @@ func (a *adapter) Remember(c *hook.Call, v guard.Verdict) {
 func (a *adapter) Answer(_ *hook.Call, v guard.Verdict) any {
 	v.Note = joinLines(a.note, v.Note)
 	switch {
+	case a.watch.cancelled:
+		v = guard.Verdict{Action: guard.Stop, Text: words.Prefix + "the wait was cancelled, and nothing was sent."}
+	case v.Question != nil:
+		return askAnswer(v)
 	case a.refusal != "":
 		v.Action = guard.Refuse
 		v.Text = a.refusal

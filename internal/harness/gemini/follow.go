@@ -68,6 +68,9 @@ func (a *adapter) follow(l *loop, path string) (hasMessage bool) {
 		switch entry.Kind {
 		case transcript.Prompted:
 			hasMessage = true
+			if !l.isAgent() {
+				a.SentAt = entry.At
+			}
 			a.takeMessage(l, entry.Text)
 		case transcript.Responding:
 			a.correctTwins(l)

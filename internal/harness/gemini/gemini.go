@@ -24,7 +24,7 @@ var Harness = harness.Harness{
 	},
 
 	Hooks:         &commandHooks,
-	HookLacks:     guard.Lacks{Dialog: true, Slash: true, CallNotes: true, EndReports: true, PlanWindows: true},
+	HookLacks:     guard.Lacks{Answers: true, Slash: true, CallNotes: true, EndReports: true, PlanWindows: true},
 	NewAdapter:    newAdapter,
 	CheckSettings: checkSettings,
 
@@ -33,7 +33,10 @@ var Harness = harness.Harness{
 	ReadTranscript: readTranscript,
 	FindNames:      findNames,
 
-	Manual: harness.Manual{Title: "Gemini CLI", Page: "gemini.md", Unreported: []string{"cache-rewrites", "compactions"}},
+	Manual: harness.Manual{
+		Title: "Gemini CLI", Page: "gemini.md", Asks: "Yes or no, at a command, a read or a search",
+		Unreported: []string{"cache-rewrites", "compactions"},
+	},
 }
 
 func configDir() string { return filepath.Join(harness.Folder("GEMINI_CLI_HOME"), ".gemini") }

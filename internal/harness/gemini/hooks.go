@@ -17,6 +17,8 @@ import (
 type adapter struct {
 	payload
 	attended bool
+	// asksAt is, at a prompt, the tools whose calls may carry a question from then on.
+	asksAt []string
 
 	*session
 	memo   *hook.Memo
@@ -27,6 +29,8 @@ type adapter struct {
 	loopID, ticket string
 	// refusal and note are words that earlier hooks left for this one.
 	refusal, note string
+
+	watch watch
 }
 
 type payload struct {
@@ -47,6 +51,9 @@ func (a *adapter) Parse(c *hook.Call) (bool, error) {
 		return false, errors.New("it is not one of Gemini CLI's")
 	}
 	a.attended = attended(c.Owner.PID)
+	if a.event == "BeforeAgent" {
+		a.asksAt = a.toolsToAskAt(c.Owner.PID)
+	}
 	return true, nil
 }
 
@@ -81,6 +88,7 @@ func (a *adapter) Events(c *hook.Call) []*guard.Event {
 	*a = adapter{
 		payload:  a.payload,
 		attended: a.attended,
+		asksAt:   a.asksAt,
 		session:  loadSession(c),
 		memo:     c.Memo,
 		digest:   digester{c.Fingerprint},
@@ -93,6 +101,8 @@ func (a *adapter) Events(c *hook.Call) []*guard.Event {
 	}
 	a.addOwnEvents()
 	a.save(c)
+	a.watch.since = max(a.SentAt, a.main().RespondedAt)
+	c.Meanwhile = func(*hook.Memo) []*guard.Event { return a.endCancelledTurn(c) }
 	return a.events
 }
 
@@ -135,7 +145,11 @@ func (a *adapter) beforeTurn() {
 	if a.isReopening(typedAt) {
 		prompt.Origin = guard.FromContinuation
 	}
+	if prompt.Origin != guard.FromContinuation {
+		a.AsksAt = a.asksAt
+	}
 	a.Prompted = true
+	a.SentAt = time.Now().UnixMilli()
 	a.TypedAt = typedAt
 	a.add(a.main(), prompt)
 }
@@ -155,6 +169,9 @@ func (a *adapter) beforeRequest() {
 	l := a.requester(a.digest.of(task))
 	a.loopID = l.ID
 	l.MessageWaits = false
+	if !l.isAgent() {
+		a.Model = model
+	}
 	if l.Refusal != "" {
 		// The client gives an agent whose request was denied one more.
 		a.refusal = l.Refusal
@@ -202,7 +219,12 @@ func (a *adapter) beforeCall() {
 	l := a.beginCall(c)
 	a.loopID = l.ID
 	a.ticket = c.Ticket
-	a.add(l, guard.Event{Kind: guard.ToolGate, Ticket: c.Ticket, Tool: a.tool, Input: a.input, Dir: a.dir})
+	if a.tool == agentTool {
+		a.planAgents(c)
+	}
+	gate := guard.Event{Kind: guard.ToolGate, Ticket: c.Ticket, Tool: a.tool, Input: a.input, Dir: a.dir}
+	gate.Can.Ask = a.canAsk()
+	a.add(l, gate)
 }
 
 func (a *adapter) afterCall() {
@@ -219,5 +241,5 @@ func (a *adapter) afterCall() {
 		a.endAgent(agent)
 	}
 	failed := jsonscan.Field(a.output, "error").Peek() == '{' || exitedBadly(a.tool, output)
-	a.add(l, guard.Event{Kind: guard.ToolResult, Ticket: c.Ticket, Text: output, Failed: failed})
+	a.add(l, guard.Event{Kind: guard.ToolResult, Ticket: c.Ticket, Text: output, Failed: failed, Ran: true})
 }

@@ -1,17 +1,13 @@
 package gemini
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/tailscale/hujson"
-
 	"agent-guard/internal/config"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/install"
-	"agent-guard/internal/sys/jsonscan"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -49,23 +45,18 @@ func hookFields() map[string]any {
 func checkSettings() (findings []harness.Finding) {
 	project, _ := filepath.Abs(filepath.Join(".gemini", "settings.json"))
 	for _, path := range slices.Compact([]string{settingsPath(), project}) {
-		data, _ := os.ReadFile(path)
-		data, _ = hujson.Standardize(data)
-		switches := jsonscan.Field(data, "hooksConfig").Raw()
-		if string(jsonscan.Field(switches, "enabled").Raw()) == "false" {
+		settings := readSettings(path)
+		if settings.Get("hooksConfig.enabled").Raw == "false" {
 			findings = append(findings, harness.Finding{
 				Problem: "hooksConfig.enabled is false in " + path,
 				Fix:     "remove that setting",
 			})
 		}
-		disabled := jsonscan.Field(switches, "disabled")
-		for range disabled.Items() {
-			if disabled.Text() == hookName {
-				findings = append(findings, harness.Finding{
-					Problem: "the guard's hooks are disabled in " + path,
-					Fix:     "run `/hooks enable " + hookName + "` in Gemini CLI",
-				})
-			}
+		if slices.Contains(listAt(settings, "hooksConfig.disabled"), hookName) {
+			findings = append(findings, harness.Finding{
+				Problem: "the guard's hooks are disabled in " + path,
+				Fix:     "run `/hooks enable " + hookName + "` in Gemini CLI",
+			})
 		}
 	}
 	return findings

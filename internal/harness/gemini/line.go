@@ -8,8 +8,8 @@ import (
 
 // line is one line of a transcript. A message is written again, under the same id, whenever it changes.
 type line struct {
-	id, kind, timestamp, model, session []byte
-	content, tokens, calls              []byte
+	id, kind, timestamp, model, session, started []byte
+	content, tokens, calls                       []byte
 }
 
 func parseLine(text []byte) (l line, fault transcript.Fault) {
@@ -30,6 +30,8 @@ func parseLine(text []byte) (l line, fault transcript.Fault) {
 			l.model = s.Bytes()
 		case "sessionId":
 			l.session = s.Bytes()
+		case "startTime":
+			l.started = s.Bytes()
 		case "content":
 			l.content = s.Raw()
 		case "tokens":

@@ -82,8 +82,10 @@ func (s *session) endCall(ended *call, reachedGoal bool) (*loop, *call) {
 		withAgent(func(agent *loop) bool { return reachedGoal && agent.Answered }),
 		withAgent(func(agent *loop) bool { return !reachedGoal && agent.Refusal != "" }),
 		withAgent(func(agent *loop) bool { return agent.Admitted }),
+		// The end of a call that asked is a yes, so no other call's end may be taken for it.
+		func(c *call) bool { return ended.same(c) && !c.Asks },
 		ended.same,
-		ended.sameTool,
+		func(c *call) bool { return ended.sameTool(c) && !c.Asks },
 	)
 	l.Running = without(l.Running, running)
 	return l, running

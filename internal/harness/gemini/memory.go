@@ -18,6 +18,11 @@ type session struct {
 	TypedAt  int64 `json:"Typed,omitempty"`
 	// DelegatedAt is when, in Unix seconds, the main loop began the calls whose agents are at work, or 0.
 	DelegatedAt int64 `json:"Delegated,omitempty"`
+	// SentAt is the time of the main loop's last message, in Unix milliseconds, and Model that of its last request.
+	SentAt int64  `json:",omitempty"`
+	Model  string `json:",omitempty"`
+	// AsksAt is the tools whose calls may carry a question.
+	AsksAt []string `json:",omitempty"`
 }
 
 // loop is what is known of the loop that writes one transcript.
@@ -57,6 +62,8 @@ type call struct {
 	// Prompt is set in a call that starts an agent, and Agent once that agent has been seen.
 	Prompt *excerpt `json:",omitempty"`
 	Agent  string   `json:",omitempty"`
+	// Asks means that the call carries a question.
+	Asks bool `json:",omitempty"`
 }
 
 const memoKey = "session"

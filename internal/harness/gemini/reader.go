@@ -45,7 +45,7 @@ func readTranscript(feed *transcript.Feed) error {
 	}
 	root, _ := os.ReadFile(filepath.Join(filepath.Dir(chats), ".project_root"))
 	feed.Project = strings.TrimSpace(string(root))
-	r := &reader{Feed: feed, told: map[uint64]bool{}}
+	r := &reader{Feed: feed, told: map[uint64]bool{}, project: filepath.Dir(chats)}
 	return feed.ReadFile(r.read)
 }
 
@@ -56,6 +56,11 @@ type reader struct {
 	state readerState
 	// told holds the prompts, calls and results that have been given. Only a replay needs it.
 	told map[uint64]bool
+	// project is the folder that holds the log of typed prompts, and startedAt when the session began. A replay judges
+	// by those, at the first prompt, whether anybody was there.
+	project   string
+	startedAt int64
+	prompted  bool
 }
 
 // readerState is what a reader needs in order to go on in another process.
@@ -69,6 +74,7 @@ func (r *reader) read(text []byte) transcript.Fault {
 	l, fault := parseLine(text)
 	if len(l.session) > 0 && r.Agent == "" {
 		r.Session = string(l.session)
+		r.startedAt = transcript.Time(l.started)
 	}
 	switch string(l.kind) {
 	case "user":
@@ -94,6 +100,10 @@ func (r *reader) readMessage(l line) {
 		entry, isNew := r.entryOnce(transcript.Prompted, l, "")
 		entry.Text = l.text()
 		if isNew && entry.Text != "" && !strings.HasPrefix(entry.Text, "<session_context>") {
+			if !r.prompted {
+				r.prompted = true
+				r.Unattended = !wasTyped(r.project, r.Session, r.startedAt, entry.At)
+			}
 			r.Emit(entry)
 		}
 	}

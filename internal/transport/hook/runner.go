@@ -103,6 +103,7 @@ func (r *Runner) decide(call *Call) (guard.Verdict, error) {
 		}
 		r.attend(call, &current, &waiting)
 		if !r.sitOut(call, current.sleep, bell) {
+			r.abandon(call, current)
 			return guard.Verdict{Action: guard.Allow}, nil
 		}
 	}

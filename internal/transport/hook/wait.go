@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 )
 
@@ -23,7 +24,7 @@ type Asker interface {
 // Watcher is an Adapter whose harness leaves a hook running when the person interrupts its turn.
 type Watcher interface {
 	// Interrupted is called several times a second while the hook waits, and has no memo. Once it is true the wait
-	// ends, and Answer gets an allow.
+	// ends, Meanwhile is called once more, and Answer gets an allow.
 	Interrupted(*Call) bool
 }
 
@@ -46,6 +47,30 @@ func (r *Runner) sitOut(call *Call, length time.Duration, bell int64) (awaited b
 	}
 }
 
+// abandon ends a Watcher's wait in the state too, since its harness runs no hook at an interrupt.
+func (r *Runner) abandon(call *Call, b batch) {
+	if _, ok := r.Adapter.(Watcher); !ok || len(b.pending) == 0 {
+		return
+	}
+	b.pending = []*guard.Event{about(b.pending[0], guard.Cancelled)}
+	// If this fails, the ticket still ends with the hook's process.
+	_ = r.Engine.Transact(r.Caller, func(tx *engine.Tx) (err error) {
+		defer catchFault(&err)
+		last := b
+		r.gather(tx, call, &last)
+		last.decide(tx, r.Caller.Lacks, false)
+		return nil
+	})
+}
+
+// about returns a report about a gate that waits. The engine must not take the gate's ids for new ones.
+func about(gate *guard.Event, kind guard.Kind) *guard.Event {
+	return &guard.Event{
+		Kind: kind, Session: gate.Session, Loop: gate.Loop, Attended: gate.Attended, Ticket: gate.Ticket,
+		Source: gate.Source, Prepared: true,
+	}
+}
+
 // wait is what a hook has set going outside its transactions.
 type wait struct {
 	begun bool
@@ -65,12 +90,7 @@ func (r *Runner) attend(call *Call, b *batch, w *wait) {
 	if !ok || b.question == nil {
 		return
 	}
-	// The engine has prepared the gate, and must not take its ids for new ones.
-	gate := b.pending[0]
-	event := &guard.Event{
-		Kind: guard.Answered, Session: gate.Session, Loop: gate.Loop, Attended: gate.Attended, Ticket: gate.Ticket,
-		Source: gate.Source, Prepared: true,
-	}
+	event := about(b.pending[0], guard.Answered)
 	question := b.question
 	answer := make(chan *guard.Event, 1)
 	b.question = nil
