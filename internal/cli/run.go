@@ -104,6 +104,7 @@ func runOptions(wrapper *guard.Process) job.Options {
 	o := job.Options{Wrapper: wrapper, Files: config.ReadFiles()}
 	for _, h := range all.Harnesses() {
 		o.ProtectedPaths = append(o.ProtectedPaths, h.ProtectedPaths()...)
+		o.Variables = append(o.Variables, h.Job.Variables...)
 		o.Programs = append(o.Programs, h.Program)
 	}
 	return o

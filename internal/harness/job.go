@@ -10,4 +10,6 @@ type Job struct {
 	DeniesSilently func(tool string) bool
 	// FolderVariables move the harness's own folders, so a scheduled run needs them too.
 	FolderVariables []string
+	// Variables, as NAME=VALUE, keep its sessions among the run's own processes, where the run's bounds reach them.
+	Variables []string
 }

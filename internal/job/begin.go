@@ -30,6 +30,8 @@ type Options struct {
 	ProtectedPaths []string
 	// Programs is the names of the harnesses' commands.
 	Programs []string
+	// Variables are what the harnesses need in the environment of a run, as NAME=VALUE.
+	Variables []string
 }
 
 // Begin starts a run. The start is on the disk before it returns. A run that is refused, with a *Halt, or that cannot
@@ -72,7 +74,7 @@ func (w *Workspace) newRun(s *Spec, o Options) (*Live, error) {
 		return nil, err
 	}
 	variables, err := readVariables(s.EnvFile)
-	l := &Live{Spec: *s, Place: w.Place, w: w, variables: variables}
+	l := &Live{Spec: *s, Place: w.Place, w: w, variables: append(variables, o.Variables...)}
 	l.IsHarness = o.Wrapper == nil || namesAny(s.Command, o.Programs)
 	l.Run = engine.Run{Version: engine.RunVersion, Files: o.Files.WithSharingOf(config.Layer{})}
 	return l, err
