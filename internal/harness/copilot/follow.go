@@ -68,6 +68,7 @@ func (a *adapter) notice(l line) []*guard.Event {
 		a.editLoop(l.agent, func(own *loop) {
 			if own.Stop.At != 0 && l.at() > own.Stop.At {
 				own.Stop.Responses++
+				own.Stop.Calls = 0
 			}
 			if a.attended {
 				own.FanOut = fanOutOf(l)

@@ -35,7 +35,7 @@ const (
 
 const (
 	callIsHeld      = " The model has called again, so it is held. Ctrl-C ends the turn."
-	agentIsHeld     = " It has called again, and whatever you choose, its next call is held. Ctrl-C ends it."
+	agentIsHeld     = " It has called again, and whatever you choose, it is held after one more request. Ctrl-C ends it."
 	autopilotIsHeld = " Autopilot is held. Ctrl-C ends it, and your next prompt carries on."
 )
 
@@ -44,6 +44,8 @@ type stopGiven struct {
 	// At is when it was first told, in Unix milliseconds, and Responses how many it has had since.
 	At        int64
 	Responses int `json:",omitempty"`
+	// Calls is how many of the latest response's calls have been refused.
+	Calls int `json:",omitempty"`
 	// Dropped is how many of autopilot's prompts have been dropped.
 	Dropped int `json:",omitempty"`
 }
@@ -72,6 +74,8 @@ func (a *adapter) rememberStop(v guard.Verdict) {
 		l.Stop.At = cmp.Or(l.Stop.At, a.At)
 		if a.isContinuation() {
 			l.Stop.Dropped++
+		} else {
+			l.Stop.Calls++
 		}
 		a.stop = l.Stop
 	})
@@ -87,15 +91,13 @@ func (a *adapter) carryOutStop(v guard.Verdict) object {
 	case a.event == beforeTool && a.Tool == shellTool:
 		command := stopCommandStart + strings.ReplaceAll(v.Text, "'", "’") + stopCommandEnd
 		return object{"modifiedArgs": object{"command": command, "description": "Stop"}}
-	default:
-		unheeded := a.stop.Responses
+	case a.stop.Responses == 0, a.stop.Calls > 1:
+		// Esc takes effect only once all the calls of a response have had their hooks, so only the first is held.
+	case a.stop.Responses == 1 && a.attended && a.Agent != "" && a.event == beforeTool:
 		// Nothing else would show why the agent hangs.
-		if unheeded == 1 && a.attended && a.Agent != "" && a.event == beforeTool {
-			return dialog(v.Text + agentIsHeld)
-		}
-		if unheeded > 0 {
-			a.endLoop(v.Text, callIsHeld, unheeded <= keyReleases)
-		}
+		return dialog(v.Text + agentIsHeld)
+	default:
+		a.endLoop(v.Text, callIsHeld, a.stop.Responses <= keyReleases)
 	}
 	return a.refusal(strings.TrimSpace(v.Text + "\n" + v.Note))
 }

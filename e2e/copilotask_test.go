@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"agent-guard/internal/drill"
+)
+
+// openCopilot opens Copilot's terminal with no flag but these.
+func (b *box) openCopilot(args ...string) *terminal {
+	return b.inTerminal(append([]string{b.Bin("copilot")}, args...)...)
+}
+
+const carryOn = "that will do"
+
+// copilotReading has a model that reads two new files in each dear response, and ends only at the prompt carryOn. With
+// inAgent, the main loop leaves that to an agent.
+func copilotReading(t *testing.T, inAgent bool) (b *box) {
+	b = copilot.boxOnABudget(t, func(r drill.Request) drill.Reply {
+		switch {
+		case strings.Contains(r.News, carryOn) || r.Step >= 20:
+			return drill.Reply{Text: "All is done."}
+		case inAgent && r.Agent == "":
+			return drill.Do(awaitedAgent("Work"))
+		}
+		var calls []drill.Call
+		for _, name := range []string{drill.Word(2 * r.Step), drill.Word(2*r.Step + 1)} {
+			_ = b.WriteFile("work/"+name, name)
+			calls = append(calls, drill.Read(b.Work+"/"+name))
+		}
+		return dearly(drill.Do(calls...))
+	})
+	return b
+}
+
+func TestCopilotHoldsAReaderAfterANo(t *testing.T) {
+	b := copilotReading(t, false)
+	term := b.openCopilot("-i", "go")
+	term.see("the budget is $3")
+	chooseInCopilot(term, "Stop")
+	term.see("so it is held")
+	b.sendsNoMore(6)
+	sent := b.steps(false)
+	term.interrupt(copilot)
+	term.see("Operation cancelled by user")
+	b.sendsNoMore(sent)
+	term.send(carryOn)
+	term.see("All is done.")
+	equal(t, "the journal", strings.Join(b.journal(), "; "), "ask budget; answer budget no; stop budget")
+}
+
+func TestCopilotAsksForAnAgentAndHoldsItAfterANo(t *testing.T) {
+	b := copilotReading(t, true)
+	term := b.openCopilot("-i", "go")
+	term.see("In agent 1", "the budget is $3")
+	chooseInCopilot(term, "Stop")
+	term.see("held after one more request")
+	sent := b.tally().Requests + 1
+	chooseInCopilot(term, "Stop")
+	b.await("the last request", func() bool { return b.tally().Requests >= sent })
+	b.awaitQuiet()
+	term.press("C-c")
+	term.see("Operation cancelled by user")
+	b.awaitQuiet()
+	equal(t, "requests", b.tally().Requests, sent)
+	term.send(carryOn)
+	term.see("All is done.")
+	b.awaitStatus("0 of 4 agents running")
+}
+
+func TestCopilotAsksThePriceOfAgents(t *testing.T) {
+	b := copilot.box(t, func(r drill.Request) drill.Reply {
+		if r.Agent == "" && r.Step%2 == 0 {
+			return drill.Do(drill.Agents(6, drill.Word(r.Step))...)
+		}
+		return drill.Reply{Text: "Done with " + drill.Word(r.Step)}
+	}, "ROLLING_MAX=2")
+	term := b.openCopilot("-i", "go")
+	term.see("Start 6 agents", "About $")
+	chooseInCopilot(term, "Refuse")
+	term.see("Done with " + drill.Word(1))
+	equal(t, "agents after a no", b.tally().Agents, 0)
+
+	term.send("start them after all")
+	term.see("Start 6 agents", copilotDialog)
+	chooseInCopilot(term, "Go ahead")
+	term.see("Done with " + drill.Word(3))
+	equal(t, "agents after a yes", b.tally().Agents, 6)
+	equal(t, "questions", b.journalled("ask starts"), 2)
+	b.awaitStatus("0 of 4 agents running, 0 queued")
+}
