@@ -126,7 +126,7 @@ func (d *decision) enforceStopAtPrompt() (dropped bool) {
 // hasLastingCauseToStop reports whether the loop would be stopped by something that this prompt has not ended,
 // such as a budget that another process has spent, or a row of repeats that the prompt extends.
 func (d *decision) hasLastingCauseToStop() bool {
-	return d.policy.Mode != Observe && slices.ContainsFunc(d.check(atRequest), func(r Reason) bool {
+	return slices.ContainsFunc(d.check(atRequest), func(r Reason) bool {
 		return r.rule().stopEnds&(withCause|atNewPrompt) != 0 && d.action(&Ticket{}, r) == Stop
 	})
 }
