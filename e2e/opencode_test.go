@@ -11,10 +11,13 @@ import (
 	"agent-guard/internal/drill"
 )
 
-var (
-	opencode       = setupNamed("opencode")
-	opencodeTraits = traits{toasts: true, dropFails: true, folderArgument: "workdir", database: true}
-)
+var opencode = withTraits("opencode", opencodeTraits)
+
+// opencodeTraits are those of its forks too.
+var opencodeTraits = traits{
+	toasts: true, dropFails: true, folderArgument: "workdir", database: true, twoEscapes: true,
+	dialog: dialogKeys{sign: opencodeDialog, choose: chooseInOpencode},
+}
 
 func TestOpencodeDoctorAndAPluginOfTheUsers(t *testing.T) {
 	b := opencode.box(t, inOrder())

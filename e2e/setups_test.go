@@ -68,8 +68,6 @@ const (
 // knownTraits is by the setups' names. withTraits fills it.
 var knownTraits = map[string]traits{
 	"codex": codexTraits,
-
-	"opencode": opencodeTraits,
 }
 
 // withTraits gives a setup its traits, and returns it. Each harness's test file calls it to declare a variable.

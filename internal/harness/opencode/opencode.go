@@ -1,58 +1,49 @@
-// Package opencode attaches the guard to opencode, through the plugin in the folder of that name.
+// Package opencode attaches the guard to opencode. The code that does so is in opencodebase, which its forks share.
 package opencode
 
 import (
-	"path/filepath"
-
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
+	"agent-guard/internal/harness/opencodebase"
+	"agent-guard/internal/harness/transcript"
 )
 
 const name = "opencode"
+
+var (
+	programDirs = []string{".opencode/bin"}
+	program     = opencodebase.Program{
+		Name: name, Dirs: programDirs, SettingsNames: []string{name}, ProjectDirs: []string{".opencode"},
+	}
+	plugin = opencodebase.Plugin(name, pluginsDir)
+)
 
 // Harness is opencode.
 var Harness = harness.Harness{
 	Name:           name,
 	Program:        name,
 	ProgramDirs:    programDirs,
-	ConfigDir:      configDir,
-	ProtectedPaths: protectedPaths,
+	ConfigDir:      func() string { return program.ConfigDir() },
+	ProtectedPaths: func() []string { return program.ProtectedPaths() },
 	Job: harness.Job{
 		Command:         jobCommand,
-		WasDenied:       wasDenied,
+		WasDenied:       opencodebase.WasDenied,
 		FolderVariables: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
 	},
 
 	Plugin:        &plugin,
-	BridgeLacks:   guard.Lacks{Dialog: true, Slash: true, PlanWindows: true},
-	CheckSettings: checkSettings,
+	BridgeLacks:   guard.Lacks{PlanWindows: true},
+	CheckSettings: func() []harness.Finding { return program.CheckSettings() },
 
-	Translate:      translate,
-	Transcripts:    listTranscripts,
-	ReadTranscript: readTranscript,
-	FindNames:      findNames,
+	Translate:      opencodebase.Translate,
+	Transcripts:    func() ([]transcript.File, []string, []error) { return program.Transcripts() },
+	ReadTranscript: func(feed *transcript.Feed) error { return program.ReadTranscript(feed) },
+	FindNames:      func(wanted func(string) bool) []harness.Name { return program.FindNames(wanted) },
 
 	Manual: harness.Manual{Title: name, Page: "opencode.md"},
 }
 
-var programDirs = []string{".opencode/bin"}
+func pluginsDir() string { return program.PluginsDir() }
 
-// client returns the path of the installed program, or "".
-func client() string { return harness.FindProgram(name, programDirs) }
-
-// configDir follows the XDG layout, as opencode does on every system.
-func configDir() string { return filepath.Join(harness.Folder("XDG_CONFIG_HOME", ".config"), name) }
-
-func dataDir() string { return filepath.Join(harness.Folder("XDG_DATA_HOME", ".local", "share"), name) }
-
-// protectedPaths leaves out the folders themselves, as opencode writes into them when it starts.
-func protectedPaths() []string {
-	patterns := []string{"**/opencode.json", "**/opencode.jsonc", filepath.Join(configDir(), "config.json")}
-	for _, file := range []string{"opencode.json", "opencode.jsonc"} {
-		patterns = append(patterns, filepath.Join(configDir(), file))
-	}
-	for _, code := range []string{"plugin", "plugins", "tool", "tools"} {
-		patterns = append(patterns, ".opencode/"+code, "**/.opencode/"+code+"/**", filepath.Join(configDir(), code))
-	}
-	return patterns
-}
+// jobCommand names no command: opencode lets any run unless its own settings say otherwise.
+func jobCommand(prompt, _ string) []string { return []string{name, "run", prompt} }

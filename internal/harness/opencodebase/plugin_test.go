@@ -1,4 +1,4 @@
-package opencode_test
+package opencodebase_test
 
 import (
 	"testing"

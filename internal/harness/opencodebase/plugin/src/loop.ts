@@ -1,14 +1,15 @@
 // One of opencode's sessions, which is a main loop or an agent: it takes each step through its gate.
 
+import { commandWords } from './channel'
+import { FanOut } from './fanout'
 import type { Call, Message, ModelRequest, Part, Prompt, Result, Tokens } from './host'
-import type { Waiter } from './ports'
+import { waiterFor } from './node'
+import { describe, type HeldPrompt } from './prompts'
 import type { Event, Reply } from './protocol'
-import type { Root } from './root'
+import { outputOf, type Root } from './root'
 
 /** The only error that may leave a hook. opencode shows its message in place of the call or the request. */
 export class Verdict extends Error {}
-
-const PAUSE_MS = 1000
 
 export class Loop {
   /** Why the guard held back the last request, if it did. */
@@ -18,10 +19,15 @@ export class Loop {
   private readonly callTickets = new Map<string, string>()
   /** The tickets of the agents that those calls are about to start, by the same id. */
   private readonly agentTickets = new Map<string, string>()
+  private readonly fanOut = new FanOut(models => this.tell({ kind: 'planned', models }))
   /** Notes that wait for a prompt or a result to travel with. */
   private readonly notes: string[] = []
   /** Why the last prompt was dropped. Only a request can fail with a reason that the person sees. */
   private dropText: string | undefined
+  /** The prompt that is to follow a compaction, which begins when its own failed turn has ended. */
+  private toCompactFor: HeldPrompt | undefined
+  /** The same prompt, once that compaction has begun. */
+  private compactingFor: HeldPrompt | undefined
   private model: string | undefined
   /** Aborted at the turn's end, which is the only sign of an interrupt that a plugin gets. */
   private turn = new AbortController()
@@ -42,22 +48,24 @@ export class Loop {
     return this.agent ? !open.has(this.agent) : open.size === 0
   }
 
-  async prompt({ parts }: Prompt): Promise<void> {
+  async prompt(prompt: Prompt): Promise<void> {
     if (this.agent) return
-    const texts = parts.filter(part => part.type === 'text')
-    const typed = texts.filter(part => !part.synthetic)
-    const isNotification = typed.length === 0 && texts.length === parts.length
-    const text = (isNotification ? texts : typed).map(part => part.text).join('\n')
+    const { text, origin } = describe(prompt)
+    const words = origin ? undefined : commandWords(text)
+    if (words !== undefined) return this.commandAsPrompt(prompt, words)
     const isMidTurn = this.isInTurn
-    const event = { kind: 'prompt', origin: isNotification ? 'notification' : undefined, text, mid_turn: isMidTurn }
+    const event = { kind: 'prompt', origin, text, mid_turn: isMidTurn }
     // A prompt belongs to the next turn, so the end of this one does not interrupt it.
     const reply = await this.pass(event, this.newTicket(), new AbortController().signal)
     this.dropText = reply.action === 'allow' || isMidTurn ? undefined : reply.text
     if (reply.action !== 'allow') {
-      for (const part of texts) part.ignored = true
+      const held = this.root.hold(prompt)
+      if (reply.action === 'compact') this.toCompactFor = held
+      else if (reply.reasons && !origin && this.root.client.person.isPresent) await held.putBack()
       return
     }
-    const last = texts.at(-1)
+    const { parts } = prompt
+    const last = parts.findLast(part => part.type === 'text')
     if (last && this.notes.length > 0) {
       parts.push({ ...last, id: `${last.id}n`, text: this.withNotes(''), synthetic: true })
     }
@@ -71,6 +79,7 @@ export class Loop {
     }
     this.isCompacting = agent === 'compaction'
     this.isInTurn = true
+    this.fanOut.reset()
     this.model = model.id
     if (this.agent) this.root.session.open.add(this.agent)
     if (this.isCompacting && !this.isCompactionAutomatic) this.dropText = undefined
@@ -83,6 +92,7 @@ export class Loop {
     await this.passOrThrow({ kind: 'tool', tool, input, cwd }, callTicket)
     this.callTickets.set(callID, callTicket)
     if (tool !== 'task') return
+    if (this.root.client.person.isPresent) this.fanOut.agentArrived(this.model ?? '')
     const agentTicket = this.newTicket()
     await this.passOrThrow({ kind: 'agent', call: callTicket, agent: input.task_id, model: this.model }, agentTicket)
     this.agentTickets.set(callID, agentTicket)
@@ -112,6 +122,7 @@ export class Loop {
     } else if (part.type === 'tool') {
       // The hooks know a call that a slash command makes by the id of its part.
       const callID = this.callTickets.has(part.id) ? part.id : part.callID
+      this.fanOut.callChanged(callID, part.state.status === 'pending')
       const agent = part.state.metadata?.sessionId
       if (agent) this.agentStarted(callID, agent)
       if (part.state.status === 'error') await this.closeCall(callID, part.state.error ?? '', true)
@@ -123,6 +134,7 @@ export class Loop {
   }
 
   compacted(): void {
+    if (this.compactingFor) this.compactingFor.wasCompacted = true
     this.tell({ kind: 'compacted', automatic: this.isCompactionAutomatic })
   }
 
@@ -130,10 +142,35 @@ export class Loop {
     this.turn.abort()
     this.turn = new AbortController()
     this.isInTurn = false
+    this.fanOut.reset()
     for (const callID of this.agentTickets.keys()) this.agentStarted(callID, undefined)
     this.callTickets.clear()
     if (this.agent) this.root.session.open.delete(this.agent)
     this.tell({ kind: 'turn-end' })
+  }
+
+  /** Call this after the end of a turn. It does nothing unless the person chose to compact before their prompt. */
+  async compactIfChosen(): Promise<void> {
+    if (!this.toCompactFor) return
+    this.compactingFor = this.toCompactFor
+    this.toCompactFor = undefined
+    await this.compactingFor.compactThenSend()
+  }
+
+  /**
+   * Answers an /agent-guard that did not come through the input box, and keeps it from the model. Anything can send a
+   * prompt to a server, so this one lifts no limit.
+   */
+  private async commandAsPrompt(prompt: Prompt, words: string): Promise<void> {
+    const reply = await this.root.session.ask({ kind: 'command', text: words, origin: 'other' })
+    const output = outputOf(reply)
+    if (this.isInTurn) {
+      // A stored prompt would cost the turn one more request.
+      this.root.client.person.tell([output])
+      throw new Verdict(output)
+    }
+    this.root.hold(prompt)
+    this.dropText = output
   }
 
   /** Resolves to why the request may not be sent, if it may not. */
@@ -183,9 +220,8 @@ export class Loop {
   }
 
   private async pass(event: Event, ticket: string, signal: AbortSignal): Promise<Reply> {
-    const waiter: Waiter = { run: this.root.client.runtime.run, pause, signal }
     this.root.wasActive = true
-    const reply = await this.root.session.pass({ ...event, loop: this.agent, ticket }, waiter)
+    const reply = await this.root.session.pass({ ...event, loop: this.agent, ticket }, waiterFor(signal))
     if (reply.note) this.notes.push(reply.note)
     return reply
   }
@@ -203,8 +239,4 @@ export class Loop {
     const notes = this.notes.splice(0)
     return [text, ...notes].filter(Boolean).join('\n\n')
   }
-}
-
-function pause(): Promise<void> {
-  return new Promise(resolve => setTimeout(resolve, PAUSE_MS))
 }

@@ -1,4 +1,4 @@
-package opencode
+package opencodebase
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"agent-guard/internal/harness"
 )
 
 // queryScript prints the first column of each row as a line.
@@ -27,10 +29,10 @@ const queryTimeout = 2 * time.Minute
 //
 // A SQLite library would be paid for at every start of the guard, and `opencode db` opens the file for writing and
 // migrates it. So this uses the SQLite of the Bun runtime that opencode is built on, which BUN_BE_BUN selects.
-func query(database, statement, argument string, read func(io.Reader) error) error {
-	program := client()
+func (p *Program) query(database, statement, argument string, read func(io.Reader) error) error {
+	program := harness.FindProgram(p.Name, p.Dirs)
 	if program == "" {
-		return fmt.Errorf("%s can be read only with the program opencode, which is not on the PATH", database)
+		return fmt.Errorf("%s can be read only with the program %s, which is not on the PATH", database, p.Name)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
@@ -67,19 +69,19 @@ func runAndRead(cmd *exec.Cmd, read func(io.Reader) error) error {
 }
 
 // databases lists opencode's files. Each release channel has its own.
-func databases() (paths []string) {
-	candidates := []string{os.Getenv("OPENCODE_DB")}
+func (p *Program) databases() (paths []string) {
+	candidates := []string{os.Getenv(p.Variable("DB"))}
 	if candidates[0] == "" {
-		entries, _ := os.ReadDir(dataDir())
+		entries, _ := os.ReadDir(p.dataDir())
 		for _, entry := range entries {
-			if matches, _ := filepath.Match("opencode*.db", entry.Name()); matches {
+			if matches, _ := filepath.Match(p.Name+"*.db", entry.Name()); matches {
 				candidates = append(candidates, entry.Name())
 			}
 		}
 	}
 	for _, path := range candidates {
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(dataDir(), path)
+			path = filepath.Join(p.dataDir(), path)
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			paths = append(paths, path)

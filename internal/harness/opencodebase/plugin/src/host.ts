@@ -2,13 +2,23 @@
 
 type Toast = { title: string; message: string; variant: 'warning'; duration: number }
 
+type Model = { providerID: string; modelID: string; variant?: string }
+
+type NewPrompt = { agent: string; model: Model; variant?: string; parts: object[] }
+
 /** The client of opencode's own server. */
 export type Api = {
   session: {
     get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }>
     abort(request: { path: { id: string } }): Promise<unknown>
+    /** Resolves when the compaction has ended, in whatever way. */
+    summarize(request: { path: { id: string }; body: Model }): Promise<unknown>
+    promptAsync(request: { path: { id: string }; body: NewPrompt }): Promise<unknown>
   }
-  tui: { showToast(request: { body: Toast }): Promise<unknown> }
+  tui: {
+    showToast(request: { body: Toast }): Promise<unknown>
+    appendPrompt(request: { body: { text: string } }): Promise<unknown>
+  }
 }
 
 export type Host = { client: Api; directory: string }
@@ -18,13 +28,13 @@ export type Tokens = { input: number; output: number; reasoning: number; cache: 
 export type ToolState = { status: string; output?: string; error?: string; metadata?: { sessionId?: string } }
 
 export type Part = { id: string; sessionID: string; messageID: string } & (
-  | { type: 'text'; text: string; synthetic?: boolean; ignored?: boolean }
+  | { type: 'text'; text: string; synthetic?: boolean; ignored?: boolean; metadata?: { wakeup?: boolean } }
   | { type: 'tool'; callID: string; state: ToolState }
   | { type: 'step-finish'; tokens: Tokens; cost: number }
   | { type: 'compaction'; auto: boolean }
 )
 
-export type Prompt = { message: { id: string }; parts: Part[] }
+export type Prompt = { message: { id: string; agent: string; model: Model }; parts: Part[] }
 
 export type Message = { info: { sessionID: string }; parts: Part[] }
 

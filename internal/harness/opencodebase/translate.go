@@ -1,4 +1,4 @@
-package opencode
+package opencodebase
 
 import (
 	"regexp"
@@ -9,6 +9,7 @@ import (
 	"agent-guard/internal/harness/tools"
 )
 
+// toolTable has the tools that all the programs share.
 var toolTable = tools.Table{
 	{Name: "bash", Shell: "command", Dir: "workdir"},
 	{Name: "task", StartsAgent: true, Label: "description"},
@@ -19,7 +20,8 @@ var toolTable = tools.Table{
 	{Name: "plan_exit", AsksPerson: true},
 }
 
-func translate(e *guard.Event) {
+// Translate completes an event.
+func Translate(e *guard.Event) {
 	toolTable.Translate(e)
 	if e.Kind != guard.ToolResult && e.Origin != guard.FromNotification {
 		return

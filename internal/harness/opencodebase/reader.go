@@ -1,4 +1,4 @@
-package opencode
+package opencodebase
 
 import (
 	"cmp"
@@ -8,6 +8,9 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
 )
+
+// keySalt is the same for each fork, so that a session which was exported from one into another counts once.
+const keySalt = "opencode"
 
 // row is a line of sessionQuery.
 type row struct {
@@ -96,7 +99,7 @@ func (w *row) isPrompt() bool {
 // entry has the same Line for a part and for its copy in a fork, which has new ids and the old times.
 func (w *row) entry(kind transcript.Kind, at int64) transcript.Entry {
 	created := w.Message.Time.Created
-	part := transcript.Key([]byte(name), []byte(w.Part.CallID), []byte(w.Part.Text))
+	part := transcript.Key([]byte(keySalt), []byte(w.Part.CallID), []byte(w.Part.Text))
 	return transcript.Entry{Kind: kind, At: cmp.Or(at, created), Line: transcript.Mix(part, created)}
 }
 
@@ -122,7 +125,7 @@ func (r *reader) readResponse(row *row) {
 		CacheRead:  tokens.Cache.Read,
 		CacheWrite: tokens.Cache.Write,
 	}
-	key := transcript.Key([]byte(name), []byte(row.Message.ModelID))
+	key := transcript.Key([]byte(keySalt), []byte(row.Message.ModelID))
 	key = transcript.Mix(key, times.Created, times.Completed, usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite)
 	isCompaction := row.Message.Agent == "compaction"
 	entry := transcript.Entry{

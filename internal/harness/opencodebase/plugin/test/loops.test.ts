@@ -16,8 +16,10 @@ function setUp() {
         return { data: { parentID: path.id.split('/').slice(0, -1).join('/') || undefined } }
       },
       abort: async () => {},
+      summarize: async () => {},
+      promptAsync: async () => {},
     },
-    tui: { showToast: async () => {} },
+    tui: { showToast: async () => {}, appendPrompt: async () => {} },
   }
   const loops = new Loops(client, api)
 

@@ -10,7 +10,8 @@ import (
 	"agent-guard/internal/drill/wire"
 )
 
-func route(api *drill.API, routes *http.ServeMux) {
+// Route serves the model API.
+func Route(api *drill.API, routes *http.ServeMux) {
 	routes.Handle("POST /v1/messages", &server{API: api})
 }
 
@@ -26,8 +27,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	x.Session = r.Header.Get("X-Opencode-Session-Id")
-	if parent := r.Header.Get("X-Opencode-Parent-Session-Id"); parent != "" {
+	x.Session = r.Header.Get("X-Session-Id")
+	if parent := r.Header.Get("X-Parent-Session-Id"); parent != "" {
 		root, _ := s.roots.LoadOrStore(parent, parent)
 		x.Agent = x.Session
 		x.Session = root.(string)

@@ -4,20 +4,32 @@ import { BEAT_MS, Client } from './client'
 import type { Api, BusEvent, Call, Host, Message, ModelRequest, Prompt, Result } from './host'
 import { Verdict } from './loop'
 import { Loops } from './loops'
-import { personOf } from './person'
+import { runtime } from './node'
+import { personOf, type Taker, terminal } from './person'
 import type { Person } from './ports'
-import { runtime } from './runtime'
 import { unguarded } from './words'
 
 const SWEEP_MS = 15_000
+/** Marks the client that opencode gives to all of a folder's plugins, once a copy of this one has it. */
+const GUARDED = Symbol.for('agent-guard')
+/** The agents of small requests that belong to no turn, and whose usage is never reported. */
+const ERRANDS = ['branch-name', 'commit-message', 'project-copy-name']
 
 /** Returns the hooks by their names in opencode. */
-export function hooks(binary: string, { client: api, directory }: Host): object {
+export function hooks(binary: string, harness: string, { client: api, directory }: Host): object {
+  // A fork can be told to load opencode's folder as well as its own, and a second copy would count everything twice.
+  if (GUARDED in api) return {}
+  Object.assign(api, { [GUARDED]: true })
   const person = personOf(api)
-  const client = new Client(binary, 'opencode', runtime, person)
+  const client = new Client(binary, harness, runtime, person)
   const loops = new Loops(client, api)
   const timers = [setInterval(() => client.beat(), BEAT_MS), setInterval(() => loops.sweep(), SWEEP_MS)]
   for (const timer of timers) timer.unref()
+  const taker: Taker = {
+    knows: session => loops.find(session) !== undefined,
+    run: async (session, words) => (await loops.open(session)).root.command(words),
+  }
+  terminal?.takers.add(taker)
 
   return failingOpen(person, {
     event: async ({ event }: { event: BusEvent }) => observe(event, loops, person, api),
@@ -28,6 +40,7 @@ export function hooks(binary: string, { client: api, directory }: Host): object 
     },
 
     'chat.params': async (request: ModelRequest) => {
+      if (ERRANDS.includes(request.agent)) return
       const loop = await loops.open(request.sessionID)
       await loop.request(request)
     },
@@ -57,6 +70,7 @@ export function hooks(binary: string, { client: api, directory }: Host): object 
     },
 
     dispose: async () => {
+      terminal?.takers.delete(taker)
       await loops.endAll()
       for (const timer of timers) clearInterval(timer)
       client.close()
@@ -70,7 +84,7 @@ async function observe({ type, properties }: BusEvent, loops: Loops, person: Per
     case 'session.created':
       return loops.announce(properties.info.id, properties.info.parentID)
     case 'session.idle':
-      return (await loops.find(properties.sessionID))?.endTurn()
+      return onIdle(properties.sessionID, loops)
     case 'session.compacted':
       return (await loops.find(properties.sessionID))?.compacted()
     case 'message.part.updated':
@@ -78,6 +92,12 @@ async function observe({ type, properties }: BusEvent, loops: Loops, person: Per
     case 'session.status':
       if (properties.status.type === 'retry') await onRetry(properties.sessionID, loops, person, api)
   }
+}
+
+async function onIdle(id: string, loops: Loops): Promise<void> {
+  const loop = await loops.find(id)
+  loop?.endTurn()
+  await loop?.compactIfChosen()
 }
 
 /** opencode retries an error by its words, and a figure such as 500 in the guard's line is enough. */

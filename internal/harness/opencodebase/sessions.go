@@ -1,4 +1,4 @@
-package opencode
+package opencodebase
 
 import (
 	"cmp"
@@ -35,11 +35,11 @@ SELECT line FROM (
 	FROM message m JOIN part p ON p.message_id = m.id WHERE m.session_id = ?1
 ) ORDER BY at, message, part`
 
-// listTranscripts counts each session in a database as a file.
-func listTranscripts() (files []transcript.File, roots []string, problems []error) {
-	for _, database := range databases() {
-		err := query(database, sessionsQuery, "", func(rows io.Reader) error {
-			sessions, err := readSessions(database, rows)
+// Transcripts counts each session in a database as a file.
+func (p *Program) Transcripts() (files []transcript.File, roots []string, problems []error) {
+	for _, database := range p.databases() {
+		err := p.query(database, sessionsQuery, "", func(rows io.Reader) error {
+			sessions, err := p.readSessions(database, rows)
 			files = append(files, sessions...)
 			return err
 		})
@@ -47,11 +47,11 @@ func listTranscripts() (files []transcript.File, roots []string, problems []erro
 			problems = append(problems, err)
 		}
 	}
-	return files, []string{dataDir()}, problems
+	return files, []string{p.dataDir()}, problems
 }
 
 // readSessions reads the rows of sessionsQuery.
-func readSessions(database string, rows io.Reader) (files []transcript.File, err error) {
+func (p *Program) readSessions(database string, rows io.Reader) (files []transcript.File, err error) {
 	decoder := json.NewDecoder(rows)
 	for {
 		var session struct {
@@ -64,7 +64,7 @@ func readSessions(database string, rows io.Reader) (files []transcript.File, err
 		} else if err != nil {
 			return files, err
 		}
-		file := transcript.File{Harness: name, Path: database, Session: session.Root}
+		file := transcript.File{Harness: p.Name, Path: database, Session: session.Root}
 		file.Modified = time.UnixMilli(session.Updated)
 		if session.ID != session.Root {
 			file.Agent = session.ID
@@ -73,9 +73,10 @@ func readSessions(database string, rows io.Reader) (files []transcript.File, err
 	}
 }
 
-func readTranscript(feed *transcript.Feed) error {
+// ReadTranscript reads one session.
+func (p *Program) ReadTranscript(feed *transcript.Feed) error {
 	r := &reader{Feed: feed}
-	return query(feed.Path, sessionQuery, cmp.Or(feed.Agent, feed.Session), func(rows io.Reader) error {
+	return p.query(feed.Path, sessionQuery, cmp.Or(feed.Agent, feed.Session), func(rows io.Reader) error {
 		return feed.ReadLines(rows, r.read)
 	})
 }

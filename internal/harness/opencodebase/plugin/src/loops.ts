@@ -79,7 +79,7 @@ export class Loops {
       const { root } = await this.open(parent)
       return new Loop(root, id)
     }
-    const root = new Root(id, this.client)
+    const root = new Root(id, this.client, this.api)
     this.roots.add(root)
     return new Loop(root, undefined)
   }

@@ -1,4 +1,4 @@
-package opencode
+package opencodebase
 
 import (
 	"encoding/json"
@@ -13,9 +13,10 @@ const namesQuery = `SELECT json_object('id', id, 'directory', directory, 'title'
 // untitled begins the title that a session has until a model has given it one.
 const untitled = "New session - "
 
-func findNames(wanted func(session string) bool) (names []harness.Name) {
-	for _, database := range databases() {
-		_ = query(database, namesQuery, "", func(rows io.Reader) error {
+// FindNames is a harness.NameFinder.
+func (p *Program) FindNames(wanted func(session string) bool) (names []harness.Name) {
+	for _, database := range p.databases() {
+		_ = p.query(database, namesQuery, "", func(rows io.Reader) error {
 			names = append(names, readNames(rows, wanted)...)
 			return nil
 		})
