@@ -61,7 +61,7 @@ func TestBillingIsJudgedAtEveryResponse(t *testing.T) {
 		}
 	}))
 	b.OnPlan = true
-	contains(t, b.stopped("--model", "opus"), "the limit is $5 because you have a plan")
+	contains(t, b.stopped("--model", "opus"), "the limit is $5 because this run is billed in money")
 	b.spentBetween(10, 12)
 }
 
@@ -129,7 +129,7 @@ func TestAModelWithoutAPriceIsNamedOnceAndLimitedByTheDay(t *testing.T) {
 	equal(t, "notices", strings.Count(first, `the model "local-coder" has no price`), 1)
 	contains(t, first, "a model of this run has no price")
 	b.headless("go", "--model", "local-coder")
-	contains(t, b.stopped("--model", "local-coder"), "tokens that have no price in 24 hours, and the limit is 150k")
+	contains(t, b.stopped("--model", "local-coder"), "tokens that have no price in 24 hours", "150k")
 	equal(t, "requests", b.tally().Requests, 4)
 	contains(t, b.guard("status"), "161k unpriced tokens")
 	b.headless("go", "--model", "opus")

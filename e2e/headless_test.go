@@ -83,7 +83,7 @@ func TestFirstAgentsWaitForTheFirstPlanReading(t *testing.T) {
 		b.OnPlan = true
 		output := b.headless("go")
 		equal(t, "agents", b.tally().Agents, 0)
-		contains(t, b.modelRead(), "the 5-hour window is 83% full", "0 of 3 agents ran to the end")
+		contains(t, b.modelRead(), "the 5-hour window is 83% full", "none of the 3 agents was started")
 		contains(t, output.Stderr, "`agent-guard allow agents`")
 		contains(t, b.guard("status"), "5-hour", "83%")
 	})

@@ -81,7 +81,7 @@ func TestTaskParksAtItsCeilingAndFinishesOnASecondYes(t *testing.T) {
 	term := newBox(t, delegating(dear, parallel(30))).attend()
 	term.send("go")
 	term.choose("Go ahead")
-	term.see("This task has cost about $", "and was approved up to $", "❯ 1. Stop")
+	term.see("This task has cost", "was approved", "❯ 1. Stop")
 	term.choose("Go on")
 	term.awaitFinished(30)
 	equal(t, "questions", term.questions(), 2)
@@ -93,7 +93,7 @@ func TestTypedAnswerToAWorkflowReachesTheModel(t *testing.T) {
 	term.choose("Type something")
 	term.send("only the first three")
 	term.await("the words", func() bool { return strings.Contains(term.modelRead(), "only the first three") })
-	term.see("a typed answer starts none", "0 of 30 agents ran to the end")
+	term.see("a typed answer starts none", "none of the 30 agents was started")
 	equal(t, "copies that the model read", strings.Count(term.modelRead(), "only the first three"), 1)
 	lacks(t, term.screen(), "─ ❯ only the first three ─")
 	equal(t, "agents", term.tally().Agents, 0)
@@ -155,8 +155,8 @@ func TestStoppedWorkflowAgentRunsAgainWhenTheWorkflowIsResumed(t *testing.T) {
 		return inOrder(drill.Do(parallel(2)))(r)
 	}, "STALL_MAX=4")
 	output := b.headless("go")
-	contains(t, output.Stderr, "0 of 2 agents ran to the end: 2 were made to end early.")
-	contains(t, b.modelRead(), "0 of 2 agents ran to the end")
+	contains(t, output.Stderr, "each of the 2 agents was made to end early.")
+	contains(t, b.modelRead(), "each of the 2 agents was made to end early")
 	b.headless("resume it", "--continue")
 	equal(t, "agents", b.tally().Agents, 4)
 	contains(t, b.modelRead(), "The real result.")
@@ -165,7 +165,7 @@ func TestStoppedWorkflowAgentRunsAgainWhenTheWorkflowIsResumed(t *testing.T) {
 func TestAwaitedAgentsThatWereStoppedFailTheirCalls(t *testing.T) {
 	b := newBox(t, delegating(repeating, awaitedAgent("One"), awaitedAgent("Two")), "STALL_MAX=4")
 	b.headless("go")
-	contains(t, b.modelRead(), "withheld its result: agent-guard: stopped this agent", "0 of 2 agents ran to the end")
+	contains(t, b.modelRead(), "withheld its result: agent-guard: stopped this agent", "each of the 2 agents was made to end early")
 	lacks(t, b.modelRead(), "interrupted by user")
 }
 

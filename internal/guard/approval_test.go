@@ -15,7 +15,7 @@ func (f *fanOut) usedModels() string { return strings.Join(slices.Compact(f.mode
 
 func TestYesCoversNoMoreThanItsQuestionShowed(t *testing.T) {
 	f := newWorld(t).attended().able().workflow(20)
-	question := f.asked().says("A yes holds up to $20.")
+	question := f.asked().says("You are asked again at $20.")
 	f.phase(200)
 	f.round()
 	question.answer(Yes)
@@ -46,7 +46,7 @@ func TestOnlyGoAheadPassesASetNumberOfSlots(t *testing.T) {
 			options = "Refuse, Queue, Go ahead, Wait for the reset"
 		}
 		f := main.workflow(12)
-		f.asked().offers(options).says("With Go ahead, 16 run at once; with Queue, 2.").answer(choice)
+		f.asked().offers(options).says("Go ahead allows 16 at once, and Queue keeps to the limit.").answer(choice)
 		main.resetIn(5*time.Hour, 1)
 		f.ends(12, 1)
 		equal(t, "at once after "+string(choice), f.atOne, atOnce)
@@ -122,7 +122,7 @@ func TestAgentThatATurnWaitsForGoesAheadOfAWorkflowsQueue(t *testing.T) {
 	f := w.attended().able().workflow(40)
 	f.asked().answer(Yes)
 	f.round()
-	other := w.attended().spawn().settled().says("16 agents are running in session").answer(Yes).again().is(Wait)
+	other := w.attended().spawn().settled().says("in use by session").answer(Yes).again().is(Wait)
 	f.running[0].end()
 	f.waiting[0].again().is(Wait)
 	other.again().is(Allow)
@@ -155,7 +155,7 @@ func TestApprovalLeavesTheOtherBudgetsInForce(t *testing.T) {
 	question.is(Ask, "budget").says("tokens")
 
 	f = newWorld(t, "BUDGET_USD=10").attended().able().workflow(100)
-	f.asked().says("A yes holds up to $99, but the budget of $10 still applies.").answer(Yes)
+	f.asked().says("You are asked again at $99, or sooner at the budget of $10.").answer(Yes)
 	f.asked().is(Ask, "budget")
 }
 

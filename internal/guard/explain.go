@@ -34,7 +34,7 @@ func (r *Rule) Explain(p *Policy) Explanation {
 		actions = append(actions, Refuse)
 	}
 	texts := map[Action]string{
-		Note: noteText(reasons[0]), Refuse: refusalText(reasons, 1, false), Drop: dropText(reasons),
+		Note: noteText(reasons[0]), Refuse: refusalText(reasons, 1, false), Drop: dropText(reasons, r.remedy == ""),
 		WindDown: windDownText(fact, handBackRequests), Stop: stopText(fact, false), Park: parkText(fact),
 	}
 	if r.Name == RuleLowPriority {

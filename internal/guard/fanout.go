@@ -200,6 +200,12 @@ func (d *decision) closeFanOut() {
 }
 
 func (f FanOut) describe() string {
+	switch f.Wanted {
+	case f.Refused:
+		return fmt.Sprintf("none of the %d agents was started.", f.Wanted)
+	case f.Stopped:
+		return fmt.Sprintf("each of the %d agents was made to end early.", f.Wanted)
+	}
 	var causes []string
 	if f.Refused > 0 {
 		causes = append(causes, words.Count(f.Refused, "was", "were")+" not started")

@@ -30,6 +30,21 @@ func WindowName(kind string) string {
 	return strings.ReplaceAll(kind, "_", " ")
 }
 
+// versus ends a fact that begins its figure with used. It says a limit that has just been reached only once.
+func versus(noun string, used, limit any) string {
+	if figure, _, _ := strings.Cut(fmt.Sprint(used), " "); figure == fmt.Sprint(limit) {
+		return ", which is the " + noun
+	}
+	return fmt.Sprintf(", and the %s is %v", noun, limit)
+}
+
+func versusLimit(used, limit any) string { return versus("limit", used, limit) }
+
+// tokensVersus is the figures of a fact about a count of tokens and its limit.
+func tokensVersus(used, limit int64) []any {
+	return []any{words.Tokens(used), versusLimit(words.Tokens(used), words.Tokens(limit))}
+}
+
 func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
 // roughly writes an estimate in dollars, with no more digits than it can bear.

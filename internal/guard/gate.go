@@ -147,7 +147,7 @@ func (d *decision) limitWait(t *Ticket, r Reason) Reason {
 		return r
 	}
 	if waited > 0 {
-		r.Fact += ", and it has waited " + words.Duration(waited)
+		r.Fact += "; it has waited " + words.Duration(waited)
 	}
 	r.Action = Refuse
 	if d.event.Kind == PromptGate {

@@ -68,7 +68,7 @@ func (d *decision) agentReasons(t *Ticket) []Reason {
 
 // declinedAgent returns the person's own refusal, if that covers the agent. It holds however few agents are left.
 func (d *decision) declinedAgent(t *Ticket) (r Reason, isDeclined bool) {
-	r = Reason{Rule: ruleConcurrency, Action: Refuse, Fact: "the person was asked about these agents"}
+	r = Reason{Rule: ruleConcurrency, Action: Refuse, Fact: "these agents were not approved"}
 	if t.Choice == Typed {
 		return r, true
 	}

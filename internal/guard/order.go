@@ -118,8 +118,7 @@ func (o Order) Outcome(where string, now time.Time) string {
 	case ResumeVerb:
 		return "The limits are in force " + where + ". Fuses, stops and declined questions are cleared."
 	case StopVerb:
-		return "Every loop that is alive " + where +
-			" stops at its next request; an agent first gets one to hand back its work."
+		return "All work that is running " + where + " stops at its next request. An agent first reports what it has done."
 	}
 	return fmt.Sprintf("%s are lifted %s until %s.", o.LiftGroup.title(), where, words.Clock(o.Until, now))
 }

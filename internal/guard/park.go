@@ -253,7 +253,7 @@ func (d *decision) releaseForPrompt() {
 		if d.session.parksLoop(e.Loop) {
 			// The request that is parked goes without what was typed.
 			loop.Release.After++
-			d.notify("your prompt ends this turn's park, so it now uses the reserve, and may fill the window. Esc ends it.")
+			d.notify("your prompt lets this turn go on, and it may fill the window. Esc ends the turn.")
 		}
 		d.verdict.Wake = true
 		return

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +14,10 @@ const mostOptions = 4
 // askAboutAgents words the one question about a task's agents: how many, what they will cost, and why it is asked.
 func (d *decision) askAboutAgents(reasons []Reason) *Question {
 	waiting := d.newWork()
+	if waiting.agents == 0 {
+		// A rule that the earlier yes did not cover asks about agents that have been approved.
+		waiting = d.priceWork(d.waitingModels(func(*Ticket) bool { return true }), d.approvedModel())
+	}
 	options := d.agentOptions(reasons, waiting)
 	parts := []string{d.proposal(waiting), d.priceTag(waiting, reasons)}
 	// A default count adds nothing where the number of agents, or their price, is reason enough.
@@ -34,7 +37,7 @@ func (d *decision) askAboutAgents(reasons []Reason) *Question {
 		holders, mentions = d.otherHolders()
 		parts = append(parts, holders)
 	}
-	parts = append(parts, d.whatYesMeans(options))
+	parts = append(parts, d.whatYesMeans(options, hasRule(telling, ruleConcurrency)))
 	text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 	return &Question{Text: text, Options: options, Mentions: mentions}
 }
@@ -107,47 +110,49 @@ func (d *decision) recentAgentSpend() string {
 	if usd == 0 {
 		return ""
 	}
-	return "Agents have cost " + roughly(usd) + " in the last " + words.Duration(window) + "."
+	return "Those tokens cost " + roughly(usd) + "."
 }
 
-// otherHolders says whose agents hold slots, if they are not this session's.
+// otherHolders says who else holds slots. The fact before it has said how many are taken.
 func (d *decision) otherHolders() (text string, mentions []Mention) {
-	held := map[string]int64{}
+	var holders []string
 	for _, slot := range d.pool.Slots {
 		if slot.Session == d.session.ID {
 			continue
 		}
-		session := d.mentionOfSession(slot.Session)
-		if held["in "+session.Words] == 0 {
+		if session := d.mentionOfSession(slot.Session); !slices.Contains(holders, session.Words) {
+			holders = append(holders, session.Words)
 			mentions = append(mentions, session)
 		}
-		held["in "+session.Words]++
 	}
-	if n := d.pool.Elsewhere.Running; n > 0 {
-		held["on other machines"] = n
-	}
-	var holders []string
-	for _, where := range slices.Sorted(maps.Keys(held)) {
-		holders = append(holders, agentsAre(held[where])+" running "+where)
+	if d.pool.Elsewhere.Running > 0 {
+		holders = append(holders, "other machines")
 	}
 	if len(holders) == 0 {
 		return "", nil
 	}
-	return sentence(strings.Join(holders, "; ")), mentions
+	if d.pool.heldBy(d.session.ID) > 0 {
+		holders = slices.Insert(holders, 0, "this session")
+	}
+	return "The slots are in use by " + words.List(holders) + ".", mentions
 }
 
 // whatYesMeans says how far the choices reach.
-func (d *decision) whatYesMeans(options []Option) string {
+func (d *decision) whatYesMeans(options []Option, limitIsTold bool) string {
 	var parts []string
-	if reach := d.reachOfYes(); reach != "" && offers(options, Yes) {
-		parts = append(parts, reach)
-	}
 	if offers(options, Queue) {
-		const format = "With Go ahead, %d run at once; with Queue, %d."
-		parts = append(parts, fmt.Sprintf(format, d.policy.widestSlots(), d.policy.AgentMax))
+		limit := "the limit"
+		if !limitIsTold {
+			limit = fmt.Sprint(d.policy.AgentMax)
+		}
+		const format = "Go ahead allows %d at once, and Queue keeps to %s."
+		parts = append(parts, fmt.Sprintf(format, d.policy.widestSlots(), limit))
 	}
 	if t := d.ticket(); !t.Workflow && (offers(options, Queue) || offers(options, AfterReset)) {
 		parts = append(parts, "While agents wait, so does this turn.")
+	}
+	if reach := d.reachOfYes(); reach != "" && offers(options, Yes) {
+		parts = append(parts, reach)
 	}
 	return strings.Join(parts, " ")
 }
@@ -158,14 +163,14 @@ func (d *decision) reachOfYes() string {
 	if ceiling == 0 {
 		return ""
 	}
-	text := "A yes holds up to " + roughly(ceiling)
+	text := "You are asked again at " + roughly(ceiling)
 	p := d.policy
 	switch {
 	case p.atDefault(budgetSettings...):
 	case d.session.Billing == OnPlan && p.BudgetPercent > 0:
-		text += ", and the budget of " + weeklyPoints(p.BudgetPercent) + " still applies"
+		text += ", or at the budget of " + weeklyPoints(p.BudgetPercent)
 	case d.session.Billing != OnPlan && reached(ceiling, p.BudgetUSD):
-		text += ", but the budget of " + words.Dollars(p.BudgetUSD) + " still applies"
+		text += ", or sooner at the budget of " + words.Dollars(p.BudgetUSD)
 	}
 	return text + "."
 }

@@ -37,7 +37,7 @@ func (d *decision) refuse(t *Ticket, reasons []Reason) {
 	if count > 1 || !isNew {
 		return
 	}
-	what := "a " + d.event.Tool + " call"
+	what := "a call to " + d.event.Tool
 	if d.event.Kind == AgentGate {
 		what = "an agent"
 	}
@@ -84,13 +84,19 @@ func refusalText(reasons []Reason, count int, reopened bool) string {
 
 func (d *decision) drop(reasons []Reason) {
 	d.verdict.Action = Drop
-	d.verdict.Text = dropText(reasons)
+	d.verdict.Text = dropText(reasons, d.session.Lineage.Depth > 0)
 	d.record(string(Drop), reasons[0])
 	if hint := d.howToLift(reasons...); hint != "" {
 		d.notify(strings.TrimSpace(hint))
 	}
 }
 
-func dropText(reasons []Reason) string {
-	return strings.TrimSpace(words.Prefix + "prompt not sent: " + facts(reasons) + ". " + reasons[0].rule().advice)
+// dropText is for the person, unless a model has started the process and reads what it prints.
+func dropText(reasons []Reason, isForModel bool) string {
+	rule := reasons[0].rule()
+	whatNow := rule.remedy
+	if isForModel {
+		whatNow = rule.advice
+	}
+	return strings.TrimSpace(words.Prefix + "prompt not sent: " + facts(reasons) + ". " + whatNow)
 }

@@ -28,8 +28,10 @@ type Rule struct {
 	// fact is the format of a reason's figures, and limit gives the figures at which the rule just trips.
 	fact  string
 	limit func(*Policy) []any
-	// advice tells the model what it can do instead, or the person after a drop.
-	advice string
+	// namesSpend means that the fact says what the work has cost, so a stop's notice does not.
+	namesSpend bool
+	// advice tells the model what it can do instead, and remedy tells the person after a drop.
+	advice, remedy string
 
 	// tellsPerson, if set, follows the fact in a notice that goes with the rule's note.
 	tellsPerson string
@@ -218,7 +220,7 @@ func asksAboutPrompt(r Rule) Rule {
 	r.Unattended = Drop
 	r.declined = Drop
 	r.LiftGroup = ContextLimits
-	r.advice = "Use /compact or /clear first."
+	r.remedy = "Use /compact or /clear first."
 	r.question = "Send the prompt?"
 	r.options = []Option{{"Cancel", No}, {"Compact, then send", CompactFirst}, {"Send", Yes}}
 	return r

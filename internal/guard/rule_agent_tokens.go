@@ -10,11 +10,14 @@ func init() {
 		Trips: "A new agent, and agents processed `AGENT_TOKENS_MAX` tokens in `WINDOW_SECONDS`.",
 		gates: atAgent, rank: 200, check: checkAgentTokens,
 		counts: true, yieldsAtDefault: []string{"AGENT_TOKENS_MAX"},
-		fact: "agents processed %s tokens in the last %s, and the limit is %s",
-		limit: func(p *Policy) []any {
-			return []any{words.Tokens(p.AgentTokensMax), words.Duration(p.Window), words.Tokens(p.AgentTokensMax)}
-		},
+		fact:  "agents processed %s tokens in the last %s%s",
+		limit: func(p *Policy) []any { return agentTokensFigures(p, p.AgentTokensMax) },
 	}))
+}
+
+func agentTokensFigures(p *Policy, tokens int64) []any {
+	used := words.Tokens(tokens)
+	return []any{used, words.Duration(p.Window), versusLimit(used, words.Tokens(p.AgentTokensMax))}
 }
 
 func checkAgentTokens(d *decision) *Reason {
@@ -23,5 +26,5 @@ func checkAgentTokens(d *decision) *Reason {
 	if !reached(used, limit) || d.passesAsCheap("AGENT_TOKENS_MAX") {
 		return nil
 	}
-	return d.trippedForWindow(words.Tokens(used), words.Duration(d.policy.Window), words.Tokens(limit))
+	return d.trippedForWindow(agentTokensFigures(d.policy, used)...)
 }

@@ -12,12 +12,15 @@ func init() {
 			"no price. Unattended, the model gets a note at 85%.",
 		Unattended: Stop,
 		gates:      atRequest | beforeRequest, rank: 130, check: checkBudget,
-		stopEnds: withCause | atPersonPrompt,
-		restart:  func(d *decision, _ *Loop) { d.refillBudget() },
-		fact:     "this work has used %s since a person last spoke, and the budget is %s%s",
-		limit:    func(p *Policy) []any { return []any{words.Estimate(p.BudgetUSD), words.Dollars(p.BudgetUSD), ""} },
-		advice:   finishUp,
-		yesBuys:  "allows one more budget",
+		stopEnds: withCause | atPersonPrompt, namesSpend: true,
+		restart: func(d *decision, _ *Loop) { d.refillBudget() },
+		fact:    "this work has used %s since a person last spoke%s%s",
+		limit: func(p *Policy) []any {
+			used := words.Estimate(p.BudgetUSD)
+			return []any{used, versus("budget", used, words.Dollars(p.BudgetUSD)), ""}
+		},
+		advice:  finishUp,
+		yesBuys: "allows one more budget",
 	}))
 }
 
@@ -35,5 +38,5 @@ func checkBudget(d *decision) *Reason {
 	if budget.fractionUsed(d.policy) != budget.dollarsUsed(d.policy) {
 		why = ""
 	}
-	return trippedWith(action, used, limit, why)
+	return trippedWith(action, used, versus("budget", used, limit), why)
 }

@@ -1,6 +1,6 @@
 package guard
 
-import "fmt"
+import "agent-guard/internal/words"
 
 const (
 	ruleCeiling = "ceiling"
@@ -14,15 +14,20 @@ func init() {
 		Trips:      "A task that was approved has cost half again its estimate, or its further agents would take it there.",
 		Unattended: Stop,
 		gates:      atAgent | leavingQueue | atRequest, rank: 125, check: checkCeiling,
-		stopEnds: withCause | atPersonPrompt, approves: true,
-		fact: "this task %s, and was approved up to %s",
-		limit: func(*Policy) []any {
-			return []any{"has cost about " + roughly(sampleCeilingUSD), roughly(sampleCeilingUSD)}
-		},
+		stopEnds: withCause | atPersonPrompt, approves: true, namesSpend: true,
+		fact:   "this task %s",
+		limit:  func(*Policy) []any { return []any{ceilingFact("has cost", sampleCeilingUSD, sampleCeilingUSD)} },
 		advice: finishUp, yesBuys: "lets the task go on up to that",
 	})
 	rule.ask = (*decision).askAtCeiling
 	register(rule)
+}
+
+func ceilingFact(costs string, usd, ceiling float64) string {
+	if roughly(usd) == roughly(ceiling) {
+		return costs + " the " + roughly(ceiling) + " that was approved"
+	}
+	return costs + " about " + roughly(usd) + ", and was approved up to " + roughly(ceiling)
 }
 
 func checkCeiling(d *decision) *Reason {
@@ -32,7 +37,7 @@ func checkCeiling(d *decision) *Reason {
 	}
 	spent := a.spentUSD(d.session)
 	if a.isSpent(d.session) {
-		r := tripped("has cost about "+roughly(spent), roughly(a.CeilingUSD))
+		r := tripped(ceilingFact("has cost", spent, a.CeilingUSD))
 		r.beyondYes = true
 		return r
 	}
@@ -43,7 +48,7 @@ func checkCeiling(d *decision) *Reason {
 	if spent+remaining <= a.CeilingUSD {
 		return nil
 	}
-	r := tripped("would then cost about "+roughly(spent+remaining), roughly(a.CeilingUSD))
+	r := tripped(ceilingFact("would then cost", spent+remaining, a.CeilingUSD))
 	r.beyondYes = true
 	// A no to further agents leaves the approved ones alone.
 	r.cover.Condition = agentCounts
@@ -57,9 +62,12 @@ func (d *decision) askAtCeiling(reasons []Reason) *Question {
 	}
 	waiting := 0
 	d.eachWaiting(func(*Ticket) { waiting++ })
-	running := agentsAre(int64(len(d.session.liveAgents())))
-	usd, _ := d.remainingUSD()
-	rest := fmt.Sprintf("%s running and %d waiting, for about %s more", running, waiting, roughly(usd))
-	text := sentence(facts(reasons)) + " " + rest + d.shareOfWindow(usd, reasons) + ". " + d.reachOfYes() + " Go on?"
+	text := sentence(facts(reasons)) + " "
+	if left := waiting + len(d.session.liveAgents()); left > 0 {
+		usd, _ := d.remainingUSD()
+		agents := words.Count(left, "agent has", "agents have")
+		text += agents + " yet to finish, for about " + roughly(usd) + " more" + d.shareOfWindow(usd, reasons) + ". "
+	}
+	text += d.reachOfYes() + " Go on?"
 	return &Question{Text: text, Options: reasons[0].rule().options}
 }

@@ -21,13 +21,26 @@ func init() {
 		Attended: Ask, Unattended: Wait, declined: Refuse, LiftGroup: AgentLimits,
 		gates: atAgent | inQueue | atRequest, rank: 220, check: checkConcurrency, queues: true,
 		counts: true, approves: true, mootWithoutCause: true, ask: (*decision).askAboutAgents,
-		fact:   "%s running, and the limit is %d",
-		limit:  func(p *Policy) []any { return []any{agentsAre(p.AgentMax), p.AgentMax} },
+		fact:   "%s",
+		limit:  func(p *Policy) []any { return []any{slotsFact(p.AgentMax, 1, p.AgentMax)} },
 		advice: "Wait for a running agent to finish, or do this work yourself.",
 	})
 }
 
 func agentsAre(n int64) string { return words.Count(n, "agent is", "agents are") }
+
+// slotsFact leaves out how many more are wanted where a question has just said that.
+func slotsFact(taken, more, limit int64) string {
+	switch {
+	case limit == 0:
+		return "the settings allow no agents"
+	case taken == 0:
+		return "only " + words.Count(limit, "agent", "agents") + " may run at once"
+	case taken < limit:
+		return fmt.Sprint(taken+more, " agents would be running") + versusLimit(taken+more, limit)
+	}
+	return agentsAre(taken) + " running" + versusLimit(taken, limit)
+}
 
 // checkConcurrency also makes an agent that comes back from a park wait for a slot.
 func checkConcurrency(d *decision) *Reason {
@@ -50,11 +63,7 @@ func checkConcurrency(d *decision) *Reason {
 	if isSettled && (taken < limit || d.findsSpareSlot()) {
 		return nil
 	}
-	agents := agentsAre(taken)
-	if taken < limit {
-		agents = fmt.Sprint(taken+wanted, " agents would be")
-	}
-	r := d.trippedForWindow(agents, limit)
+	r := d.trippedForWindow(slotsFact(taken, wanted, limit))
 	r.cover.Condition = agentCounts
 	r.beyondYes = true
 	r.beyondLift = t.Workflow && d.lifted(AgentLimits)
@@ -65,6 +74,7 @@ func checkConcurrency(d *decision) *Reason {
 	}
 	if limit == 0 {
 		r.Action = Refuse
+		r.advice = workAlone
 	} else if isSettled {
 		r.Action = Wait
 	}

@@ -1,7 +1,5 @@
 package guard
 
-import "agent-guard/internal/words"
-
 const ruleContext = "context"
 
 func init() {
@@ -10,8 +8,8 @@ func init() {
 		Trips: "A prompt would re-read `CONTEXT_HARD` tokens. Unattended, the conversation is compacted first.",
 		rank:  50, check: checkContext, compactsFirst: true,
 		stopEnds: atPersonPrompt | atHeadlessPrompt | atResume,
-		fact:     "each request would re-read %s tokens, and the limit is %s",
-		limit:    func(p *Policy) []any { return []any{words.Tokens(p.ContextHard), words.Tokens(p.ContextHard)} },
+		fact:     "each request would re-read %s tokens%s",
+		limit:    func(p *Policy) []any { return tokensVersus(p.ContextHard, p.ContextHard) },
 	})
 	rule.gates |= atRequest
 	register(rule)
@@ -23,7 +21,7 @@ func checkContext(d *decision) *Reason {
 	if !reached(d.loop.Context, limit) {
 		return nil
 	}
-	r := tripped(words.Tokens(d.loop.Context), words.Tokens(limit))
+	r := tripped(tokensVersus(d.loop.Context, limit)...)
 	r.cover.Above = limit
 	if d.event.Kind == PromptGate {
 		return r

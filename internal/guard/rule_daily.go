@@ -17,12 +17,14 @@ func init() {
 			"last week.",
 		Attended: Allow, Unattended: Stop, LiftGroup: AllLimits,
 		gates: atRequest | beforeRequest, rank: 140, check: checkDaily,
-		stopEnds: withCause, causeIsShared: true,
-		fact:   "unattended sessions have spent %s in 24 hours, and the limit is %s%s",
-		limit:  func(p *Policy) []any { return []any{words.Estimate(p.DailyUSD), words.Dollars(p.DailyUSD), ""} },
+		stopEnds: withCause, namesSpend: true, causeIsShared: true,
+		fact:   "unattended sessions have spent %s in 24 hours%s%s",
+		limit:  func(p *Policy) []any { return dailyFigures(words.Estimate(p.DailyUSD), words.Dollars(p.DailyUSD), "") },
 		advice: finishUp,
 	})
 }
+
+func dailyFigures(used, limit, why string) []any { return []any{used, versusLimit(used, limit), why} }
 
 // accidentUSD replaces the default daily limit for someone who has a plan: their metered work is most likely an API
 // key that was picked up by accident.
@@ -55,9 +57,9 @@ func checkDailyDollars(d *decision) *Reason {
 	}
 	why := d.whyMetered()
 	if why == "" && limit < d.policy.DailyUSD {
-		why = " because you have a plan and this run is billed in money"
+		why = " because this run is billed in money although there is a plan"
 	}
-	return trippedWith(action, words.Estimate(used), words.Dollars(limit), why)
+	return trippedWith(action, dailyFigures(words.Estimate(used), words.Dollars(limit), why)...)
 }
 
 func checkDailyPoints(d *decision) *Reason {
@@ -67,7 +69,7 @@ func checkDailyPoints(d *decision) *Reason {
 	if !trips || d.longestShortage() != nil {
 		return nil
 	}
-	return trippedWith(action, weeklyPoints(used), words.Number(d.policy.DailyPercent), "")
+	return trippedWith(action, dailyFigures(weeklyPoints(used), words.Number(d.policy.DailyPercent), "")...)
 }
 
 func checkDailyTokens(d *decision) *Reason {
@@ -77,7 +79,7 @@ func checkDailyTokens(d *decision) *Reason {
 	if !trips {
 		return nil
 	}
-	return trippedWith(action, words.Tokens(used)+" tokens that have no price", words.Tokens(limit), "")
+	return trippedWith(action, dailyFigures(words.Tokens(used)+" tokens that have no price", words.Tokens(limit), "")...)
 }
 
 // dailyLimit is the limit in dollars that is in force for a harness.

@@ -11,7 +11,7 @@ func init() {
 		Name: "drift",
 		Trips: "`STALL_MAX` responses in a row only failed, repeated or changed in numbers and ids, and cost $1.50. " +
 			"Unattended, a row that mostly succeeds is first paced, up to 4 times `PACE_SECONDS`, until it has cost $5.",
-		rank: 121, check: checkDrift,
+		rank: 121, check: checkDrift, namesSpend: true,
 		fact:  "%d responses in a row brought %s, for %s",
 		limit: func(p *Policy) []any { return []any{p.StallMax, onlyNumbers, words.Estimate(driftAllowance)} },
 		advice: "Do the rest in one script, wait inside one long call instead of polling, " +

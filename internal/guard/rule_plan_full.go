@@ -11,6 +11,7 @@ func init() {
 		offersNoYes: true, mootWithoutCause: true,
 		fact: windowFact, limit: atDenyPercent,
 		advice: "What is left of the window is kept for the person. Finish what is in hand, and start nothing new.",
+		remedy: "The rest of the window is kept for the prompts that you type.",
 	}))
 }
 

@@ -7,9 +7,9 @@ func init() {
 		Name: "session-starts", Setting: "SESSION_AGENTS_MAX",
 		Trips: "A new agent, and this session has started `SESSION_AGENTS_MAX` agents.",
 		gates: atAgent, rank: 160, check: checkSessionStarts,
-		fact: "this session has started %s, and the limit is %d",
+		fact: "this session has started %s%s",
 		limit: func(p *Policy) []any {
-			return []any{words.Count(p.SessionAgentsMax, "agent", "agents"), p.SessionAgentsMax}
+			return []any{words.Count(p.SessionAgentsMax, "agent", "agents"), versusLimit(p.SessionAgentsMax, p.SessionAgentsMax)}
 		},
 	}))
 }
@@ -20,5 +20,5 @@ func checkSessionStarts(d *decision) *Reason {
 	if !reached(starts, limit) {
 		return nil
 	}
-	return tripped(words.Count(starts, "agent", "agents"), limit)
+	return tripped(words.Count(starts, "agent", "agents"), versusLimit(starts, limit))
 }

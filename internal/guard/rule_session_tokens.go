@@ -1,7 +1,5 @@
 package guard
 
-import "agent-guard/internal/words"
-
 func init() {
 	register(refusesAgents(Rule{
 		Name: "session-tokens", Setting: "SESSION_TOKENS_MAX",
@@ -9,10 +7,8 @@ func init() {
 			"Running agents then wind down.",
 		gates: atAgent | atRequest | beforeRequest, rank: 170, check: checkSessionTokens,
 		stopEnds: withCause,
-		fact:     "this session's agents have processed %s tokens, and the limit is %s",
-		limit: func(p *Policy) []any {
-			return []any{words.Tokens(p.SessionTokensMax), words.Tokens(p.SessionTokensMax)}
-		},
+		fact:     "this session's agents have processed %s tokens%s",
+		limit:    func(p *Policy) []any { return tokensVersus(p.SessionTokensMax, p.SessionTokensMax) },
 	}))
 }
 
@@ -23,7 +19,7 @@ func checkSessionTokens(d *decision) *Reason {
 	if !reached(used, limit) || !isNewAgent && !d.inAgent() {
 		return nil
 	}
-	r := tripped(words.Tokens(used), words.Tokens(limit))
+	r := tripped(tokensVersus(used, limit)...)
 	if !isNewAgent {
 		r.Action = WindDown
 	}

@@ -14,12 +14,23 @@ func init() {
 		Trips: "A new agent, and `ROLLING_MAX` agents were started, resumed or queued in `WINDOW_SECONDS`.",
 		gates: atPrompt | atAgent, rank: 210, check: checkStarts,
 		counts: true, yieldsAtDefault: []string{"ROLLING_MAX"},
-		fact:  "%s started in the last %s, and the limit is %d",
-		limit: func(p *Policy) []any { return []any{agentsWere(p.RollingMax), words.Duration(p.Window), p.RollingMax} },
+		fact:  "%s",
+		limit: func(p *Policy) []any { return []any{startsFact(p, p.RollingMax, 1, p.RollingMax)} },
 	}))
 }
 
-func agentsWere(n int64) string { return words.Count(n, "agent was", "agents were") }
+// startsFact leaves out how many more are wanted where a question has just said that.
+func startsFact(p *Policy, starts, more, limit int64) string {
+	window := words.Duration(p.Window)
+	if starts == 0 {
+		return "only " + words.Count(limit, "agent", "agents") + " may start in " + window
+	}
+	agents := words.Count(starts, "agent was", "agents were")
+	if starts < limit {
+		agents = fmt.Sprint(starts+more, " agents would have been")
+	}
+	return agents + " started in the last " + window + versusLimit(agents, limit)
+}
 
 // checkStarts also makes the first prompt of a child process wait, since that counts as a start.
 func checkStarts(d *decision) *Reason {
@@ -38,11 +49,7 @@ func checkStarts(d *decision) *Reason {
 	if wanted <= limit {
 		return nil
 	}
-	agents := agentsWere(starts)
-	if starts < limit {
-		agents = fmt.Sprint(wanted, " agents would have been")
-	}
-	r := d.trippedForWindow(agents, words.Duration(p.Window), limit)
+	r := d.trippedForWindow(startsFact(p, starts, wanted-starts, limit))
 	r.cover.Condition = agentCounts
 	if isPrompt {
 		r.Action = Wait

@@ -104,7 +104,7 @@ func (d *decision) enforceStop() {
 	}
 	stop.Told = true
 	d.record(string(Stop), stop.reason())
-	d.notify(fmt.Sprintf("stopped %s: %s. It has used %s.%s", d.loopName(), stop.Fact, d.spentText(), d.howToGoOn()))
+	d.notify("stopped " + d.loopName() + ": " + stop.Fact + "." + d.spentText() + d.howToGoOn())
 }
 
 func stopText(fact string, agent bool) string {
@@ -119,29 +119,34 @@ func (d *decision) loopName() string {
 	case !d.inAgent():
 		return "this session"
 	case d.loop.Number == 0:
-		return "agent"
+		return "an agent"
 	}
 	return fmt.Sprint("agent ", d.loop.Number)
 }
 
-// spentText says what the loop has cost: in points on a plan, else in dollars where there is a price.
+// spentText is a sentence about what the stopped loop has used, if anything.
 func (d *decision) spentText() string {
+	if d.loop.Requests == 0 {
+		return ""
+	}
+	requests := words.Count(d.loop.Requests, "request", "requests")
+	text := " It has used " + words.Tokens(d.loop.Tokens) + " tokens in " + requests
 	usd := d.loop.USD
-	text := words.Tokens(d.loop.Tokens) + " tokens in " + words.Count(d.loop.Requests, "request", "requests")
 	if !d.inAgent() {
 		usd = d.session.USD
 		if agents := d.original.AgentTokens; agents > 0 {
 			text += ", and " + words.Tokens(agents) + " more in agents"
 		}
 	}
+	points := d.root.Budget.Points
 	switch {
-	case d.session.Billing == OnPlan:
-		points := words.Number(d.root.Budget.Points)
-		return text + "; since a person last spoke, the session has taken " + points + " points of the weekly window"
-	case usd > 0:
-		return text + ", " + words.Estimate(usd)
+	case d.loop.Stop.rule().namesSpend:
+	case d.session.Billing != OnPlan && usd > 0:
+		text += ", " + words.Estimate(usd)
+	case d.session.Billing == OnPlan && !d.inAgent() && words.Number(points) != "0":
+		text += ". This task has taken " + weeklyPoints(points)
 	}
-	return text
+	return text + "."
 }
 
 // howToGoOn is a sentence for the person, about the easiest thing that ends the stop.

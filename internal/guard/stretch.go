@@ -2,8 +2,6 @@ package guard
 
 import (
 	"slices"
-
-	"agent-guard/internal/words"
 )
 
 // Stretch is an account's work since any of its plan's windows last rose.
@@ -97,6 +95,5 @@ func (d *decision) whyMetered() string {
 	if d.expectedBilling() != Overage || !d.stretchIsMetered() {
 		return ""
 	}
-	cost := words.Estimate(d.plan().Stretch.USD)
-	return "; no plan window rose during " + cost + " of work, so it counts as billed in money"
+	return "; no plan window rose during that work, so it counts as billed in money"
 }

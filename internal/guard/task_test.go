@@ -187,7 +187,7 @@ func TestASetLimitIsExactWhateverTheStake(t *testing.T) {
 		equal(t, "agents before the question", f.atOne, 0)
 	}
 	f := newWorld(t, "AGENT_MAX=2").attended().callFor(7)
-	f.asked().says("7 agents would be running, and the limit is 2.").offers("Queue, Go ahead, Refuse").answer(Queue)
+	f.asked().says("Only 2 agents may run at once.").offers("Queue, Go ahead, Refuse").answer(Queue)
 	f.ends(7, 1)
 	equal(t, "at once", f.atOne, 2)
 }
@@ -218,7 +218,7 @@ func TestOneQuestionNamesTheCountAndThePriceBeforeAnyStart(t *testing.T) {
 	equal(t, "questions while the response streams", len(f.questions), 0)
 	main.send(Event{Kind: AgentsPlanned, Models: slices.Repeat([]string{main.model}, 40)})
 	request.responded()
-	question := f.asked().says("Start 40 agents on Opus? About $26. A yes holds up to $40.")
+	question := f.asked().says("Start 40 agents on Opus? About $26.").says("You are asked again at $40.")
 	equal(t, "agents before the question", f.atOne, 0)
 	question.offers("Refuse, Queue, Go ahead, Use Sonnet (about $8.88)").answer(Yes)
 	for range 30 {
@@ -242,7 +242,7 @@ func TestQuestionOnAPlanIsInPoints(t *testing.T) {
 func TestQuestionSaysWhoseAgentsHoldTheSlots(t *testing.T) {
 	w := newWorld(t, "AGENT_MAX=2")
 	w.unattended().agents(2)
-	w.attended().callFor(1).asked().says("2 agents are running in session session1.")
+	w.attended().callFor(1).asked().says("The slots are in use by session session1.")
 }
 
 func TestQuestionSaysWhatAgentsHaveCostLately(t *testing.T) {
@@ -250,7 +250,7 @@ func TestQuestionSaysWhatAgentsHaveCostLately(t *testing.T) {
 	agent := w.unattended().spawn().started()
 	agent.usd = 2
 	agent.work()
-	w.attended().callFor(1).asked().says("Agents have cost $2.00 in the last 10 min.")
+	w.attended().callFor(1).asked().says("Those tokens cost $2.00.")
 }
 
 func TestCheaperModelCoversTheTask(t *testing.T) {
@@ -274,7 +274,7 @@ func TestCeilingParksTheTaskAndAYesSetsANewOne(t *testing.T) {
 	main := newWorld(t).attended().able()
 	f := main.workflow(100)
 	f.each = 3
-	f.asked().says("A yes holds up to $99.").answer(Yes)
+	f.asked().says("You are asked again at $99.").answer(Yes)
 	second := f.asked().is(Ask, "ceiling").says("was approved up to $99.")
 	spent := main.sessions[main.session].USD
 	f.run(40 * time.Minute)

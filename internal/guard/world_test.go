@@ -173,9 +173,7 @@ func (l *loop) send(e guard.Event) outcome {
 	if verdict.Note != "" {
 		l.notes = append(l.notes, verdict.Note)
 	}
-	if strings.Contains(verdict.Note, "agent-guard allow") || verdict.Action != guard.Allow && strings.Contains(verdict.Text, "agent-guard allow") {
-		l.t.Fatalf("the model is told how to lift a limit: %+v", verdict)
-	}
+	l.proofread(&e, verdict)
 	return outcome{verdict, l, sent}
 }
 
