@@ -35,6 +35,7 @@ func usageCommand() *cli.Command {
 			}
 			report := usageReport{
 				Totals:      history.Sum(h.Spends),
+				Causes:      h.Causes(h.Spends),
 				By:          by,
 				Groups:      h.Groups(by, time.Local),
 				Bursts:      h.Bursts(),
@@ -48,6 +49,7 @@ func usageCommand() *cli.Command {
 
 type usageReport struct {
 	Totals   history.Totals    `json:"totals"`
+	Causes   history.Causes    `json:"causes"`
 	By       string            `json:"by"`
 	Groups   []history.Group   `json:"groups"`
 	Bursts   []history.Burst   `json:"bursts"`

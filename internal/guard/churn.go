@@ -19,11 +19,16 @@ type Churn struct {
 // watchCache notes, before a request, whether it has a reason to miss the cache.
 func (d *decision) watchCache() {
 	loop := d.loop
-	lifetime := max(shortestCache, time.Duration(loop.CacheSeconds)*time.Second)
 	newModel := d.event.Model != "" && d.event.Model != loop.Model
-	if newModel || !within(loop.CachedAt, d.now, lifetime) {
+	if newModel || CacheExpired(loop.CachedAt, d.now, loop.CacheSeconds) {
 		loop.Churn.Warm = false
 	}
+}
+
+// CacheExpired reports whether a cache that was last used at one time may be gone at another. Its lifetime in seconds
+// is 0 where the harness does not tell.
+func CacheExpired(usedAt, now time.Time, seconds int64) bool {
+	return !within(usedAt, now, max(shortestCache, time.Duration(seconds)*time.Second))
 }
 
 func (d *decision) countRewrite() {
@@ -37,12 +42,15 @@ func (d *decision) countRewrite() {
 // isRewrite reports whether the response paid the full price for most of a large conversation. Claude's input is
 // uncached only if caching is broken. Other vendors' caches also miss by chance.
 func (d *decision) isRewrite() bool {
-	usage := *d.event.Usage
 	if d.servedByClaude() {
-		usage.CacheWrite += usage.Input
-		usage.Input = 0
+		return d.event.Usage.MissesCache()
 	}
-	return usage.Rewrites()
+	return d.event.Usage.Rewrites()
+}
+
+// MissesCache is Rewrites, with uncached input counted as written.
+func (u Usage) MissesCache() bool {
+	return Usage{CacheWrite: u.CacheWrite + u.Input, CacheRead: u.CacheRead}.Rewrites()
 }
 
 func (d *decision) compacted() {

@@ -37,6 +37,7 @@ type Request struct {
 	// USD is what it cost, and 0 unless Priced is set. Guessed means that the price is a related model's.
 	USD             float64
 	Priced, Guessed bool
+	Rewrite         Rewrite
 }
 
 // merge takes in another copy of the response. The largest counts hold, since early lines have placeholders.

@@ -39,8 +39,11 @@ type History struct {
 	// Roots is where transcripts were looked for.
 	Roots []string
 
-	since int64
-	logs  []*Log
+	since  int64
+	logs   []*Log
+	models catalogue
+	// projects has each session's project, once one has been asked for.
+	projects map[string]string
 }
 
 // Spend is a response, with the loop that it is charged to.
@@ -71,6 +74,7 @@ func Scan(harnesses []*harness.Harness, o Options) *History {
 	}
 	slices.SortStableFunc(h.logs, byOwnership)
 	h.collectSpends()
+	h.markRewrites()
 	h.priceSpends(o.Prices)
 	h.Spends = slices.DeleteFunc(h.Spends, func(s Spend) bool { return s.At < h.since })
 	h.LockOuts = h.lockOuts()
@@ -138,7 +142,8 @@ func falseFirst(a, b bool) int {
 	return 1
 }
 
-// collectSpends keeps one copy of each response, with the largest counts of any.
+// collectSpends keeps one copy of each response, with the largest counts of any. An agent's response that its parent's
+// file quotes belongs to the agent, if that has a file.
 func (h *History) collectSpends() {
 	total := 0
 	for _, log := range h.logs {
@@ -147,21 +152,28 @@ func (h *History) collectSpends() {
 	h.Spends = make([]Spend, 0, total)
 	byKey := make(map[uint64]int32, total)
 	bySideKey := make(map[uint64]int32, total)
-	for _, log := range h.logs {
-		for i := range log.requests {
-			r := &log.requests[i]
-			original, found := byKey[r.Key]
-			if !found && r.OnTheSide {
-				original, found = bySideKey[r.SideKey]
+	collect := func(log *Log, i int) {
+		r := &log.requests[i]
+		original, found := byKey[r.Key]
+		if !found && r.OnTheSide {
+			original, found = bySideKey[r.SideKey]
+		}
+		if found {
+			log.isCopy[i] = true
+			h.Spends[original].merge(&r.Spend)
+			return
+		}
+		byKey[r.Key] = int32(len(h.Spends))
+		bySideKey[r.SideKey] = int32(len(h.Spends))
+		h.Spends = append(h.Spends, Spend{Request: r, Log: log})
+	}
+	for _, relayed := range []bool{false, true} {
+		for _, log := range h.logs {
+			for i := range log.requests {
+				if log.requests[i].Relayed == relayed {
+					collect(log, i)
+				}
 			}
-			if found {
-				log.isCopy[i] = true
-				h.Spends[original].merge(&r.Spend)
-				continue
-			}
-			byKey[r.Key] = int32(len(h.Spends))
-			bySideKey[r.SideKey] = int32(len(h.Spends))
-			h.Spends = append(h.Spends, Spend{Request: r, Log: log})
 		}
 	}
 	slices.SortFunc(h.Spends, func(a, b Spend) int { return cmp.Compare(a.At, b.At) })

@@ -29,9 +29,7 @@ func (t *Totals) add(s Spend) {
 	t.CacheWrite += s.CacheWrite
 	t.CacheRead += s.CacheRead
 	t.USD += s.USD
-	if !s.Extra {
-		t.Requests++
-	}
+	t.Requests += s.count()
 	if s.Unfinished {
 		t.Unfinished++
 	}
@@ -87,7 +85,7 @@ func (h *History) keyOf(by string, zone *time.Location) func(Spend) string {
 	case "session":
 		return func(s Spend) string { return s.Log.Session }
 	case "project":
-		return h.projectOf()
+		return func(s Spend) string { return h.Project(s.Log.Session) }
 	case "model":
 		return func(s Spend) string { return s.Model }
 	case "harness":
@@ -107,15 +105,6 @@ func dayOf(zone *time.Location) func(Spend) string {
 		}
 		return name
 	}
-}
-
-// projectOf gives an agent its session's project, even if it worked in a worktree.
-func (h *History) projectOf() func(Spend) string {
-	projects := map[string]string{}
-	for _, log := range h.logs {
-		projects[log.Session] = cmp.Or(projects[log.Session], log.Project)
-	}
-	return func(s Spend) string { return projects[s.Log.Session] }
 }
 
 // Series is spend over time, in equal steps.
