@@ -116,10 +116,12 @@ func slashConfig(p *page, e *engine.Engine, command bridge.Command, typed string
 		return nil, err
 	}
 	outcome, err := makeChange(e, change, command.Session, func() *config.Config { return config.ReadFiles().Resolve() })
-	if err == nil {
-		outcome.write(p)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	// The harness breaks the lines, and tells of the file's mistakes at its next event.
+	p.line("%s", strings.Join(outcome.sentences(), " "))
+	return nil, nil
 }
 
 // changeOutcome is a setting before and after a change to the user's file.
@@ -133,7 +135,9 @@ type changeOutcome struct {
 }
 
 // makeChange edits the user's file. inForce reads all sources afresh.
-func makeChange(e *engine.Engine, c config.Change, session string, inForce func() *config.Config) (changeOutcome, error) {
+func makeChange(
+	e *engine.Engine, c config.Change, session string, inForce func() *config.Config,
+) (changeOutcome, error) {
 	i := config.Index(c.Name)
 	before := config.ReadFiles().User
 	err := e.Configure(c, session)
@@ -148,23 +152,35 @@ func makeChange(e *engine.Engine, c config.Change, session string, inForce func(
 }
 
 func (o changeOutcome) write(p *page) {
-	key := o.Saved.Setting().Key()
-	file := fromHome(o.File)
-	switch {
-	case o.Saved.Source == config.FromDefault && o.Before == o.Saved:
-		p.wrap("", fmt.Sprintf("%s was not set in %s. Its default is %s.", key, file, o.Saved.Spoken()))
-	case o.Saved.Source == config.FromDefault:
-		p.wrap("", fmt.Sprintf("Took %s out of %s. Its default is %s.", key, file, o.Saved.Spoken()))
-	case o.Before.Value == o.Saved.Value || o.Before.Value == "":
-		p.wrap("", fmt.Sprintf("Saved %s = %s in %s.", key, o.Saved.Spoken(), file))
-	default:
-		p.wrap("", fmt.Sprintf("Saved %s = %s (was %s) in %s.", key, o.Saved.Spoken(), o.Before.Spoken(), file))
-	}
-	if o.InForce.Value != o.Saved.Value {
-		p.wrap("", fmt.Sprintf("But %s still holds here, %s, which outranks your file.",
-			o.InForce.Spoken(), sourceOf(o.InForce)))
-	} else if o.Before != o.Saved {
-		p.line("Running sessions follow within seconds.")
+	for _, sentence := range o.sentences() {
+		p.wrap("", sentence)
 	}
 	writeIgnored(p, o.Ignored)
+}
+
+func (o changeOutcome) sentences() []string {
+	key := o.Saved.Setting().Key()
+	file := fromHome(o.File)
+	saved := o.Saved.Spoken()
+	var done string
+	switch {
+	case o.Saved.Source == config.FromDefault && o.Before == o.Saved:
+		done = fmt.Sprintf("%s was not set in %s. Its default is %s.", key, file, saved)
+	case o.Saved.Source == config.FromDefault:
+		done = fmt.Sprintf("Took %s out of %s. Its default is %s.", key, file, saved)
+	case o.Saved.Name == "NOTIFY":
+		return []string{"Saved your notify command in " + file + ".", "`agent-guard config test-notify` tries it."}
+	case o.Before.Value == o.Saved.Value || o.Before.Value == "":
+		done = fmt.Sprintf("Saved %s = %s in %s.", key, saved, file)
+	default:
+		done = fmt.Sprintf("Saved %s = %s (was %s) in %s.", key, saved, o.Before.Spoken(), file)
+	}
+	switch {
+	case o.InForce.Value != o.Saved.Value:
+		const format = "But %s still holds here, %s, which outranks your file."
+		return []string{done, fmt.Sprintf(format, o.InForce.Spoken(), sourceOf(o.InForce))}
+	case o.Before != o.Saved:
+		return []string{done, "Running sessions follow within seconds."}
+	}
+	return []string{done}
 }

@@ -136,7 +136,10 @@ func (h *happening) what(zone *time.Location) string {
 	r := h.first
 	switch r.What {
 	case guard.WhatOverride:
-		return "Ordered: " + r.Detail + "."
+		if verb, setting, _ := strings.Cut(r.Detail, " "); verb == "set" || verb == "unset" {
+			return "You " + verb + " " + setting + " in your settings."
+		}
+		return `The order "` + r.Detail + `" was given.`
 	case guard.WhatLockOut:
 		return "The plan's " + cmp.Or(guard.WindowName(r.Window), "usage") + " window was full, and locked the session out."
 	}
@@ -156,11 +159,11 @@ func (h *happening) what(zone *time.Location) string {
 	did(h.endedAgents() > 0 && h.mainEnd == "", "ended agents early")
 	did(h.mainEnd == guard.WindDown, "wound the session down")
 	did(h.mainEnd == guard.Stop, "stopped the session")
-	text := "The " + r.Rule + " rule " + words.List(deeds) + "."
+	opening := "The"
 	if r.Window != "" && r.Percent > 0 {
-		text += fmt.Sprintf(" The %s window was %s%% full.", guard.WindowName(r.Window), words.Number(r.Percent))
+		opening = fmt.Sprintf("With the %s window %s%% full, the", guard.WindowName(r.Window), words.Number(r.Percent))
 	}
-	return text
+	return opening + " " + r.Rule + " rule " + words.List(deeds) + "."
 }
 
 func (h *happening) endedAgents() int { return max(h.woundDownAgents, h.stoppedAgents) }

@@ -158,5 +158,9 @@ func (d *decision) alertOfStop(r Reason) {
 
 // forgetStopAlerts makes the next stop news again, once a person has let the work go on.
 func (d *decision) forgetStopAlerts() {
+	if d.root != d.original {
+		// A child process hears of an order after its root, which may have been stopped again since.
+		return
+	}
 	maps.DeleteFunc(d.pool.Alerted, func(key string, _ Alerted) bool { return strings.HasPrefix(key, d.stopKeys()) })
 }
