@@ -81,7 +81,7 @@ func (r statusReport) label(s guard.SessionStatus) string {
 
 // layOut fills at most that many lines. The list gives way to the message, and the heading to the list.
 func (r statusReport) layOut(selected target, message string, height int) []frameLine {
-	const fewestListed = 3
+	const fewestListed = 8
 	var foot []frameLine
 	for _, text := range breakLines(message, r.width) {
 		foot = append(foot, frameLine{text, headingLine})
@@ -149,6 +149,12 @@ func scrolled(list []frameLine, height int) []frameLine {
 	shown := max(1, height-1)
 	selected := slices.IndexFunc(list, func(line frameLine) bool { return line.Style == selectedLine })
 	first := max(0, min(selected-shown/2, len(list)-shown))
-	more := frameLine{Text: fmt.Sprintf("  (%d lines above, %d below)", first, len(list)-first-shown)}
+	var more frameLine
+	if first > 0 {
+		more.Text = fmt.Sprintf("  ↑ %d more", first)
+	}
+	if below := len(list) - first - shown; below > 0 {
+		more.Text += fmt.Sprintf("  ↓ %d more", below)
+	}
 	return append(slices.Clone(list[first:first+shown]), more)[:height]
 }

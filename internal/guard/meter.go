@@ -53,7 +53,7 @@ func (state State) readingsOfModel(now time.Time) []*Reading {
 func meterText(r *Reading, fullAt, now time.Time) string {
 	text := fmt.Sprintf("%s%s window %d%%", words.Prefix, WindowName(r.Kind), int(r.Percent))
 	if !fullAt.IsZero() {
-		text += " · full by " + words.Clock(fullAt.Add(forecastStep-1).Truncate(forecastStep), now) + " at this pace"
+		text += " · may fill by " + words.Clock(fullAt.Add(forecastStep-1).Truncate(forecastStep), now)
 	}
 	if !r.ResetsAt.IsZero() {
 		text += " · resets " + words.Clock(r.ResetsAt, now)

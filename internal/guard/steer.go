@@ -35,8 +35,12 @@ func (s State) GiveToAgent(policy *Policy, o Order, key string, now time.Time) b
 }
 
 // lifted reports whether a group's limits are lifted for the event: in its session, or in its agent alone. An agent's
-// own lift is among the session's, under the agent's key, and so ends with them.
+// own lift is among the session's, under the agent's key, and so ends with them. No lift covers an agent that a
+// person has stopped since.
 func (d *decision) lifted(group LiftGroup) bool {
+	if d.inAgent() && d.loop.Halted {
+		return false
+	}
 	own := d.session.Lifts[LiftGroup(d.event.Loop)]
 	return d.session.lifted(group, d.now) || group != NeverLifted && d.now.Before(own)
 }

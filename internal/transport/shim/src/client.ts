@@ -74,8 +74,12 @@ export class Client {
     const fellSilent = reply.silence !== undefined && this.silence === undefined
     this.silence = reply.silence
     const lines = [...this.updateWarning(reply), ...(reply.notices ?? [])]
-    if (reply.error) lines.push(reply.error)
-    else this.person.showBand?.(reply.band, session)
+    if (reply.error) {
+      lines.push(reply.error)
+    } else {
+      this.person.showBand?.(reply.band, session)
+      this.person.showMeter?.(reply.meter, session)
+    }
     if (lines.length > 0) this.person.tell(lines)
     const { alert } = reply
     if (alert) this.runtime.detach(() => this.raise(alert))

@@ -55,6 +55,10 @@ export type Person = {
   showBand?(band: string | undefined, session?: string): void
   /** Raises the harness's own notification. Where this is absent or rejects, the binary rings the terminal. */
   notify?(alert: Alert): Promise<unknown>
+  /** Called with each reply's line about the plan's tightest window. */
+  showMeter?(meter: string | undefined, session?: string): void
+  /** Called after each tick with what the running agents have cost, by their ids. */
+  showCosts?(costs: Map<string, string | undefined>): void
   /** Opens a dialog, and never rejects. */
   ask?(question: Question, session?: string): Promise<Answer>
   /** Takes the open dialog off the screen. What its `ask` then resolves to is ignored. */

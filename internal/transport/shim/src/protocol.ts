@@ -11,6 +11,14 @@ export type Question = { text: string; options: { label: string; choice: string 
 
 export type Alert = { kind: 'question' | 'park' | 'stop' | 'resume'; title: string; text: string }
 
+/** A picture of the live view. Its cursor goes back with the next request. */
+export type Frame = {
+  lines: { text: string; style?: 'heading' | 'warning' | 'selected' }[]
+  keys: { key: string; label: string }[]
+  cursor?: unknown
+  closed?: boolean
+}
+
 /** Why the bridge gave no reply: it is frozen, or it cannot be started or keeps crashing. */
 export type Silence = 'hung' | 'gone'
 
@@ -31,6 +39,10 @@ export type Reply = {
   moot?: boolean
   typed?: 'send' | 'keep'
   band?: string
+  meter?: string
+  /** After a tick, what each of its `open` has cost. */
+  costs?: string[]
+  frame?: Frame
   reasons?: { rule: string }[]
   mark?: string
   error?: string

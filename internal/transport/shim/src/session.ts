@@ -54,6 +54,11 @@ export class Session {
     return reply
   }
 
+  /** Is `ask` for an event whose reply tells nothing of the session, and shows nothing. */
+  askQuietly(event: Event): Promise<Reply> {
+    return this.client.askQuietly(this.stamped(event))
+  }
+
   /** Keeps the slots of working agents, mends lost events, refreshes the band, and tries a silent guard. */
   async tick(): Promise<void> {
     this.isTickDue = this.isTicking
@@ -61,9 +66,10 @@ export class Session {
     const open = [...this.open]
     if (this.dialog) open.push(this.dialog.ticket)
     this.isTicking = true
-    const reply = await this.client.askQuietly(this.stamped({ kind: 'tick', open }))
+    const reply = await this.askQuietly({ kind: 'tick', open })
     this.isTicking = false
     this.closeDialogIfMoot(reply)
+    this.client.person.showCosts?.(new Map(open.map((id, i) => [id, reply.costs?.[i]])))
     if (this.id) await this.client.show(reply, this.id)
     if (this.isTickDue) void this.tick()
   }

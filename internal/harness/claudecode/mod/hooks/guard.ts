@@ -5,11 +5,14 @@ import type { Args, EventResult, Next } from 'claude-code'
 import { BINARY } from './binary'
 import { BEAT_MS, Client } from './client'
 import type { Host } from './host'
+import type { Pane } from './pane'
 import { ClaudePerson } from './person'
 import type { Runtime, Waiter } from './ports'
 import { Session } from './session'
 
 const BAND_REFRESH_MS = 3000
+/** Each step brings the meter, so this only matters while other sessions fill the window, or it resets. */
+const METER_REFRESH_MS = 60_000
 /** How long a headless client lets background work run after the last turn, unless that is set. */
 const DEFAULT_BACKGROUND_TIMEOUT_MS = 600_000
 /** How long the client takes to give the session its new id after `/clear`. */
@@ -26,17 +29,27 @@ export class Guard {
   isInTurn = false
   /** The session has ended, and the process goes on under an id that is not known yet. */
   isReplaced = false
+  /** The pane, while it is open. */
+  pane: Pane | undefined
 
-  constructor(host: Host, runtime: Runtime) {
+  /** Its host is that of the first hook, which outlasts an interrupt. */
+  constructor(
+    readonly host: Host,
+    runtime: Runtime,
+  ) {
     this.person = new ClaudePerson(host)
     this.client = new Client(BINARY, 'claude-code', runtime, this.person)
     this.session = new Session(this.client)
     host.every(BEAT_MS, () => {
       this.client.beat()
       void this.person.deliverTyped()
+      void this.pane?.refresh()
     })
     host.every(BAND_REFRESH_MS, () => {
       if (this.person.band) void this.session.tick()
+    })
+    host.every(METER_REFRESH_MS, () => {
+      if (this.person.meter) void this.session.tick()
     })
   }
 

@@ -59,4 +59,12 @@ export type Host = {
   log(line: string): void
   pinWarning(line: string | undefined): void
   redraw(): void
+  /** Resolves to whether the pane is shown. */
+  openPane(): Promise<boolean>
+  closePane(): Promise<unknown>
+}
+
+/** Resolves to whether the client is of that version or a later one. */
+export async function isAtLeast(host: Host, version: string): Promise<boolean> {
+  return (await host.version()).localeCompare(version, 'en', { numeric: true }) >= 0
 }

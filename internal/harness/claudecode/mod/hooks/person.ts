@@ -12,8 +12,11 @@ const PUT_BACK_MS = 500
 
 export class ClaudePerson implements Person {
   isPresent = false
-  /** The status line above the prompt. */
+  /** The two lines above the prompt. */
   band: string | undefined
+  meter: string | undefined
+  /** What each running agent has cost, for its row. */
+  costs = new Map<string, string | undefined>()
   readonly stderr: Stderr
   /** Ends the call that shows the open dialog. */
   private endDialog: (() => void) | undefined
@@ -46,6 +49,18 @@ export class ClaudePerson implements Person {
     if (band === this.band) return
     this.band = band
     this.host.redraw()
+  }
+
+  showMeter(meter: string | undefined): void {
+    if (meter === this.meter) return
+    this.meter = meter
+    this.host.redraw()
+  }
+
+  showCosts(costs: Map<string, string | undefined>): void {
+    const hasChanged = [...costs].some(([agent, cost]) => cost !== this.costs.get(agent))
+    this.costs = costs
+    if (hasChanged) this.host.redraw()
   }
 
   async ask({ text, options }: Question): Promise<Answer> {

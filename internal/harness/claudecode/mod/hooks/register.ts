@@ -15,13 +15,16 @@ import { onPrompt } from './prompt'
 /** Follows the client's own words, "SessionEnd hook [...] failed:". */
 const UNDELIVERED_HEADING = 'no failure, but notices that could not be shown sooner:'
 
+/** The pane asks for the whole window. A client that cannot give that seats it beside or below the conversation. */
+const PANE = { id: NAME, title: 'top', placement: 'full', focus: true, closeOnEscape: true, columns: 100 } as const
+
 export const register: Register = on => {
   on('session.start', async ($, e, next) => {
     await startedGuard(hostOf($), e.isInteractive)
     await $.command.register({
       name: NAME,
       description: 'Spend, limits and holds',
-      argumentHint: '[status|report|explain|config|help]',
+      argumentHint: '[status|top|report|explain|config|help]',
       immediate: true,
     })
     return next(e)
@@ -71,9 +74,29 @@ export const register: Register = on => {
   on('session.compact', ($, e, next) => onCompact(hostOf($), e, next))
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    const band = currentGuard()?.person.band
-    if (!band || e.props.hasSurvey) return next(e)
-    return $.ui.resolve(e).Text({ dimColor: true, wrap: 'truncate-end', children: band })
+    const person = currentGuard()?.person
+    const lines = [person?.band, person?.meter].filter(line => line !== undefined)
+    if (lines.length === 0 || e.props.hasSurvey) return next(e)
+    const { Box, Text } = $.ui.resolve(e)
+    const children = lines.map(line => Text({ dimColor: true, wrap: 'truncate-end', children: line }))
+    return Box({ flexDirection: 'column', children })
+  })
+
+  // The cost comes first, since a narrow row loses the end of its label.
+  on('ui.render', { component: 'AgentRow' }, ($, e, next) => {
+    const cost = currentGuard()?.person.costs.get(e.props.id)
+    return next(cost ? { ...e, props: { ...e.props, label: `${cost} · ${e.props.label}` } } : e)
+  })
+
+  on('ui.render', { component: 'Pane', requestId: NAME }, ($, e, next) => {
+    const pane = currentGuard()?.pane
+    return pane ? pane.draw($.ui.resolve(e), e.props, e.viewport?.rows) : next(e)
+  })
+
+  on('ui.close', { id: NAME }, ($, e, next) => {
+    const guard = currentGuard()
+    if (guard) guard.pane = undefined
+    return next(e)
   })
 }
 
@@ -118,6 +141,8 @@ function hostOf($: EngineInterface): Host {
     log: line => $.ui.log(line),
     pinWarning: line => $.ui.status(line),
     redraw: () => $.ui.invalidate('ui.render'),
+    openPane: () => $.ui.open(PANE).then(opened => opened.isPlaced),
+    closePane: () => $.ui.close({ id: NAME }),
   }
 }
 

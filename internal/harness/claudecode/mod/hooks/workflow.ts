@@ -1,6 +1,6 @@
 // Lets the guard see a workflow's agents all at once, by taking off the client's own cap on them.
 
-import type { Host } from './host'
+import { type Host, isAtLeast } from './host'
 import type { Waiter } from './ports'
 
 /** The first version that is known to bring a workflow's agents to the gate. */
@@ -19,8 +19,7 @@ const slots = new Set<string>()
 
 /** Runs a Workflow call without the client's cap, unless the person has set one. */
 export async function withoutCap<T>(host: Host, call: () => Promise<T>): Promise<T> {
-  const [version, cap] = await Promise.all([host.version(), host.workflowCap()])
-  const isGated = version.localeCompare(GATES_WORKFLOWS, 'en', { numeric: true }) >= 0
+  const [isGated, cap] = await Promise.all([isAtLeast(host, GATES_WORKFLOWS), host.workflowCap()])
   const isOwnCap = cap !== undefined && startingWorkflows === 0
   if (!isGated || isOwnCap) return call()
   hasLiftedCap = true
