@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"fmt"
-
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
 )
@@ -31,12 +29,7 @@ func (e *Engine) carryOut(s sequel) {
 	if err == nil {
 		err = e.Configure(change, s.session)
 	}
-	notice := fmt.Sprintf("saved %s in your settings. `agent-guard config unset %s` takes it out again.",
-		s.raise, s.raise.Key())
-	if err != nil {
-		notice = fmt.Sprintf("your yes counts, but %s was not saved: %v", s.raise, err)
-	}
-	e.notices = append(e.notices, notice)
+	e.notices = append(e.notices, s.raise.Outcome(err))
 }
 
 // TakeNotices returns, once, what the person is to be told of the work that followed the transactions so far.

@@ -132,8 +132,15 @@ func roundUp(x float64) float64 {
 	return math.Ceil(x/step-rounding) * step
 }
 
-// Key is the setting's name as a person types it.
-func (r Raise) Key() string { return strings.ToLower(r.Setting) }
+// Outcome is the notice that follows the attempt to save the raise, which had that error.
+func (r Raise) Outcome(err error) string {
+	if err != nil {
+		return fmt.Sprintf("your yes counts, but %s was not saved: %v", r, err)
+	}
+	return fmt.Sprintf("saved %s in your settings. `agent-guard config unset %s` takes it out again.", r, r.key())
+}
+
+func (r Raise) key() string { return strings.ToLower(r.Setting) }
 
 // String is the raise as a line of the user's file would say it.
 func (r Raise) String() string {
@@ -146,7 +153,7 @@ func (r Raise) String() string {
 	case r.To >= 10_000:
 		value = words.Tokens(int64(r.To))
 	}
-	return r.Key() + " = " + value
+	return r.key() + " = " + value
 }
 
 func (d *decision) habit(setting string) Habit {
@@ -179,7 +186,7 @@ func (d *decision) offerRaise(t *Ticket, reasons []Reason, dialog *Question) {
 	default:
 		return
 	}
-	const format = " You have said yes to this %d times in a row. Always is a yes that also raises the limit for good."
+	const format = " You have said yes to this %d times in a row. Always is a yes that also saves a higher limit."
 	dialog.Text += fmt.Sprintf(format, habit.Yeses)
 }
 

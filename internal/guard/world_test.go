@@ -27,6 +27,7 @@ type world struct {
 	sessions map[string]*guard.Session
 	dead     map[int]bool
 	journal  []string
+	alerts   []guard.Alert
 	serial   int
 }
 
@@ -169,6 +170,9 @@ func (l *loop) send(e guard.Event) outcome {
 	verdict.Band = state.Band(l.policy, l.now)
 	for _, r := range verdict.Records {
 		l.journal = append(l.journal, strings.Join(strings.Fields(r.What+" "+r.Rule+" "+r.Detail), " "))
+	}
+	if verdict.Alert != nil {
+		l.alerts = append(l.alerts, *verdict.Alert)
 	}
 	if verdict.Note != "" {
 		l.notes = append(l.notes, verdict.Note)

@@ -88,11 +88,10 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	})
 	parent := os.Getppid()
 	runner := hook.Runner{Engine: e, Caller: caller, Adapter: h.NewAdapter(), Self: self.Process, Greeting: greeting}
+	runner.Reload = func() { e.Config = settings(e, call.InDaemon) }
 	runner.Sleep = func(longest time.Duration, bell int64) bool {
 		watchdog.Reset(longest + hookTimeout)
 		e.Sleep(longest, bell)
-		// A wait may last hours, and a changed setting may end it.
-		e.Config = settings(e, call.InDaemon)
 		// A harness that is interrupted may kill the hook's shell and leave the hook running.
 		return os.Getppid() == parent && !proc.Gone(call.Owner.Process)
 	}

@@ -22,6 +22,8 @@ type Runner struct {
 	Self guard.Process
 	// Greeting returns what a person should know when they open a session.
 	Greeting func() []string
+	// Reload, if set, reads the settings afresh. A wait may last hours, and a changed setting may end it.
+	Reload func()
 	// Sleep sits out a wait, for that long or until the bell no longer has the stamp. It reports whether anybody
 	// still awaits the answer.
 	Sleep func(longest time.Duration, bell int64) (awaited bool)
@@ -106,6 +108,9 @@ func (r *Runner) decide(call *Call) (guard.Verdict, error) {
 			r.abandon(call, current)
 			return guard.Verdict{Action: guard.Allow}, nil
 		}
+		if r.Reload != nil {
+			r.Reload()
+		}
 	}
 }
 
@@ -184,5 +189,6 @@ func (r *Runner) finish(b batch) guard.Verdict {
 	if b.personArrived {
 		b.verdict.Notices = slices.Concat(r.Greeting(), b.verdict.Notices)
 	}
+	b.verdict.Notices = slices.Concat(b.verdict.Notices, r.Engine.TakeNotices())
 	return b.verdict
 }
