@@ -27,15 +27,23 @@ func terminalSize(w io.Writer) (columns, rows int) {
 	return anyWidth, anyWidth
 }
 
-// grid is rows of plain text, all with the same number of cells. It counts columns as a terminal does.
+// grid is rows of plain text. It counts columns as a terminal does.
 type grid [][]string
 
-func (g grid) widths() []int {
-	if len(g) == 0 {
-		return nil
+// plainGrid escapes whatever in the cells a terminal would act on.
+func plainGrid(rows [][]string) grid {
+	g := make(grid, len(rows))
+	for i, row := range rows {
+		for _, cell := range row {
+			g[i] = append(g[i], textfile.Plain(cell))
+		}
 	}
-	widths := make([]int, len(g[0]))
+	return g
+}
+
+func (g grid) widths() (widths []int) {
 	for _, row := range g {
+		widths = append(widths, make([]int, max(0, len(row)-len(widths)))...)
 		for i, cell := range row {
 			widths[i] = max(widths[i], textfile.Width(cell))
 		}
@@ -65,7 +73,8 @@ func alignRow(row []string, widths []int) string {
 	return strings.TrimRight(line.String(), " ")
 }
 
-// broken lays the rows out, and goes on in further lines with a last cell that does not fit.
+// broken lays the rows out, and goes on in further lines with a last cell that does not fit. Every row must have
+// that cell.
 func (g grid) broken(width int) (lines []string) {
 	widths := g.widths()
 	last := len(widths) - 1

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
@@ -36,46 +35,6 @@ func nameSessions(e *engine.Engine, sessions []guard.SessionStatus) {
 			s.Loops[j].Task = tasks[s.Loops[j].Key]
 		}
 	}
-}
-
-// nameCache spares a live view from reading the harnesses' files for every frame.
-type nameCache struct {
-	at       time.Time
-	sessions map[string]guard.SessionStatus
-}
-
-// fill names the sessions. It looks again once a loop is new, and otherwise every few seconds.
-func (c *nameCache) fill(e *engine.Engine, sessions []guard.SessionStatus) {
-	const life = 5 * time.Second
-	isFresh := e.Now().Sub(c.at).Abs() < life
-	for i := range sessions {
-		isFresh = isFresh && c.recall(&sessions[i])
-	}
-	if isFresh {
-		return
-	}
-	nameSessions(e, sessions)
-	c.at = e.Now()
-	c.sessions = map[string]guard.SessionStatus{}
-	for _, s := range sessions {
-		c.sessions[s.ID] = s
-	}
-}
-
-// recall gives a session its names, and reports whether all its loops have been looked up.
-func (c *nameCache) recall(s *guard.SessionStatus) bool {
-	known := c.sessions[s.ID]
-	s.Name = known.Name
-	s.Folder = known.Folder
-	s.Title = known.Title
-	for i, loop := range s.Loops {
-		j := slices.IndexFunc(known.Loops, func(l guard.LoopStatus) bool { return l.Key == loop.Key })
-		if j < 0 {
-			return false
-		}
-		s.Loops[i].Task = known.Loops[j].Task
-	}
-	return true
 }
 
 // findSession returns the id, or the start of one, that the argument of --session stands for, and the words for that

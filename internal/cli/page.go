@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"golang.org/x/term"
 
@@ -62,17 +61,10 @@ func (p *page) heading(format string, args ...any) {
 
 // table aligns rows in columns, under an indent.
 func (p *page) table(indent string, rows [][]string) {
-	var aligned strings.Builder
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for _, cell := range row {
-			_, _ = io.WriteString(w, textfile.Plain(cell)+"\t")
-		}
-		_, _ = io.WriteString(w, "\n")
-	}
-	_ = w.Flush()
-	for line := range strings.Lines(aligned.String()) {
-		p.WriteString(indent + strings.TrimRight(line, " \n") + "\n")
+	cells := plainGrid(rows)
+	widths := cells.widths()
+	for _, row := range cells {
+		p.WriteString(indent + alignRow(row, widths) + "\n")
 	}
 }
 

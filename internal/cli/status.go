@@ -147,7 +147,8 @@ func (r statusReport) windowLines(p *page) []string {
 			forecast = append(forecast, "resets "+words.Clock(w.ResetsAt, r.Time))
 		}
 		name := textfile.Plain(w.Harness + " " + guard.WindowName(w.Kind))
-		rows = append(rows, []string{name, p.bar(w.Percent/100) + words.Number(w.Percent) + "%", strings.Join(forecast, ", ")})
+		fullness := p.bar(w.Percent/100) + words.Number(w.Percent) + "%"
+		rows = append(rows, []string{name, fullness, strings.Join(forecast, ", ")})
 		if w.Pace != nil {
 			rows = append(rows, []string{"", "", w.Pace.String()})
 		}

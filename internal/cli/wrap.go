@@ -29,20 +29,9 @@ func breakLines(text string, width int) []string {
 	return lines
 }
 
-// wrapped is a table of two columns, whose second is broken into lines that fit.
+// wrapped is a table whose last column is broken into lines that fit.
 func (p *page) wrapped(indent string, rows [][]string) {
-	const gap = 2
-	widest := 0
-	for _, row := range rows {
-		widest = max(widest, textfile.Width(row[0]))
+	for _, line := range plainGrid(rows).broken(textWidth - len(indent)) {
+		p.line("%s%s", indent, line)
 	}
-	var broken [][]string
-	for _, row := range rows {
-		label := row[0]
-		for _, line := range breakLines(row[1], textWidth-len(indent)-widest-gap) {
-			broken = append(broken, []string{label, line})
-			label = ""
-		}
-	}
-	p.table(indent, broken)
 }

@@ -38,6 +38,7 @@ type Engine struct {
 	notices []string
 	// hasher is nil until loadKey has succeeded.
 	hasher *fingerprint.Hasher
+	lookUp lookUpHasher
 
 	remote    *store.Valkey
 	shareLock *filelock.Lock

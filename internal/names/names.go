@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +22,9 @@ const (
 	// The most columns that the parts of a name take.
 	folderWidth = 24
 	titleWidth  = 60
-	// patience is how long a harness's files may take. After that its sessions go by their folders or ids.
-	patience = 2 * time.Second
+	// patience is how long all harnesses' files may take together, and then half as long again for agents' tasks.
+	// What is not known by then goes by its folder, id or number. A shim takes a bridge for hung after 5 seconds.
+	patience = time.Second
 )
 
 // Session is one whose name is wanted.
@@ -47,6 +49,8 @@ type Name struct {
 	Title        string
 
 	tasks func(wanted func(agent string) bool) map[string]string
+	// deadline is when Tasks gives up.
+	deadline time.Time
 }
 
 // String is "FOLDER: TITLE", or as much of that as is known, or else the short id.
@@ -66,20 +70,15 @@ func (n Name) Quoted() string {
 }
 
 // Tasks returns the tasks of the session's agents that have these keys, as far as they are known. An agent's key is
-// the fingerprint of its id.
+// the fingerprint of its id. Ask at once after Find, with a function that is safe for concurrent use.
 func (n Name) Tasks(fingerprint func(id string) string, keys ...string) map[string]string {
 	if n.tasks == nil || len(keys) == 0 {
 		return nil
 	}
+	wanted := func(agent string) bool { return slices.Contains(keys, fingerprint(agent)) }
+	read := begin(n.deadline, func() map[string]string { return n.tasks(wanted) })
 	tasks := map[string]string{}
-	for _, key := range keys {
-		tasks[key] = ""
-	}
-	wanted := func(agent string) bool {
-		_, ok := tasks[fingerprint(agent)]
-		return ok
-	}
-	for agent, task := range n.tasks(wanted) {
+	for agent, task := range read() {
 		tasks[fingerprint(agent)] = oneLine(task, titleWidth)
 	}
 	return tasks
@@ -89,19 +88,27 @@ func (n Name) Tasks(fingerprint func(id string) string, keys ...string) map[stri
 func Of(session Session) Name { return Find(session)[session] }
 
 // Find names each of the sessions. It searches a harness's files once, so ask for all together.
-func Find(sessions ...Session) map[Session]Name {
-	found := map[Session][]harness.Name{}
+func Find(sessions ...Session) map[Session]Name { return findWithin(patience, sessions) }
+
+func findWithin(limit time.Duration, sessions []Session) map[Session]Name {
+	deadline := time.Now().Add(limit)
+	var searches []func() map[Session][]harness.Name
 	for _, h := range all.Harnesses() {
-		wanted := wantedOf(h, sessions)
-		for _, name := range lookUp(h, wanted) {
-			for _, session := range wanted.matching(name.ID) {
-				found[session] = append(found[session], name)
-			}
+		if wanted := wantedOf(h, sessions); h.FindNames != nil && len(wanted) > 0 {
+			searches = append(searches, begin(deadline, func() map[Session][]harness.Name { return search(h, wanted) }))
+		}
+	}
+	found := map[Session][]harness.Name{}
+	for _, result := range searches {
+		for session, names := range result() {
+			found[session] = append(found[session], names...)
 		}
 	}
 	names := map[Session]Name{}
 	for _, session := range sessions {
-		names[session] = newName(session, only(found[session]))
+		name := newName(session, only(found[session]))
+		name.deadline = deadline.Add(limit / 2)
+		names[session] = name
 	}
 	return names
 }
@@ -135,23 +142,20 @@ func (wanted byID) matching(id string) (sessions []Session) {
 	return sessions
 }
 
-func lookUp(h *harness.Harness, wanted byID) []harness.Name {
-	if h.FindNames == nil || len(wanted) == 0 {
-		return nil
-	}
+// search returns, for each wanted session, the names of all that its id fits.
+func search(h *harness.Harness, wanted byID) map[Session][]harness.Name {
 	short := map[string]bool{}
 	for id := range wanted {
 		short[guard.ShortID(id)] = true
 		short[id] = true
 	}
-	found := make(chan []harness.Name, 1)
-	go func() { found <- h.FindNames(func(id string) bool { return short[guard.ShortID(id)] }) }()
-	select {
-	case names := <-found:
-		return names
-	case <-time.After(patience):
-		return nil
+	found := map[Session][]harness.Name{}
+	for _, name := range h.FindNames(func(id string) bool { return short[guard.ShortID(id)] }) {
+		for _, session := range wanted.matching(name.ID) {
+			found[session] = append(found[session], name)
+		}
 	}
+	return found
 }
 
 // only returns the name of the one session that was found. A short id that fits several must not name the wrong one.
@@ -168,7 +172,8 @@ func only(found []harness.Name) (one harness.Name) {
 }
 
 func newName(session Session, found harness.Name) Name {
-	name := Name{ID: textfile.Plain(guard.ShortID(session.ID)), Title: oneLine(found.Title, titleWidth), tasks: found.Tasks}
+	name := Name{ID: textfile.Plain(guard.ShortID(session.ID)), tasks: found.Tasks}
+	name.Title = oneLine(found.Title, titleWidth)
 	path := found.Folder
 	if path == "" {
 		path = processFolder(session)

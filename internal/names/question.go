@@ -3,9 +3,13 @@ package names
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"agent-guard/internal/guard"
 )
+
+// questionPatience is short, since the session's other gates wait meanwhile.
+const questionPatience = 300 * time.Millisecond
 
 // PutInto names the sessions and agents of which a question speaks, as far as their names are known.
 func PutInto(q *guard.Question, fingerprint func(id string) string) {
@@ -13,7 +17,7 @@ func PutInto(q *guard.Question, fingerprint func(id string) string) {
 	for i, mention := range q.Mentions {
 		sessions[i] = Session{Harness: mention.Harness, ID: mention.Session}
 	}
-	found := Find(sessions...)
+	found := findWithin(questionPatience, sessions)
 	for i, mention := range q.Mentions {
 		name := found[sessions[i]]
 		words := cmp.Or(name.Quoted(), mention.Words)
