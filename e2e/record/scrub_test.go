@@ -42,6 +42,8 @@ var droppedKeys = []string{
 	"maxPromptTokens", "modelDisplayName", "orphanToolCallCount", "outputTtftMs", "requestBodyBytes",
 	"requestBodyEncoding", "requestBodyWireBytes", "timeToFirstTokenMs", "toolRequests", "toolTelemetry",
 	"toolTokenCount", "transformedContent", "unmatchedToolResultCount",
+	// pi
+	"toolsAdded", "sections",
 }
 
 const (
@@ -67,7 +69,7 @@ func dropped(line gjson.Result) bool {
 	if kind == "attachment" {
 		return line.Get("attachment.type").Str != "queued_command"
 	}
-	if line.Get("payload.role").Str == "developer" {
+	if line.Get("payload.role").Str == "developer" || line.Get("message.role").Str == "system" {
 		return true
 	}
 	return slices.Contains(droppedKinds, kind) || strings.Contains(line.Raw, "<environment_context>")

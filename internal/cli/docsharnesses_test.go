@@ -66,6 +66,10 @@ func idleRulesTable() [][]string {
 		if a.lacks.PlanWindows {
 			idle = append(idle, "plan", "plan-full", "burn", "reserve")
 		}
+		if a.lacks.Agents {
+			idle = append(idle, "agent-tokens", "burn", "ceiling", "concurrency", "depth", "fuse", "plan", "session-starts",
+				"session-tokens")
+		}
 		if len(idle) > 0 {
 			rows = append(rows, []string{a.Title, "`" + strings.Join(idle, "`, `") + "`"})
 		}

@@ -11,6 +11,7 @@ import (
 	copilot "agent-guard/internal/harness/copilot/drill"
 	gemini "agent-guard/internal/harness/gemini/drill"
 	opencode "agent-guard/internal/harness/opencode/drill"
+	pi "agent-guard/internal/harness/pi/drill"
 )
 
 // Stages has each harness, with the stage on which drills and tests run it. Commands show them in this order.
@@ -20,6 +21,7 @@ var Stages = []*drill.Stage{
 	&gemini.Stage,
 	&opencode.Stage,
 	&copilot.Stage,
+	&pi.Stage,
 }
 
 // Harnesses returns the harnesses of the list.
