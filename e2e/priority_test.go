@@ -107,21 +107,17 @@ func TestPriorityFromAShellReleasesAParkedRunAndAModelCannotGiveIt(t *testing.T)
 	contains(t, b.modelRead(), "only a person")
 }
 
-func TestLowPriorityJobIsPostponedWhichIsNoTrouble(t *testing.T) {
+func TestLowPriorityJobIsPostponedOnlyIfItHasDoneNothing(t *testing.T) {
 	b := onPlan(newRepo(t, aheadOfPace, `[jobs.tidy]
 		command = ["claude", "-p", "go", "--allowedTools", "Bash"]
 		priority = "low"
-		max_failures = 1
 		notify = "touch ../notified"`))
-	contains(t, b.exits(0, "agent-guard run --job tidy"), ": postponed")
-	contains(t, b.modelRead(), "wind down")
+	contains(t, b.exits(job.ExitStopped, "agent-guard run --job tidy"), ": stopped by the guard")
+	b.sh("rm ../notified; agent-guard job check --reviewed")
 	sent := b.steps(false)
 	output := b.exits(0, "agent-guard run --job tidy")
 	t.Log(output)
 	contains(t, output, ": postponed")
 	equal(t, "requests, once the window is known", b.steps(false), sent)
-	for _, run := range b.runs() {
-		equal(t, "outcome", run.Outcome, job.Postponed)
-	}
 	b.exits(0, "agent-guard job check && test ! -e ../notified")
 }

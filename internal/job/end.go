@@ -75,6 +75,9 @@ func (l *Live) close(exit Exit) (*Run, error) {
 	reviewErr := l.addAlarms(r, report, exit)
 	l.keepCopies(r, report)
 	paths := l.choosePaths(r, report, exit.Outcome == Crashed)
+	if r.wasPostponed(exit) {
+		reviewErr = errors.Join(reviewErr, l.addStarvation(r))
+	}
 	r.Outcome, r.Exit = r.conclude(exit)
 	end := ledger.Row{
 		Type: ledger.End, Outcome: r.Outcome, Exit: r.Exit,

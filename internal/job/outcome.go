@@ -32,6 +32,7 @@ const (
 	LostWork        = "lost work"
 	LostCommits     = "lost commits"
 	Blocked         = "blocked"
+	Starved         = "starved"
 	LeftUncommitted = "left uncommitted"
 	OffItsBranch    = "off its branch"
 	Unchecked       = "unchecked"
@@ -39,7 +40,7 @@ const (
 )
 
 // spoilers are the alarms that take the place of OK, the gravest first.
-var spoilers = []string{LostWork, LostCommits, NeedsReview, Blocked, LeftUncommitted, OffItsBranch, Unchecked}
+var spoilers = []string{LostWork, LostCommits, NeedsReview, Blocked, Starved, LeftUncommitted, OffItsBranch, Unchecked}
 
 // The exit codes of a run, besides the command's own.
 const (
@@ -80,7 +81,7 @@ func someOf(paths []string) string {
 
 // conclude names the gravest thing that happened. A crashed run has no exit code.
 func (r *Run) conclude(exit Exit) (outcome string, code *int) {
-	isPostponed := slices.ContainsFunc(r.Verdicts, postponesSession)
+	isPostponed := r.wasPostponed(exit)
 	switch {
 	case exit.Outcome == Crashed:
 		return Crashed, nil
@@ -88,9 +89,10 @@ func (r *Run) conclude(exit Exit) (outcome string, code *int) {
 		return OutOfScope, new(ExitOutOfScope)
 	case exit.Outcome != "":
 		return exit.Outcome, &exit.Code
+	case isPostponed:
 	case slices.ContainsFunc(r.Verdicts, stopsSession):
 		return Stopped, new(ExitStopped)
-	case exit.Code != 0 && !isPostponed:
+	case exit.Code != 0:
 		return r.causeOfFailure(exit.output), &exit.Code
 	}
 	for _, alarm := range spoilers {
@@ -107,12 +109,8 @@ func (r *Run) conclude(exit Exit) (outcome string, code *int) {
 // wentAsMeant reports whether the outcome is no trouble. A job of low priority is meant to wait for spare room.
 func (r *Run) wentAsMeant() bool { return r.Outcome == OK || r.Outcome == Postponed }
 
-func stopsSession(v guard.Record) bool { return endsSession(v) && v.Rule != guard.RuleLowPriority }
-
-func postponesSession(v guard.Record) bool { return endsSession(v) && v.Rule == guard.RuleLowPriority }
-
-// endsSession reports whether a verdict ended the work of a whole session, and not only of one agent.
-func endsSession(v guard.Record) bool {
+// stopsSession reports whether a verdict ended the work of a whole session, and not only of one agent.
+func stopsSession(v guard.Record) bool {
 	stops := []guard.Action{guard.Stop, guard.Drop, guard.WindDown}
 	return !v.Observed && !v.Agent && slices.Contains(stops, guard.Action(v.What))
 }
