@@ -5,25 +5,38 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/history"
+	"agent-guard/internal/names"
 	"agent-guard/internal/words"
+)
+
+const (
+	// The overview is this wide at most, and lists this many of each thing.
+	overviewWidth    = 80
+	overviewDays     = 7
+	overviewSessions = 5
+	overviewEvents   = 3
+	// sessionsTitled is how many of the costliest sessions have their titles looked up.
+	sessionsTitled = 100
 )
 
 func usageCommand() *cli.Command {
 	return &cli.Command{
-		Name: "usage", Usage: "total the tokens and estimated cost in your transcripts", Before: atMost(0),
+		Name: "usage", Usage: "total your transcripts, and say where the money went", Before: atMost(0),
 		Flags: []cli.Flag{
 			jsonFlag(), daysFlag(),
-			&cli.StringFlag{Name: "by", Value: "day", Usage: "group by " + strings.Join(history.Groupings, ", ")},
+			&cli.StringFlag{Name: "by", Usage: "list every " + strings.Join(history.Groupings, ", ")},
 		},
 		Action: func(_ context.Context, cmd *cli.Command) error {
-			by := strings.ToLower(cmd.String("by"))
+			by := "day"
+			if cmd.IsSet("by") {
+				by = strings.ToLower(cmd.String("by"))
+			}
 			if !slices.Contains(history.Groupings, by) {
 				return usageError("--by takes one of %s, not %.40q", strings.Join(history.Groupings, ", "), by)
 			}
@@ -33,57 +46,120 @@ func usageCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			report := usageReport{
-				Totals:      history.Sum(h.Spends),
-				Causes:      h.Causes(h.Spends),
-				By:          by,
-				Groups:      h.Groups(by, time.Local),
-				Bursts:      h.Bursts(),
-				LockOuts:    h.LockOuts,
-				scanSummary: summarizeScan(h),
+			report := newUsageReport(h, by, time.Now())
+			report.width, _ = terminalSize(cmd.Root().Writer)
+			if cmd.IsSet("by") {
+				return show(cmd, report, report.writeList)
 			}
-			return show(cmd, report, report.write)
+			report.width = min(report.width, overviewWidth)
+			return show(cmd, report, report.writeOverview)
 		},
 	}
 }
 
 type usageReport struct {
-	Totals   history.Totals    `json:"totals"`
-	Causes   history.Causes    `json:"causes"`
+	Totals history.Totals `json:"totals"`
+	Causes history.Causes `json:"causes"`
+	// Sessions is the costliest few.
+	Sessions []history.Group   `json:"costliest_sessions"`
 	By       string            `json:"by"`
 	Groups   []history.Group   `json:"groups"`
 	Bursts   []history.Burst   `json:"bursts"`
 	LockOuts []history.LockOut `json:"lock_outs"`
 	scanSummary
+
+	now   time.Time
+	width int
 }
 
-func (r usageReport) write(p *page) {
-	costliest := 0.0
-	for _, g := range r.Groups {
-		costliest = max(costliest, g.USD)
+func newUsageReport(h *history.History, by string, now time.Time) *usageReport {
+	sessions := h.Sessions(h.Spends)
+	r := &usageReport{
+		Totals:      history.Sum(h.Spends),
+		Causes:      h.Causes(h.Spends),
+		Sessions:    firstN(sessions, overviewSessions),
+		By:          by,
+		Groups:      sessions,
+		Bursts:      h.Bursts(),
+		LockOuts:    h.LockOuts,
+		scanSummary: summarizeScan(h),
+		now:         now,
 	}
-	row := func(key string, t history.Totals, bar string) []string {
-		return []string{
-			key, strconv.FormatInt(t.Requests, 10),
-			words.Tokens(t.Input), words.Tokens(t.Output), words.Tokens(t.CacheWrite), words.Tokens(t.CacheRead),
-			costCell(t), bar,
+	shown := [][]history.Group{r.Sessions}
+	if by == "session" {
+		shown = append(shown, firstN(sessions, sessionsTitled))
+	} else {
+		r.Groups = h.Groups(by, time.Local)
+	}
+	for _, l := range lastN(r.LockOuts, rowsListed) {
+		shown = append(shown, l.Sessions)
+	}
+	addTitles(shown...)
+	h.AddOutlooks(r.Groups, now)
+	return r
+}
+
+// lastN returns the last n items, or all if there are fewer.
+func lastN[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
+
+// addTitles looks up the titles of sessions, all in one search.
+func addTitles(lists ...[]history.Group) {
+	var wanted []names.Session
+	for _, g := range slices.Concat(lists...) {
+		wanted = append(wanted, names.Session{Harness: g.Harness, ID: g.Key})
+	}
+	found := names.Find(wanted...)
+	for _, list := range lists {
+		for i, g := range list {
+			list[i].Title = found[names.Session{Harness: g.Harness, ID: g.Key}].Title
 		}
 	}
-	rows := [][]string{{r.By, "requests", "input", "output", "cache write", "cache read", "est. cost", ""}}
-	for _, g := range r.Groups {
-		rows = append(rows, row(g.Key, g.Totals, p.bar(g.USD/costliest)))
+}
+
+// writeOverview leads with the costs that their owner can do something about.
+func (r *usageReport) writeOverview(p *page) {
+	if len(r.Groups) > 0 {
+		days := words.Count(len(r.Groups), "day", "days")
+		p.heading("%s in %s, on %s since %s", costCell(r.Totals),
+			words.Count(r.Totals.Requests, "request", "requests"), days, r.Groups[0].Key)
+		r.writeCauses(p)
+		p.heading("The costliest sessions")
+		p.indented(plain, sessionRows(r.Sessions, r.Totals.USD).narrowed(r.width-2, 0)...)
+		r.writeLockOuts(p, overviewEvents)
+		r.writeBursts(p)
+		p.heading("The latest days (%d of %d)", min(overviewDays, len(r.Groups)), len(r.Groups))
+		p.indented(plain, r.tokenRows(p, lastN(r.Groups, overviewDays)).narrowed(r.width-2, keyWidth, spareColumns...)...)
+		p.line("")
+		p.wrap("", "--by lists every "+words.List(history.Groupings)+".")
+	} else {
+		r.writeLockOuts(p, overviewEvents)
 	}
+	r.writeCaveats(p)
+}
+
+// writeList writes every group.
+func (r *usageReport) writeList(p *page) {
 	if r.Files > 0 {
-		p.table("", append(rows, row("total", r.Totals, "")))
-		p.line("Costs are estimates, by the harness or at list prices, and not what a plan charges.")
-		writePriceGaps(p, "", r.Totals)
+		r.writeGroups(p)
 	}
+	if r.By == "block" || r.By == "week" {
+		r.writeOutlooks(p)
+		r.writeLockOuts(p, rowsListed)
+		p.line("")
+	}
+	r.writeCaveats(p)
+}
+
+func (r *usageReport) writeCaveats(p *page) {
+	if len(r.Groups) > 0 {
+		p.line("Costs are estimates, by the harness or at list prices, not what a plan charges.")
+	} else if r.Files > 0 {
+		p.line("The transcripts show no spend in that time.")
+	}
+	writePriceGaps(p, "", r.Totals)
 	if n := r.Totals.Unfinished; n > 0 {
-		p.line("The transcripts lack the final count of %s, so the output is a lower bound.",
-			words.Count(n, "response", "responses"))
+		p.wrap("", "The total is a lower bound: "+words.Count(n, "response lacks", "responses lack")+" a final count.")
 	}
-	writeBursts(p, r.Bursts, func(history.Burst) string { return "" })
-	writeLockOuts(p, r.LockOuts, func(history.LockOut) string { return "" })
 	r.scanSummary.write(p)
 }
 
@@ -112,8 +188,9 @@ func writePriceGaps(p *page, indent string, t history.Totals) {
 	}
 	if t.Unpriced > 0 {
 		p.line("%sThe total leaves out %s tokens of models that have no price.", indent, words.Tokens(t.Unpriced))
+		p.line("%sThey count neither towards a burst nor towards the usual pace.", indent)
 	}
 	if t.GuessedUSD > 0 || t.Unpriced > 0 {
-		p.line("%s`agent-guard usage --by model` names the models, and config.toml can give them a price.", indent)
+		p.line("%s`agent-guard usage --by model` names them, and config.toml can price them.", indent)
 	}
 }

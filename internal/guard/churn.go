@@ -43,14 +43,9 @@ func (d *decision) countRewrite() {
 // uncached only if caching is broken. Other vendors' caches also miss by chance.
 func (d *decision) isRewrite() bool {
 	if d.servedByClaude() {
-		return d.event.Usage.MissesCache()
+		return d.event.Usage.inputAsWritten().Rewrites()
 	}
 	return d.event.Usage.Rewrites()
-}
-
-// MissesCache is Rewrites, with uncached input counted as written.
-func (u Usage) MissesCache() bool {
-	return Usage{CacheWrite: u.CacheWrite + u.Input, CacheRead: u.CacheRead}.Rewrites()
 }
 
 func (d *decision) compacted() {

@@ -14,7 +14,20 @@ type Usage struct {
 }
 
 // Rewrites reports whether the request wrote most of a large conversation to the cache.
-func (u Usage) Rewrites() bool { return u.CacheWrite > 100_000 && 2*u.CacheWrite > u.Context() }
+func (u Usage) Rewrites() bool { return u.CacheWrite > 100_000 && u.mostlyWritten() }
+
+// Resends reports whether the request paid the full price for most of a conversation of any size, which had been sent
+// before with this many tokens. One that was compacted, or that is mostly new, is not sent again.
+func (u Usage) Resends(before int64) bool {
+	u = u.inputAsWritten()
+	return u.mostlyWritten() && 2*(before-u.CacheRead) > u.CacheWrite && 4*u.Context() > 3*before
+}
+
+func (u Usage) mostlyWritten() bool { return 2*u.CacheWrite > u.Context() }
+
+func (u Usage) inputAsWritten() Usage {
+	return Usage{CacheWrite: u.CacheWrite + u.Input, CacheRead: u.CacheRead}
+}
 
 // Context is the size of the conversation that the request carried.
 func (u Usage) Context() int64 { return u.Input + u.CacheWrite + u.CacheRead }

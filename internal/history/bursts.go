@@ -33,6 +33,8 @@ type period struct {
 	// first and last are the times of its first and last response.
 	first, last int64
 	usd         float64
+	// priced and unpriced are its tokens with and without a price.
+	priced, unpriced int64
 }
 
 // Bursts returns the bursts, the costliest first.
@@ -52,19 +54,15 @@ func (h *History) Bursts() []Burst {
 		if peak >= threshold {
 			to := time.UnixMilli(periods[i].last)
 			spends := h.between(from, to)
-			bursts = append(bursts, Burst{from, to, Sum(spends).USD, cause(spends)})
+			bursts = append(bursts, Burst{from, to, Sum(spends).USD, h.cause(spends)})
 		}
 	}
 	slices.SortStableFunc(bursts, func(a, b Burst) int { return cmp.Compare(b.USD, a.USD) })
 	return bursts
 }
 
-// periods leaves out what has no price, which would pull the median towards nothing.
 func (h *History) periods() (periods []period) {
 	for _, s := range h.Spends {
-		if !s.Priced {
-			continue
-		}
 		number := s.At / burstStep.Milliseconds()
 		if len(periods) == 0 || periods[len(periods)-1].number != number {
 			periods = append(periods, period{number: number, first: s.At})
@@ -72,38 +70,46 @@ func (h *History) periods() (periods []period) {
 		current := &periods[len(periods)-1]
 		current.last = s.At
 		current.usd += s.USD
+		if s.Priced {
+			current.priced += s.Tokens()
+		} else {
+			current.unpriced += s.Tokens()
+		}
 	}
 	return periods
 }
 
+// burstThreshold leaves out the periods whose work mostly has no price, which would pull the median towards nothing.
 func burstThreshold(periods []period) float64 {
-	if len(periods) < fewPeriods {
+	var costs []float64
+	for _, p := range periods {
+		if p.priced > p.unpriced {
+			costs = append(costs, p.usd)
+		}
+	}
+	if len(costs) < fewPeriods {
 		return burstUSD
 	}
-	byCost := slices.SortedFunc(slices.Values(periods), func(a, b period) int { return cmp.Compare(a.usd, b.usd) })
-	return max(burstUSD, burstFactor*byCost[len(byCost)/2].usd)
+	slices.Sort(costs)
+	return max(burstUSD, burstFactor*costs[len(costs)/2])
 }
 
 // outputWeight is about how many tokens read from the cache cost as much as one of output.
 const outputWeight = 50
 
 // cause says in plain words where most of the money went.
-func cause(spends []Spend) string {
+func (h *History) cause(spends []Spend) string {
 	agents := map[*Log]bool{}
 	sessions := map[string]bool{}
-	var agentUSD, rewriteUSD float64
-	rewrites := 0
 	for _, s := range spends {
 		sessions[s.Log.Session] = true
-		if s.Log.Agent != "" && !s.Log.Helper {
+		if s.InAgent() {
 			agents[s.Log] = true
-			agentUSD += s.USD
-		}
-		if s.Rewrites() {
-			rewrites++
-			rewriteUSD += s.USD
 		}
 	}
+	causes := h.Causes(spends)
+	agentUSD := causes.Loop.Agents.USD
+	cold, other := causes.Cache.ColdResumes, causes.Cache.OtherRewrites
 	t := Sum(spends)
 	read := t.Input + t.CacheWrite + t.CacheRead
 	requests := words.Count(t.Requests, "request", "requests")
@@ -113,9 +119,11 @@ func cause(spends []Spend) string {
 		return "nothing was spent in these transcripts; the plan was used elsewhere"
 	case agentUSD > t.USD/2:
 		return words.Count(len(agents), "agent", "agents") + " made " + share(agentUSD)
-	case rewriteUSD > t.USD/2:
-		rewriters := words.Count(rewrites, "request", "requests")
-		return rewriters + " wrote a large conversation to the cache again, " + share(rewriteUSD)
+	case cold.USD > t.USD/2:
+		return words.Count(cold.Requests, "cold resume", "cold resumes") + " made " + share(cold.USD)
+	case cold.USD+other.USD > t.USD/2:
+		rewrites := words.Count(cold.Requests+other.Requests, "rewrite", "rewrites")
+		return rewrites + " of the cache made " + share(cold.USD+other.USD)
 	case len(sessions) >= 4:
 		return fmt.Sprintf("%d sessions made %s", len(sessions), requests)
 	case outputWeight*t.Output > read:

@@ -1,6 +1,11 @@
 package history
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"agent-guard/internal/words"
+)
 
 // Causes splits one cost in four ways. The parts of each way add up to all of it, in dollars and in tokens.
 type Causes struct {
@@ -61,6 +66,44 @@ func (c Causes) Long() (long Part) {
 		}
 	}
 	return long
+}
+
+// Way is one of the four splits, with the words in which it is shown.
+type Way struct {
+	Name  string
+	Parts []NamedPart
+}
+
+// NamedPart is a part of a Way.
+type NamedPart struct {
+	Name string
+	Part
+}
+
+// Ways returns the splits, each with all its parts.
+func (c Causes) Ways() []Way {
+	var bands []NamedPart
+	for _, band := range c.Context {
+		bands = append(bands, NamedPart{band.name(), band.Part})
+	}
+	return []Way{
+		{"Tokens", []NamedPart{
+			{"cache reads", c.Class.CacheRead}, {"cache writes", c.Class.CacheWrite}, {"output", c.Class.Output},
+			{"input", c.Class.Input}, {"web searches", c.Class.Searches},
+		}},
+		{"Context", bands},
+		{"Loops", []NamedPart{{"main loops", c.Loop.Main}, {"agents", c.Loop.Agents}, {"the harness", c.Loop.Harness}}},
+		{"Cache", []NamedPart{
+			{"cold resumes", c.Cache.ColdResumes}, {"other rewrites", c.Cache.OtherRewrites}, {"the rest", c.Cache.Rest},
+		}},
+	}
+}
+
+func (b Band) name() string {
+	if b.UpTo == 0 {
+		return "over " + words.Tokens(b.Above)
+	}
+	return strings.TrimSuffix(words.Tokens(b.Above), "k") + "-" + words.Tokens(b.UpTo)
 }
 
 // Causes splits the cost of some of the history's spends.

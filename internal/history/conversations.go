@@ -7,7 +7,7 @@ import (
 	"agent-guard/internal/guard"
 )
 
-// Rewrite says why a request paid the full price for most of a large conversation that its loop had sent before.
+// Rewrite says why a request paid the full price for most of a conversation that its loop had sent before.
 type Rewrite uint8
 
 const (
@@ -74,11 +74,11 @@ func (h *History) markRewrites() {
 // rewriteAfter counts another vendor's uncached input only after a rest, since a warm cache there misses by chance.
 func (r *Request) rewriteAfter(last *Request, cacheSeconds int64) Rewrite {
 	switch {
-	case !r.MissesCache():
+	case !r.Resends(last.Context()):
 		return NoRewrite
 	case guard.CacheExpired(time.UnixMilli(last.At), time.UnixMilli(r.At), cacheSeconds):
 		return ColdResume
-	case r.Rewrites() || guard.IsClaude(r.Model):
+	case r.CacheWrite > r.Input || guard.IsClaude(r.Model):
 		return OtherRewrite
 	}
 	return NoRewrite

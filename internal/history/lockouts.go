@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -15,6 +16,9 @@ const (
 	week        = 7 * 24 * time.Hour
 )
 
+// sessionsBlamed is how many sessions a lock-out names.
+const sessionsBlamed = 3
+
 // LockOut is a time when the plan refused all work.
 type LockOut struct {
 	At       time.Time `json:"at"`
@@ -25,6 +29,9 @@ type LockOut struct {
 	From  time.Time `json:"window_began"`
 	USD   float64   `json:"estimated_usd"`
 	Cause string    `json:"cause"`
+	// Causes and Sessions say what filled the window. Sessions has only the costliest.
+	Causes   Causes  `json:"causes"`
+	Sessions []Group `json:"sessions"`
 }
 
 func newLockOut(at int64, read transcript.LockOut) LockOut {
@@ -54,12 +61,26 @@ func (h *History) lockOuts() []LockOut {
 	return distinct
 }
 
-func (l LockOut) windowLength() time.Duration {
-	if l.Window == guard.Weekly {
+func lengthOf(kind string) time.Duration {
+	// A model's own week has the model's name after the kind.
+	if strings.HasPrefix(kind, guard.Weekly) {
 		return week
 	}
 	return shortWindow
 }
+
+// kind goes by how far off the reset is, where the lock-out names no window.
+func (l LockOut) kind() string {
+	switch wait := l.ResetsAt.Sub(l.At); {
+	case l.Window != "" || wait > week:
+		return l.Window
+	case wait > shortWindow:
+		return guard.Weekly
+	}
+	return guard.FiveHour
+}
+
+func (l LockOut) windowLength() time.Duration { return lengthOf(l.kind()) }
 
 // repeats reports whether an earlier lock-out is of the same window.
 func (l LockOut) repeats(earlier LockOut) bool {
@@ -68,20 +89,22 @@ func (l LockOut) repeats(earlier LockOut) bool {
 		return false
 	}
 	if !earlier.ResetsAt.IsZero() && !l.ResetsAt.IsZero() {
-		return earlier.ResetsAt.Sub(l.ResetsAt).Abs() < burstStep
+		return earlier.ResetsAt.Sub(l.ResetsAt).Abs() < resetJitter
 	}
 	return l.At.Before(cmp.Or(earlier.ResetsAt, earlier.At.Add(l.windowLength())))
 }
 
-// withCause adds what the harness spent in the lock-out's window.
+// withCause adds what the harness spent on its plan in the lock-out's window.
 func (h *History) withCause(l LockOut) LockOut {
 	l.From = l.ResetsAt.Add(-l.windowLength())
 	if l.ResetsAt.IsZero() || l.From.After(l.At) {
 		l.From = l.At.Add(-l.windowLength())
 	}
-	spends := slices.Clone(h.between(l.From, l.At))
-	spends = slices.DeleteFunc(spends, func(s Spend) bool { return s.Log.Harness != l.Harness })
+	spends := h.inLane(lane{harness: l.Harness}, l.From, l.At)
 	l.USD = Sum(spends).USD
-	l.Cause = cause(spends)
+	l.Causes = h.Causes(spends)
+	l.Cause = h.cause(spends)
+	sessions := h.Sessions(spends)
+	l.Sessions = slices.Clone(sessions[:min(len(sessions), sessionsBlamed)])
 	return l
 }

@@ -44,6 +44,8 @@ type History struct {
 	models catalogue
 	// projects has each session's project, once one has been asked for.
 	projects map[string]string
+	// metered says of each session whether no plan covered it, once that has been asked.
+	metered map[string]bool
 }
 
 // Spend is a response, with the loop that it is charged to.

@@ -2,9 +2,10 @@ package history
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
+
+	"agent-guard/internal/guard"
 )
 
 // Totals is tokens by class, and their estimated cost.
@@ -49,49 +50,85 @@ func Sum(spends []Spend) (t Totals) {
 	return t
 }
 
-// Group is the totals of one day, session, project or model.
+// Group is the totals of one day, block, week, session, project, model or harness.
 type Group struct {
 	Key string `json:"key"`
+	// Harness is set for a session, a block and a week.
+	Harness string `json:"harness,omitempty"`
+	// Project and Title are a session's. Whoever shows a session looks its title up.
+	Project string  `json:"project,omitempty"`
+	Title   string  `json:"title,omitempty"`
+	Window  *Window `json:"window,omitempty"`
 	Totals
 }
 
 // Groupings is what totals can be grouped by.
-var Groupings = []string{"day", "session", "project", "model", "harness"}
+var Groupings = []string{"day", "block", "week", "session", "project", "model", "harness"}
 
-// Groups totals the history by one of Groupings: days in order, and the others with the costliest first.
+// Groups totals the history by one of Groupings: times in order, and the others with the costliest first.
 func (h *History) Groups(by string, zone *time.Location) []Group {
-	key := h.keyOf(by, zone)
-	totals := map[string]*Totals{}
-	for _, s := range h.Spends {
-		k := cmp.Or(key(s), "(unknown)")
-		if totals[k] == nil {
-			totals[k] = &Totals{}
+	switch by {
+	case "block":
+		return h.windowGroups(guard.FiveHour, zone)
+	case "week":
+		return h.windowGroups(guard.Weekly, zone)
+	case "session":
+		return h.Sessions(h.Spends)
+	case "project":
+		return costliestFirst(groupsOf(h.Spends, func(s Spend) Group { return Group{Key: h.Project(s.Log.Session)} }))
+	case "model":
+		return costliestFirst(groupsOf(h.Spends, func(s Spend) Group { return Group{Key: s.Model} }))
+	case "harness":
+		return costliestFirst(groupsOf(h.Spends, func(s Spend) Group { return Group{Key: s.Log.Harness} }))
+	}
+	day := dayOf(zone)
+	return groupsOf(h.Spends, func(s Spend) Group { return Group{Key: day(s)} })
+}
+
+// Sessions totals some of the history's spends by session, the costliest first.
+func (h *History) Sessions(spends []Spend) []Group {
+	return costliestFirst(groupsOf(spends, func(s Spend) Group {
+		return Group{Key: s.Log.Session, Harness: s.Log.Harness, Project: h.Project(s.Log.Session)}
+	}))
+}
+
+func (h *History) windowGroups(kind string, zone *time.Location) []Group {
+	cutter := h.newWindowCutter(kind, zone)
+	keys := map[*Window]string{}
+	return groupsOf(h.Spends, func(s Spend) Group {
+		w := cutter.windowOf(h.laneOf(s), s.Request)
+		if keys[w] == "" {
+			keys[w] = w.From.Format(time.RFC3339) + " " + s.Log.Harness
+			if w.Metered {
+				keys[w] += " metered"
+			}
 		}
-		totals[k].add(s)
+		return Group{Key: keys[w], Harness: s.Log.Harness, Window: w}
+	})
+}
+
+// groupsOf totals spends by the key of the group that each is given, in order of key.
+func groupsOf(spends []Spend, groupOf func(Spend) Group) []Group {
+	groups := []Group{}
+	places := map[string]int{}
+	for _, s := range spends {
+		g := groupOf(s)
+		g.Key = cmp.Or(g.Key, "(unknown)")
+		place, found := places[g.Key]
+		if !found {
+			place = len(groups)
+			places[g.Key] = place
+			groups = append(groups, g)
+		}
+		groups[place].add(s)
 	}
-	groups := make([]Group, 0, len(totals))
-	for _, k := range slices.Sorted(maps.Keys(totals)) {
-		groups = append(groups, Group{k, *totals[k]})
-	}
-	if by != "day" {
-		slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(b.USD, a.USD) })
-	}
+	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Key, b.Key) })
 	return groups
 }
 
-// keyOf returns the function that names a spend's group.
-func (h *History) keyOf(by string, zone *time.Location) func(Spend) string {
-	switch by {
-	case "session":
-		return func(s Spend) string { return s.Log.Session }
-	case "project":
-		return func(s Spend) string { return h.Project(s.Log.Session) }
-	case "model":
-		return func(s Spend) string { return s.Model }
-	case "harness":
-		return func(s Spend) string { return s.Log.Harness }
-	}
-	return dayOf(zone)
+func costliestFirst(groups []Group) []Group {
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(b.USD, a.USD) })
+	return groups
 }
 
 // dayOf names a spend's local day. No zone begins a day within a quarter hour, so one name serves that long.

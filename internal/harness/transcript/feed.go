@@ -24,6 +24,8 @@ type File struct {
 type About struct {
 	// Project is the folder in which the loop worked.
 	Project string
+	// Remote is the address of that folder's repository, where the file tells.
+	Remote string
 	// Parent is the agent that started this one, and Call the id of the call that did. Either may be unknown.
 	Parent, Call string
 	// Helper marks the requests that a harness makes for itself, which are spend and no agent's.
