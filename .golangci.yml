@@ -21,6 +21,7 @@ linters:
           allow:
             - agent-guard/internal/harness/hookjson$
             - agent-guard/internal/harness/install$
+            - agent-guard/internal/harness/opencodebase$
             - agent-guard/internal/harness/tools$
             - agent-guard/internal/harness/transcript$
           deny:

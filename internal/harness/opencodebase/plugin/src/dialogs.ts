@@ -4,7 +4,7 @@ import type { Question } from './protocol'
 import { shownSession, type Tui } from './tuihost'
 
 /** How often a question looks whether the dialog in its way has closed. */
-const RETRY_MS = 250
+export const RETRY_MS = 250
 const HINT = 'Arrows choose, Enter answers, Esc says no'
 
 type Asked = { session: string; question: Question; answer(choice: string): void }
