@@ -31,8 +31,8 @@ export class Root {
 
   /** Runs an /agent-guard that the person typed. No model reads the output, so it has the notices too. */
   async command(words: string): Promise<string> {
-    const event = { kind: 'command', session: this.id, attended: true, text: words, origin: 'person' }
-    const reply = await this.client.askQuietly(event)
+    const event = { kind: 'command', text: words, origin: 'person', can: { private: true } }
+    const reply = await this.session.askQuietly(event)
     void this.session.tick()
     return [outputOf(reply), ...(reply.notices ?? [])].join('\n\n')
   }
