@@ -122,3 +122,17 @@ func TestGeminiEscEndsTheWaitOfACall(t *testing.T) {
 	term.send("that will do")
 	term.see("All is done.")
 }
+
+func TestGeminiSendsACostlyPromptThatIsSentAgain(t *testing.T) {
+	b := gemini.box(t, func(r drill.Request) drill.Reply {
+		return drill.Reply{Text: fmt.Sprintf("Answer %d.", r.Step)}
+	}, "CONTEXT_HARD=10000")
+	term := gemini.open(b, "go")
+	term.see("Answer 0.")
+	term.awaitIdle()
+	term.send("one more thing")
+	term.see("each request would re-read", "send the same prompt again")
+	b.sendsNoMore(1)
+	term.send("one more thing")
+	term.see("Answer 1.")
+}

@@ -178,7 +178,7 @@ func TestTheFirstAgentsCallAsksAboutTheOthers(t *testing.T) {
 		w := newWorld(t, setting)
 		first, held := fanOutAtCalls(w.askedAtCalls(Lacks{}), 40)
 		call, _ := first.workUntilAsked()
-		call.says("Start 39 agents on Opus? About $").says("A yes holds up to $").says("Esc starts none of them.")
+		call.says("Start 39 agents on Opus? About $").says("You are asked again at $").says("Esc starts none of them.")
 		equal(t, "agents before the yes", admitted(held), 0)
 		call.ran()
 		equal(t, setting, 1+admitted(held), atOnce)

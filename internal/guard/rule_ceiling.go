@@ -17,7 +17,7 @@ func init() {
 		stopEnds: withCause | atPersonPrompt, approves: true, namesSpend: true,
 		fact:   "this task %s",
 		limit:  func(*Policy) []any { return []any{ceilingFact("has cost", sampleCeilingUSD, sampleCeilingUSD)} },
-		advice: finishUp, yesBuys: "lets the task go on up to that",
+		advice: finishUp, yesBuys: "lets the task go on until then",
 	})
 	rule.ask = (*decision).askAtCeiling
 	register(rule)
