@@ -62,7 +62,7 @@ func TestStopHooksCannotRestartTheMainLoop(t *testing.T) {
 				b.hook("Stop", hook)
 				output := b.headless("go")
 				equal(t, "requests of any kind", b.tally().Requests, 5)
-				contains(t, output.Stderr, "this run has failed: stopped: 4 responses in a row brought nothing new")
+				contains(t, output.Stderr, "4 responses in a row brought nothing new", "this run has failed: it was stopped.")
 				contains(t, output.Stderr, "an estimated $0.06", "Resume the session")
 			})
 		}

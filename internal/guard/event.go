@@ -164,6 +164,8 @@ type Abilities struct {
 	Compact bool `json:"compact,omitempty"`
 	// Close: close a dialog that it has opened.
 	Close bool `json:"close,omitempty"`
+	// Show: put the text of a main loop's stop before a person who is there, so that no notice need repeat it.
+	Show bool `json:"show,omitempty"`
 	// Private: at a command, show its output to the person and never to a model.
 	Private bool `json:"private,omitempty"`
 	// Hold: though requests are only reported, keep the loop's next one back by holding the call that brings the news.

@@ -104,7 +104,11 @@ func (d *decision) enforceStop() {
 	}
 	stop.Told = true
 	d.record(string(Stop), stop.reason())
-	d.notify("stopped " + d.loopName() + ": " + stop.Fact + "." + d.spentText() + d.howToGoOn())
+	cause := ": " + stop.Fact
+	if d.event.Can.Show && d.event.Attended && !d.inAgent() {
+		cause = ""
+	}
+	d.notify("stopped " + d.loopName() + cause + "." + d.spentText() + d.howToGoOn())
 }
 
 func stopText(fact string, agent bool) string {

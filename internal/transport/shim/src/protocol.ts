@@ -5,7 +5,7 @@ export type Event = { kind: string; loop?: string; ticket?: string } & Record<st
 /** An event that comes before spend. Its ticket names it for as long as it waits. */
 export type Gate = Event & { ticket: string; can?: Abilities }
 
-export type Abilities = { switch?: boolean; compact?: boolean; close?: boolean }
+export type Abilities = { switch?: boolean; compact?: boolean; close?: boolean; show?: boolean }
 
 export type Question = { text: string; options: { label: string; choice: string }[] }
 

@@ -4,7 +4,7 @@ import type { Args, EventResult, Next, StreamNext, TurnStepChunk } from 'claude-
 
 import { agentEnded, stopAgent, takeFailure } from './agents'
 import { compactBeforeRequest, compactionNotDue } from './compaction'
-import { announceFailure, ENDED_EARLY, takeFailingTurn } from './exit'
+import { announceFailure, ENDED_EARLY, expectFailingTurn, takeFailingTurn } from './exit'
 import { currentGuard, startedGuard, waiterOf } from './guard'
 import { type Host, NAME } from './host'
 import type { Event, Reply } from './protocol'
@@ -13,7 +13,7 @@ import { withoutCap } from './workflow'
 
 const EMPTY_CHUNK: TurnStepChunk = { kind: 'text', index: 0, text: '' }
 
-/** The guard's line, if it has stopped the main loop's present turn. */
+/** Why the run fails, if the guard has stopped the main loop's present turn. */
 let stopOfTurn: string | undefined
 
 export async function onToolCall(
@@ -62,7 +62,7 @@ export async function* onTurnStep(
   if (loop) guard.session.open.add(loop)
   else guard.isInTurn = true
   await compactionNotDue(host, loop)
-  const gate = { kind: 'request', ticket: guard.client.newTicket(), loop, model: e.model }
+  const gate = { kind: 'request', ticket: guard.client.newTicket(), loop, model: e.model, can: { show: true } }
   // The client ends an agent whose request shows no sign of life for ten minutes.
   const signsOfLife = loop ? [EMPTY_CHUNK] : []
   const reply = yield* guard.session.passYielding(gate, waiterOf(host, next.signal), signsOfLife)
@@ -80,13 +80,14 @@ export async function* onTurnStep(
 async function* endLoop(
   host: Host,
   e: Args<'turn.step'>,
-  { text = '', failed = false }: Reply,
+  { text = '', failed = false, notices }: Reply,
 ): AsyncGenerator<TurnStepChunk, EventResult<'turn.step'>> {
   const { agentId, turnId, index } = e
   if (agentId && (await stopAgent(host, agentId, text, failed))) return answerNothing(host, e)
   yield { kind: 'text', index: 0, text }
   if (!agentId) {
-    if (failed) stopOfTurn = text
+    // A stop's notice has given the cause, but only the first time.
+    if (failed) stopOfTurn = notices?.some(notice => notice.startsWith('stopped')) ? 'it was stopped.' : text
     // Ending the turn keeps goal evaluators and prompt hooks from sending requests of their own.
     await host.abortTurn(turnId).catch(() => {})
   }
@@ -120,7 +121,11 @@ export async function onTurnComplete(
   const event = e.reason === 'error' ? await failedTurnEnd(host, loop) : { kind: 'turn-end', loop }
   await guard.session.ask(event)
   if (!loop && stopOfTurn !== undefined) {
-    if (await announceFailure(host, guard, stopOfTurn)) host.queuePrompt(ENDED_EARLY)
+    if (await announceFailure(host, guard, stopOfTurn)) {
+      // The added turn's request can come before its prompt's hook has run.
+      expectFailingTurn()
+      host.queuePrompt(ENDED_EARLY)
+    }
     stopOfTurn = undefined
   }
   return next(e)
