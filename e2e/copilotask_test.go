@@ -90,3 +90,18 @@ func TestCopilotAsksThePriceOfAgents(t *testing.T) {
 	equal(t, "questions", b.journalled("ask starts"), 2)
 	b.awaitStatus("0 of 4 agents running, 0 queued")
 }
+
+// A yes in a hook's dialog would run the command.
+func TestCopilotAsksNothingWhereARuleDeniesCalls(t *testing.T) {
+	b := copilot.boxOnABudget(t, func(r drill.Request) drill.Reply {
+		if r.Step >= 20 {
+			return drill.Reply{}
+		}
+		return dearly(drill.Do(drill.Shell("touch step%d", r.Step)))
+	})
+	term := b.openCopilot("--allow-all-tools", "--deny-tool", "shell(touch)", "-i", "go")
+	term.see("the budget is $3")
+	b.sendsNoMore(5)
+	equal(t, "the journal", strings.Join(b.journal(), "; "), "stop budget")
+	equal(t, "files", b.sh("ls"), "")
+}

@@ -22,6 +22,18 @@ type question struct {
 	Dialog string `json:",omitempty"`
 }
 
+// mayAsk reports whether a dialog would be shown, and is safe to say yes to. Autopilot denies one unseen.
+func (a *adapter) mayAsk() bool {
+	const key = "denials"
+	if a.denials != nil {
+		a.call.Memo.Store(key, *a.denials)
+	}
+	// A session that the guard joins in mid-turn may have any rule.
+	denials := true
+	a.call.Memo.Load(key, &denials)
+	return !denials && !a.seen.Autopilot
+}
+
 func (a *adapter) rememberQuestion(v guard.Verdict) {
 	if v.Action == guard.Allow && v.Question != nil {
 		a.editLoop(a.Agent, func(l *loop) { l.Question = question{At: a.At, Call: a.callTicket(), Start: a.startTicket} })

@@ -38,6 +38,8 @@ type adapter struct {
 	root string
 	// startTicket is the ticket of the agent that this hook's call asks for, if it does.
 	startTicket string
+	// denials is what hasDenials says, in the hooks that look: those that begin a session or a turn.
+	denials *bool
 	// detached means that the hook's agent outlives the main loop's turn.
 	detached bool
 	// stop is what the hook's loop has been told of its stop, this hook included.
@@ -84,6 +86,9 @@ func (a *adapter) Parse(call *hook.Call) (bool, error) {
 		return false, nil
 	}
 	a.attended = attended(call.Owner.PID)
+	if a.attended && a.Agent == "" && (a.event == sessionStart || a.event == promptSubmitted) {
+		a.denials = new(hasDenials(call.Owner.PID, a.Dir))
+	}
 	return true, nil
 }
 
@@ -94,8 +99,7 @@ func (a *adapter) Events(call *hook.Call) []*guard.Event {
 	if call.Early {
 		return a.complete(events)
 	}
-	// Autopilot denies a dialog, and does not show it.
-	call.Lacks.Dialog = a.seen.Autopilot
+	call.Lacks.Dialog = !a.mayAsk()
 	if a.event == sessionStart {
 		events = slices.Insert(events, 0, &guard.Event{Kind: guard.SessionStart})
 	}

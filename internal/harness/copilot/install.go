@@ -3,12 +3,9 @@ package copilot
 import (
 	"path/filepath"
 
-	"github.com/tailscale/hujson"
-
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/install"
 	"agent-guard/internal/sys/jsonscan"
-	"agent-guard/internal/sys/textfile"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -41,9 +38,7 @@ func checkSettings() (findings []harness.Finding) {
 		hooksPath(), filepath.Join(configDir(), "settings.json"),
 		".github/copilot/settings.json", ".github/copilot/settings.local.json",
 	} {
-		text, _ := textfile.Read(path)
-		plain, err := hujson.Standardize(text)
-		if err == nil && jsonscan.Field(plain, "disableAllHooks").Bool() {
+		if jsonscan.Field(readSettings(path), "disableAllHooks").Bool() {
 			findings = append(findings, harness.Finding{
 				Problem: path + " sets disableAllHooks, which can turn the guard off",
 				Fix:     "remove that setting",
