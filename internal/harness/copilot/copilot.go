@@ -38,7 +38,7 @@ var Harness = harness.Harness{
 	Manual: harness.Manual{
 		Title: "Copilot CLI",
 		Page:  "copilot.md",
-		Asks:  "Yes or no, at a call; not in autopilot",
+		Asks:  "Yes or no, at a call; not in autopilot or beside rules that deny calls",
 		Stop:  "Ends the turn at a shell command; refuses any other call, and holds or interrupts the next",
 	},
 }
