@@ -107,9 +107,14 @@ export class Client {
   }
 
   private async raise(alert: Alert): Promise<void> {
-    const ring = () => this.runtime.run([this.binary, 'ring', alert.title, alert.text], { timeoutMs: RING_TIMEOUT_MS })
+    try {
+      if (this.person.notify) return await this.person.notify(alert)
+    } catch {
+      // The harness has no way after all.
+    }
+    const ring = [this.binary, 'ring', alert.title, alert.text]
     // A terminal that cannot be reached is no fault.
-    await (this.person.notify?.(alert).catch(ring) ?? ring()).catch(() => {})
+    await this.runtime.run(ring, { timeoutMs: RING_TIMEOUT_MS }).catch(() => {})
   }
 
   private tickSessions(): void {

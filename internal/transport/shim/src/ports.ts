@@ -54,7 +54,7 @@ export type Person = {
   /** Called with each reply's status line. */
   showBand?(band: string | undefined, session?: string): void
   /** Raises the harness's own notification. Where this is absent or rejects, the binary rings the terminal. */
-  notify?(alert: Alert): Promise<unknown>
+  notify?(alert: Alert): Promise<void>
   /** Called with each reply's line about the plan's tightest window. */
   showMeter?(meter: string | undefined, session?: string): void
   /** Called after each tick with what the running agents have cost, by their ids. */

@@ -55,7 +55,11 @@ export type Host = {
   /** Resolves to the chosen label, or to what the person typed. */
   ask(text: string, labels: string[]): Promise<string>
   /** Raises a notification on the person's own channel. The oldest clients reject it. */
-  notify(title: string, text: string): Promise<unknown>
+  notify(title: string, text: string): ReturnType<Engine['ui']['notify']>
+  /** That channel as they have set it, which is `auto` by default. */
+  notificationChannel(): Promise<unknown>
+  /** What the terminal calls itself. */
+  terminalNames(): Promise<string>
   log(line: string): void
   pinWarning(line: string | undefined): void
   redraw(): void

@@ -1,6 +1,7 @@
 // Shows the person what the model must not read, and asks them the guard's questions.
 
 import { type Host, NAME } from './host'
+import { notify } from './notify'
 import type { Answer, Person } from './ports'
 import type { Alert, Question } from './protocol'
 import { Stderr } from './stderr'
@@ -37,8 +38,8 @@ export class ClaudePerson implements Person {
     return this.stderr.flush()
   }
 
-  notify({ title, text }: Alert): Promise<unknown> {
-    return this.host.notify(title, text)
+  notify(alert: Alert): Promise<void> {
+    return notify(this.host, alert)
   }
 
   pinWarning(warning: string | undefined): void {

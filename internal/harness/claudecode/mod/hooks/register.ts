@@ -138,6 +138,8 @@ function hostOf($: EngineInterface): Host {
 
     ask: (text, options) => $.ui.ask(text, { header: NAME, options }),
     notify: async (title, text) => $.ui.notify(text, { title }),
+    notificationChannel: () => $.config.list().then(rows => rows.find(row => row.key === 'notifChannel')?.value),
+    terminalNames: () => Promise.all([$.env.get('TERM_PROGRAM'), $.env.get('TERM')]).then(names => names.join(' ')),
     log: line => $.ui.log(line),
     pinWarning: line => $.ui.status(line),
     redraw: () => $.ui.invalidate('ui.render'),
