@@ -26,7 +26,7 @@ func (r *usageReport) tokenRows(p *page, groups []history.Group) grid {
 	}
 	rows := grid{{r.By, "requests", "input", "output", "cache write", "cache read", "est. cost", ""}}
 	for _, g := range groups {
-		name := textfile.Plain(g.Key)
+		name := textfile.Plain(fromHome(g.Key))
 		if r.By == "session" {
 			name = sessionName(g)
 		}

@@ -113,6 +113,7 @@ func (r *reader) describeLoop(l line) {
 	r.state.FirstOwn = count(l.payload, "subagent_history_start_ordinal")
 
 	r.Project = text(l.payload, "cwd")
+	r.Remote = text(l.payload, "git", "repository_url")
 	r.Unattended = text(l.payload, "source") == "exec" || text(l.payload, "originator") == "codex_exec"
 	r.Session = thread
 	if field(l.payload, "source", "subagent") != nil {

@@ -25,7 +25,11 @@ func listTranscripts() ([]transcript.File, []string, []error) {
 	return files, search.Roots, problems
 }
 
-func readTranscript(feed *transcript.Feed) error { return feed.ReadFile(reader{Feed: feed}.read) }
+func readTranscript(feed *transcript.Feed) error {
+	old := &oldUsage{Feed: feed}
+	defer old.endProcess()
+	return feed.ReadFile(reader{Feed: feed, notice: old.notice}.read)
+}
 
 // reader turns the lines of a session's transcript, which holds its agents too, into entries. Each line stands alone,
 // so it has no state.
@@ -46,6 +50,7 @@ func (r reader) read(text []byte) transcript.Fault {
 	switch l.kind {
 	case "session.start":
 		r.Project = jsonscan.Field(l.field("context").Raw(), "cwd").Text()
+		r.Remote = jsonscan.Field(l.field("context").Raw(), "repository").Text()
 	case "session.usage_record":
 		r.readUsage(l)
 	case "session.compaction_complete":

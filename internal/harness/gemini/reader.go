@@ -16,7 +16,7 @@ func listTranscripts() ([]transcript.File, []string, []error) {
 	search := transcript.Search{
 		Harness:  name,
 		Roots:    []string{filepath.Join(configDir(), "tmp")},
-		Suffixes: []string{transcriptSuffix},
+		Suffixes: []string{transcriptSuffix, oldChatSuffix},
 		NameLoop: nameLoop,
 	}
 	files, problems := search.Find()
@@ -29,7 +29,7 @@ func nameLoop(f *transcript.File, below []string) {
 	if len(below) < 3 || below[1] != "chats" {
 		return
 	}
-	stem := strings.TrimSuffix(below[len(below)-1], transcriptSuffix)
+	stem := strings.TrimSuffix(below[len(below)-1], filepath.Ext(f.Path))
 	if len(below) == 3 {
 		f.Session = stem
 		return
@@ -46,6 +46,9 @@ func readTranscript(feed *transcript.Feed) error {
 	root, _ := os.ReadFile(filepath.Join(filepath.Dir(chats), ".project_root"))
 	feed.Project = strings.TrimSpace(string(root))
 	r := &reader{Feed: feed, told: map[uint64]bool{}, project: filepath.Dir(chats)}
+	if strings.EqualFold(filepath.Ext(feed.Path), oldChatSuffix) {
+		return feed.ReadDocument(r.readOldChat)
+	}
 	return feed.ReadFile(r.read)
 }
 
