@@ -18,7 +18,7 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 	p := &page{}
 	switch command {
 	case "status", "", "top":
-		report, err := slashStatus(e, session, given.Private)
+		report, err := slashStatus(e, given)
 		if err != nil {
 			return "", nil, err
 		}

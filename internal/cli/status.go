@@ -14,6 +14,7 @@ import (
 	"agent-guard/internal/guard"
 	"agent-guard/internal/price"
 	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/transport/bridge"
 	"agent-guard/internal/words"
 )
 
@@ -73,10 +74,14 @@ func shellStatus(e *engine.Engine, out io.Writer) (statusReport, error) {
 }
 
 // slashStatus is the status inside a session. Unless the person alone reads it, it names only that session.
-func slashStatus(e *engine.Engine, session string, isPrivate bool) (statusReport, error) {
-	report, err := newStatus(e, session, textWidth)
-	own := slices.IndexFunc(report.Sessions, func(s guard.SessionStatus) bool { return s.ID == session })
-	if isPrivate {
+func slashStatus(e *engine.Engine, command bridge.Command) (statusReport, error) {
+	width := textWidth
+	if command.MidTurn {
+		width -= len(words.Prefix)
+	}
+	report, err := newStatus(e, command.Session, width)
+	own := slices.IndexFunc(report.Sessions, func(s guard.SessionStatus) bool { return s.ID == command.Session })
+	if command.Private {
 		nameSessions(e, report.Sessions)
 	} else if own >= 0 {
 		nameSessions(e, report.Sessions[own:own+1])

@@ -1,7 +1,6 @@
 package claudecode
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"os"
@@ -18,6 +17,9 @@ import (
 // peekSize is how much is read of each end of a transcript. The client keeps writing the title again, so that it
 // stays near the end.
 const peekSize = 64 << 10
+
+// titleLineLimit is above the length of a line with a title or a last prompt, which the client cuts short.
+const titleLineLimit = 2 << 10
 
 // findNames looks at PROJECT/SESSION.jsonl under each root.
 func findNames(wanted func(session string) bool) (names []harness.Name) {
@@ -55,12 +57,16 @@ type titles struct{ folder, custom, generated, firstPrompt, lastPrompt string }
 
 func (t *titles) read(line []byte) {
 	field := func(name string) string { return gjson.GetBytes(line, name).Str }
+	kind := ""
+	if len(line) < titleLineLimit {
+		kind = field("type")
+	}
 	switch {
-	case bytes.HasPrefix(line, []byte(`{"type":"custom-title"`)):
+	case kind == "custom-title":
 		t.custom = field("customTitle")
-	case bytes.HasPrefix(line, []byte(`{"type":"ai-title"`)):
+	case kind == "ai-title":
 		t.generated = field("aiTitle")
-	case bytes.HasPrefix(line, []byte(`{"type":"last-prompt"`)):
+	case kind == "last-prompt":
 		t.lastPrompt = transcript.AsTitle(field("lastPrompt"))
 	case t.folder != "" && t.firstPrompt != "" || line[0] != '{':
 	default:

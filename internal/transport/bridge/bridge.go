@@ -76,6 +76,8 @@ type Command struct {
 	ByPerson bool
 	// Private means that that person alone reads the answer, which may then name other sessions.
 	Private bool
+	// MidTurn means that each line of the answer is shown behind the guard's name.
+	MidTurn bool
 }
 
 type request struct {
@@ -254,6 +256,7 @@ func (b *Bridge) report(event *guard.Event) Reply {
 	b.flush()
 	command := Command{
 		Text:     event.Text,
+		MidTurn:  event.MidTurn,
 		Session:  b.Engine.SessionID(b.Caller, event.Session),
 		ByPerson: event.Origin == guard.FromPerson && event.Attended && !b.Engine.Encloses(b.Caller),
 	}

@@ -16,7 +16,7 @@ export async function onCommand(host: Host, e: Args<'command.run'>): Promise<Eve
   if (e.args.trim().toLowerCase() === 'top' && (await openPane(host, guard, origin))) return {}
   const wasInTurn = guard.isInTurn
   const can = { private: wasInTurn || (await isAtLeast(host, DISPLAY_ONLY_SINCE)) }
-  const reply = await guard.session.ask({ kind: 'command', text: e.args, origin, can })
+  const reply = await guard.session.ask({ kind: 'command', text: e.args, origin, can, mid_turn: wasInTurn })
   const text = reply.text ?? reply.unguarded ?? `${NOT_ANSWERING}.`
   guard.client.runtime.detach(() => guard.session.tick())
   // In mid-turn the client shows a command's output only when the turn has ended, and a log line at once.
