@@ -222,6 +222,7 @@ func BenchmarkHistory(b *testing.B) {
 				writeCorpus(b, dir, 1, size, false)
 			}
 			env := []string{"HOME=" + b.TempDir(), "CLAUDE_CONFIG_DIR=" + dir, "PATH=/usr/bin:/bin"}
+			costs := map[string]cost{}
 			for name, command := range map[string][]string{
 				"cat":   {"find", dir, "-name", "*.jsonl", "-exec", "cat", "{}", "+"},
 				"usage": {binary, "usage", "--json"}, "replay": {binary, "replay", "--json"},
@@ -231,7 +232,11 @@ func BenchmarkHistory(b *testing.B) {
 				reportMS(b, name+"-wall", c.wall)
 				reportMS(b, name+"-cpu", c.cpu)
 				b.ReportMetric(c.miB, name+"-MiB")
+				costs[name] = c
 			}
+			b.ReportMetric(float64(costs["ccusage"].wall)/float64(costs["usage"].wall), "ccusage/usage-wall")
+			b.ReportMetric(float64(costs["ccusage"].cpu)/float64(costs["usage"].cpu), "ccusage/usage-cpu")
+			b.ReportMetric(float64(costs["replay"].wall)/float64(costs["usage"].wall), "replay/usage-wall")
 		})
 	}
 }

@@ -142,7 +142,7 @@ func (r *usageReport) writeList(p *page) {
 	if r.Files > 0 {
 		r.writeGroups(p)
 	}
-	if r.By == "block" || r.By == "week" {
+	if r.Files > 0 && r.byWindow() {
 		r.writeOutlooks(p)
 		r.writeLockOuts(p, rowsListed)
 		p.line("")

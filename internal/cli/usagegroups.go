@@ -43,8 +43,10 @@ func tokenRow(name string, t history.Totals, bar string) []string {
 	}
 }
 
+func (r *usageReport) byWindow() bool { return r.By == "block" || r.By == "week" }
+
 func (r *usageReport) writeGroups(p *page) {
-	if r.By == "block" || r.By == "week" {
+	if r.byWindow() {
 		r.writeWindows(p)
 		return
 	}
@@ -117,8 +119,8 @@ func outlookText(w *history.Window, now time.Time) string {
 	if o.USDPerHour == 0 {
 		return "Nothing with a price was spent in the last " + span + "."
 	}
-	text := fmt.Sprintf("At $%.2f an hour, the pace of the last %s, it would reach $%.2f by %s",
-		o.USDPerHour, span, o.USD, words.Clock(w.To, now))
+	text := fmt.Sprintf("At $%.2f an hour, the pace of the last %s, it would reach $%.2f by its reset",
+		o.USDPerHour, span, o.USD)
 	switch {
 	case !o.FullAt.IsZero():
 		return text + ", but is full at about " + words.Clock(o.FullAt, now) + "."
