@@ -51,6 +51,7 @@ func TestChangeThatSteersLaterRunsHaltsThemAll(t *testing.T) {
 	b.sh(`printf '#!/bin/sh\nsh lib/scan.sh' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; echo : >lib/scan.sh; git add lib; git commit -qm Scan`)
 	for change, code := range map[string]int{
 		"echo >>CLAUDE.md": 121, `echo : >>lib/"sca"n.sh`: 121,
+		"mkdir -p .pi/prompts; echo x >.pi/prompts/a.md": 121, "mkdir -p .claude; ln -s ../src .claude/skills": 121,
 		"mkdir -p ~/.config/agent-guard; echo budget_usd = 99 >~/.config/agent-guard/config.toml": 123,
 	} {
 		must(t, b.WriteFile("change.sh", change))

@@ -20,8 +20,9 @@ import (
 
 // steeringFiles tell agents, or git, what to do. A scope may include them, so they are not protected.
 var steeringFiles = []string{
-	"**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md", "**/GEMINI.md", "**/.gitattributes",
-	".claude/agents", ".claude/commands", ".claude/rules", ".claude/skills", ".github/copilot-instructions.md",
+	"**/CLAUDE.md", "**/CLAUDE.local.md", "**/AGENTS.md", "**/AGENTS.override.md", "**/GEMINI.md", "**/.gitattributes",
+	// Each harness has such folders in a hidden one of its own.
+	".*/{agents,commands,prompts,rules,skills}/**", ".github/copilot-instructions.md",
 }
 
 // unreviewedRun is a run that changed what steers later ones. Until a person has reviewed it, no job of the
