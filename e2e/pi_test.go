@@ -73,6 +73,11 @@ func TestPiObeysEscDuringAPark(t *testing.T) {
 	b.sendsNoMore(1)
 	term.send("a quick question")
 	term.see("A quick answer.")
+	// The meter stands in the footer, below the name of the model.
+	term.await("the meter", func() bool {
+		screen := term.screen()
+		return strings.Contains(screen[strings.LastIndex(screen, "claude-opus"):], "97%")
+	})
 }
 
 func TestPiTakesCommandsThatTheModelNeverReads(t *testing.T) {

@@ -22,6 +22,7 @@ export class Client {
 
   private readonly link: Link
   private warning: string | undefined
+  private fault: string | undefined
   private beats = 0
   private tickets = 0
   private readonly ticketPrefix = Math.random().toString(36).slice(2)
@@ -99,6 +100,13 @@ export class Client {
       () => true,
       () => false,
     )
+  }
+
+  /** Tells of an error in the plugin itself, once for as long as it lasts. */
+  tellFault(error: unknown): void {
+    const fault = unguarded(`the plugin failed with ${String(error)}`)
+    if (fault !== this.fault) this.person.tell([fault])
+    this.fault = fault
   }
 
   /** Ends the bridge. End the sessions first. */

@@ -1,5 +1,7 @@
 // The only messages that do not come from the guard: those for when it cannot speak for itself.
 
+import type { Reply } from './protocol'
+
 export const NOT_ANSWERING = 'the guard is not answering'
 
 export const SILENT = `${NOT_ANSWERING}, so this session is unguarded. \`agent-guard doctor\` says why.`
@@ -14,6 +16,11 @@ export const INTERRUPTED = 'Interrupted.'
 
 export function unguarded(fault: string): string {
   return `this session is unguarded: ${fault}`
+}
+
+/** What to show for the reply to a command. */
+export function outputOf(reply: Reply): string {
+  return reply.text ?? reply.unguarded ?? `${NOT_ANSWERING}.`
 }
 
 /** Puts lines for the person into the form that they have on standard error. */

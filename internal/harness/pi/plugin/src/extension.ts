@@ -17,7 +17,7 @@ export function attach(pi: Pi, binary: string, runtime = nodeRuntime): void {
       try {
         return guard && (await handle(guard, event, context))
       } catch (error) {
-        return guard?.failed(error)
+        return guard?.client.tellFault(error)
       }
     })
   }

@@ -6,19 +6,18 @@ import { Loop } from './loop'
 import { PiPerson } from './person'
 import type { Runtime } from './ports'
 import { Session } from './session'
-import { NOT_ANSWERING, unguarded } from './words'
+import { outputOf } from './words'
 
 const BAND_REFRESH_MS = 3000
 
 export class Guard {
+  readonly client: Client
   readonly loop: Loop
   private readonly person: PiPerson
-  private readonly client: Client
   private readonly session: Session
   private readonly timers: NodeJS.Timeout[]
   /** The mark of the session that started pi, if one did. */
   private readonly inheritedMark = process.env.AGENT_GUARD_PARENT
-  private lastFailure: string | undefined
 
   constructor(binary: string, runtime: Runtime, context: Context) {
     this.person = new PiPerson(context)
@@ -44,15 +43,8 @@ export class Guard {
     const can = { private: isPresent }
     const reply = await this.session.ask({ kind: 'command', text: words, origin, can })
     if (reply.text && reply.action !== 'refuse') this.person.show(reply.text, 'info')
-    else this.person.showFailure(reply.text ?? reply.unguarded ?? `${NOT_ANSWERING}.`)
+    else this.person.showFailure(outputOf(reply))
     void this.session.tick()
-  }
-
-  /** Tells of a fault in the extension, once for as long as it lasts. */
-  failed(error: unknown): void {
-    const failure = unguarded(`the extension failed with ${String(error)}`)
-    if (failure !== this.lastFailure) this.person.tell([failure])
-    this.lastFailure = failure
   }
 
   async end(context: Context): Promise<void> {

@@ -68,7 +68,7 @@ export class Loop {
     const signal = context.signal ?? this.life.signal
     // After Esc during a call pi still prepares one more request, which it does not send.
     if (signal.aborted) return undefined
-    const reply = await this.pass(context, signal, { kind: 'request', model: context.model?.id })
+    const reply = await this.pass(context, signal, { kind: 'request', model: context.model?.id, can: { show: true } })
     this.isStopped = reply.action !== 'allow'
     this.meter.beginRequest()
     if (this.isStopped && !signal.aborted) {
@@ -129,6 +129,8 @@ export class Loop {
     this.callTickets.clear()
     this.notes = []
     this.session.tell({ kind: 'turn-end', locked_out: this.meter.isLockedOut })
+    // Only a reply brings the footer up to date.
+    if (this.person.isPresent) void this.session.tick()
   }
 
   end(context: Context): void {

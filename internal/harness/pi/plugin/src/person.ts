@@ -11,6 +11,7 @@ export class PiPerson implements Person {
   /** In RPC mode pi would pass a question on to a program, which need not have anybody to show it to. */
   readonly isPresent: boolean
   band: string | undefined
+  private meter: string | undefined
   /** pi throws at any use of a context whose session has ended. */
   private ui: Context['ui'] | undefined
   private readonly mode: Context['mode']
@@ -48,6 +49,12 @@ export class PiPerson implements Person {
     this.ui?.setStatus(NAME, band)
   }
 
+  showMeter(meter: string | undefined): void {
+    if (meter === this.meter) return
+    this.meter = meter
+    this.ui?.setStatus(`${NAME}-meter`, meter)
+  }
+
   async ask({ text, options }: Question): Promise<Answer> {
     if (!this.ui) return { choice: 'unavailable' }
     this.dialog = new AbortController()
@@ -73,6 +80,7 @@ export class PiPerson implements Person {
   leave(): void {
     this.closeDialog()
     this.showBand(undefined)
+    this.showMeter(undefined)
     this.ui = undefined
   }
 }

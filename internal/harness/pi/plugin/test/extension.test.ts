@@ -40,7 +40,7 @@ test('a fault in the extension blocks no call, and is told once', async t => {
   for (const toolCallId of ['a', 'b']) {
     assert.equal(await emit('tool_call', { toolCallId, toolName: 'read', input: {} }), undefined)
   }
-  assert.deepEqual(shown, ['agent-guard: this session is unguarded: the extension failed with Error: broken'])
+  assert.deepEqual(shown, ['agent-guard: this session is unguarded: the plugin failed with Error: broken'])
 })
 
 test('spend beside the responses counts once, and that of an earlier process not at all', async t => {
