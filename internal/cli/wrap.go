@@ -18,7 +18,7 @@ func (p *page) wrap(indent, text string) {
 
 func breakLines(text string, width int) []string {
 	var lines []string
-	for _, word := range strings.Fields(text) {
+	for word := range strings.FieldsSeq(text) {
 		last := len(lines) - 1
 		if last >= 0 && textfile.Width(lines[last]+" "+word) <= width {
 			lines[last] += " " + word
