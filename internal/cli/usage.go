@@ -102,8 +102,11 @@ func newUsageReport(h *history.History, by string, now time.Time) *usageReport {
 // lastN returns the last n items, or all if there are fewer.
 func lastN[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 
-// addTitles looks up the titles of sessions, all in one search.
+// addTitles looks up the titles of sessions, all in one search. A model that runs the command gets none.
 func addTitles(lists ...[]history.Group) {
+	if e, err := openEngine(shellSettings()); err != nil || requirePerson(e) != nil {
+		return
+	}
 	var wanted []names.Session
 	for _, g := range slices.Concat(lists...) {
 		wanted = append(wanted, names.Session{Harness: g.Harness, ID: g.Key})
