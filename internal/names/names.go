@@ -196,5 +196,7 @@ func processFolder(s Session) string {
 // oneLine makes a person's text fit a line of a terminal.
 func oneLine(text string, columns int) string {
 	start := fmt.Sprintf("%.*s", 4*columns, strings.TrimSpace(text))
+	// Joiners are usual in emoji and in some scripts, and Plain would spell them out.
+	start = strings.NewReplacer("\u200c", "", "\u200d", "").Replace(start)
 	return textfile.Cut(textfile.Plain(strings.Join(strings.Fields(start), " ")), columns)
 }

@@ -49,6 +49,7 @@ func TestTitlesInClaudeCode(t *testing.T) {
 		"a huge prompt":        {strings.Replace(prompt, "Mend", strings.Repeat("x", 1<<20), 1) + `{"type":"last-prompt","lastPrompt":"Go on"}` + "\n" + `{"cwd":"/src/shop"}`, "shop: Go on"},
 		"a mark and CRLF":      {"\ufeff\r\n" + strings.ReplaceAll(prompt+generated, "\n", "\r\n"), "shop: Login repair"},
 		"control characters":   {prompt + custom(`a\u001b[2Jb\n\tc\u202e`), `shop: a\x1b[2Jb c\u202e`},
+		"a joined emoji":       {prompt + custom(`👩\u200d🎨`), "shop: 👩🎨"},
 		"a long, wide title":   {prompt + custom(strings.Repeat("漢", 99)), "shop: " + strings.Repeat("漢", 29) + "…"},
 		"nothing that is JSON": {"\x00\xff{", "0d0ef6af"},
 	} {
