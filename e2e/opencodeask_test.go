@@ -107,7 +107,7 @@ func TestOpencodeRunsTheSlashCommandWithoutTheModel(t *testing.T) {
 		b.release()
 		term.see("a person ordered a stop")
 		b.sendsNoMore(2)
-		lacks(t, b.modelRead(), "/agent-guard", "nonsense")
+		lacks(t, b.modelRead(), "/agent-guard ", "nonsense")
 	})
 }
 

@@ -6,7 +6,8 @@ import type { Call, Message, ModelRequest, Part, Prompt, Result, Tokens } from '
 import { waiterFor } from './node'
 import { describe, type HeldPrompt } from './prompts'
 import type { Event, Reply } from './protocol'
-import { outputOf, type Root } from './root'
+import type { Root } from './root'
+import { outputOf } from './words'
 
 /** The only error that may leave a hook. opencode shows its message in place of the call or the request. */
 export class Verdict extends Error {}

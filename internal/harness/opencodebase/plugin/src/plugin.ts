@@ -7,7 +7,6 @@ import { Loops } from './loops'
 import { runtime } from './node'
 import { personOf, type Taker, terminal } from './person'
 import type { Person } from './ports'
-import { unguarded } from './words'
 
 const SWEEP_MS = 15_000
 /** Marks the client that opencode gives to all of a folder's plugins, once a copy of this one has it. */
@@ -31,7 +30,7 @@ export function hooks(binary: string, harness: string, { client: api, directory 
   }
   terminal?.takers.add(taker)
 
-  return failingOpen(person, {
+  return failingOpen(client, {
     event: async ({ event }: { event: BusEvent }) => observe(event, loops, person, api),
 
     'chat.message': async ({ sessionID }: { sessionID: string }, prompt: Prompt) => {
@@ -112,13 +111,10 @@ async function onRetry(id: string, loops: Loops, person: Person, api: Api): Prom
 type Hook = (...args: never[]) => Promise<void>
 
 /** Any error that left a hook would block its step, so one that is no verdict is told instead. */
-function failingOpen(person: Person, byName: Record<string, Hook>): Record<string, Hook> {
-  let lastFailure: string | undefined
+function failingOpen(client: Client, byName: Record<string, Hook>): Record<string, Hook> {
   const onError = (error: unknown): void => {
     if (error instanceof Verdict) throw error
-    const failure = unguarded(`the plugin failed with ${String(error)}`)
-    if (failure !== lastFailure) person.tell([failure])
-    lastFailure = failure
+    client.tellFault(error)
   }
   const wrapped: Record<string, Hook> = {}
   for (const [name, hook] of Object.entries(byName)) {

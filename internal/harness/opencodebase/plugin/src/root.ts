@@ -3,9 +3,8 @@
 import type { Client } from './client'
 import type { Api, Prompt } from './host'
 import { HeldPrompt } from './prompts'
-import type { Reply } from './protocol'
 import { Session } from './session'
-import { NOT_ANSWERING } from './words'
+import { outputOf } from './words'
 
 export class Root {
   readonly session: Session
@@ -41,9 +40,4 @@ export class Root {
     if (this.wasActive || this.session.open.size > 0) void this.session.tick()
     this.wasActive = false
   }
-}
-
-/** Returns the output in the reply to a command. */
-export function outputOf(reply: Reply): string {
-  return reply.text ?? reply.unguarded ?? `${NOT_ANSWERING}.`
 }
