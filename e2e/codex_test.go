@@ -6,13 +6,10 @@ import (
 	"agent-guard/internal/drill"
 )
 
-var (
-	codex       = setupNamed("codex")
-	codexTraits = traits{
-		shows: nowhere, interrupted: true, hidesWaits: true,
-		dialog: dialogKeys{codexDialog, (*terminal).answer},
-	}
-)
+var codex = withTraits("codex", traits{
+	shows: nowhere, interrupted: true, hidesWaits: true,
+	dialog: dialogKeys{codexDialog, (*terminal).answer},
+})
 
 func codexSpawn(name, forkTurns string) drill.Call {
 	return drill.Call{Tool: "spawn_agent", Input: map[string]any{"task_name": name, "message": "Work", "fork_turns": forkTurns}}

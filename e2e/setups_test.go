@@ -66,9 +66,7 @@ const (
 )
 
 // knownTraits is by the setups' names. withTraits fills it.
-var knownTraits = map[string]traits{
-	"codex": codexTraits,
-}
+var knownTraits = map[string]traits{}
 
 // withTraits gives a setup its traits, and returns it. Each harness's test file calls it to declare a variable.
 func withTraits(name string, known traits) setup {

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"agent-guard/internal/harness"
 )
@@ -16,25 +14,15 @@ const (
 	pluginID = "agent-guard@skills-dir"
 	// rival is the mod that registers the same slash command and reads the same variables.
 	rival = "agent-usage-guard@"
-
-	versionTimeout = 10 * time.Second
 )
 
-type version [3]int
-
-func (v version) String() string { return fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2]) }
-
 // oldestClient is the first version that runs mods.
-var oldestClient = version{2, 1, 287}
+var oldestClient = harness.Version{2, 1, 287}
 
 // checkVersion finds a client that is too old. One that is not on the PATH, such as an editor's, is not judged.
 func checkVersion(ctx context.Context, client string) []harness.Finding {
-	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
-	defer cancel()
-	output, _ := exec.CommandContext(ctx, client, "--version").Output()
-	var v version
-	_, err := fmt.Sscanf(string(output), "%d.%d.%d", &v[0], &v[1], &v[2])
-	if err != nil || slices.Compare(v[:], oldestClient[:]) >= 0 {
+	v, isOlder := harness.OlderVersion(ctx, client, oldestClient)
+	if !isOlder {
 		return nil
 	}
 	return []harness.Finding{{

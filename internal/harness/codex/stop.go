@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -69,11 +68,11 @@ func (a *adapter) stopLoop(call *hook.Call, v guard.Verdict) (notices []string) 
 			interrupt(call.Owner)
 		}
 	case heedless && a.mustClose(call):
-		if hold(call, scriptPatience) {
+		if call.Hold(scriptPatience) {
 			closeTerminal(call.Owner, v.Text)
 		}
 	case heedless:
-		hold(call, hook.Timeout)
+		call.Hold(hook.Timeout)
 	case a.mustClose(call):
 		notices = append(notices, fmt.Sprintf(willClose, words.Duration(scriptPatience)))
 	case a.Agent == "":
@@ -87,7 +86,7 @@ func (a *adapter) stopGoal(call *hook.Call) []string {
 	if a.pauseGoal(call) {
 		return []string{goalPaused}
 	}
-	hold(call, hook.Timeout)
+	call.Hold(hook.Timeout)
 	return nil
 }
 
@@ -160,23 +159,10 @@ func isCodex(owner proc.Info) bool {
 	return strings.HasPrefix(owner.Name, name) && proc.Alive(owner.Process)
 }
 
-// hold keeps the hook from answering, and reports whether Codex still waits for it then.
-func hold(call *hook.Call, length time.Duration) (awaited bool) {
-	for end := time.Now().Add(length); time.Now().Before(end); {
-		if !call.Sleep(time.Second) {
-			return false
-		}
-	}
-	return true
-}
-
 // interrupt does what Ctrl-C does to `codex exec`: it ends the turn, and leaves the session fit to be resumed.
 func interrupt(owner proc.Info) {
-	if !isCodex(owner) {
-		return
-	}
-	if process, err := os.FindProcess(owner.PID); err == nil {
-		_ = process.Signal(os.Interrupt)
+	if isCodex(owner) {
+		proc.Interrupt(owner.Process)
 	}
 }
 

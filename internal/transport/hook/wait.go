@@ -110,3 +110,13 @@ func (w *wait) takeAnswer(b *batch) {
 	default:
 	}
 }
+
+// Hold lets Answer keep the hook from answering for a time. It reports whether anybody still awaits the answer then.
+func (c *Call) Hold(length time.Duration) (awaited bool) {
+	for end := time.Now().Add(length); time.Now().Before(end); {
+		if !c.Sleep(min(time.Second, length)) {
+			return false
+		}
+	}
+	return true
+}
