@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/history"
+	"agent-guard/internal/sys/textfile"
 	"agent-guard/internal/words"
 )
 
@@ -74,6 +76,7 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 		return show(cmd, suggestion, func(p *page) { writeSuggestion(p, suggestion, tried) })
 	}
 	report := newReplayReport(h, timeline.Replay(settings), settings)
+	report.width = replayWidth(cmd)
 	if err := writeHTML(cmd, "What the guard would have done", h, report.Interventions); err != nil {
 		return err
 	}
@@ -89,17 +92,47 @@ type replayedLockOut struct {
 type replayReport struct {
 	Totals history.Totals `json:"totals"`
 	history.Replay
-	Bursts   []history.Burst   `json:"bursts"`
-	LockOuts []replayedLockOut `json:"lock_outs"`
-	Changed  []config.Value    `json:"changed_settings"`
-	Unseen   any               `json:"cannot_show"`
+	Costliest []namedIntervention `json:"costliest_interventions"`
+	Bursts    []history.Burst     `json:"bursts"`
+	LockOuts  []replayedLockOut   `json:"lock_outs"`
+	Changed   []config.Value      `json:"changed_settings"`
+	Unseen    any                 `json:"cannot_show"`
 	scanSummary
+
+	// width is the columns that the text may take.
+	width int
+}
+
+// namedIntervention is an intervention with its session's project and title.
+type namedIntervention struct {
+	history.Intervention
+	Project string `json:"project,omitempty"`
+	Title   string `json:"title,omitempty"`
+}
+
+// SessionName is what a person knows the session by.
+func (one namedIntervention) SessionName() string {
+	return sessionName(history.Group{Key: one.Session, Project: one.Project, Title: one.Title})
+}
+
+func nameInterventions(h *history.History, list []history.Intervention) []namedIntervention {
+	sessions := make([]history.Group, len(list))
+	for i, one := range list {
+		sessions[i] = history.Group{Key: one.Session, Harness: one.Harness}
+	}
+	addTitles(sessions)
+	named := make([]namedIntervention, len(list))
+	for i, one := range list {
+		named[i] = namedIntervention{one, h.Project(one.Session), sessions[i].Title}
+	}
+	return named
 }
 
 func newReplayReport(h *history.History, replay history.Replay, settings *config.Config) replayReport {
 	r := replayReport{
 		Totals:      history.Sum(h.Spends),
 		Replay:      replay,
+		Costliest:   nameInterventions(h, replay.Costliest(rowsListed)),
 		Bursts:      h.Bursts(),
 		LockOuts:    []replayedLockOut{},
 		Changed:     settings.Changed(),
@@ -116,11 +149,24 @@ func newReplayReport(h *history.History, replay history.Replay, settings *config
 	return r
 }
 
+// replayWidth is the terminal's, and 80 in a pipe or a file, as most of the text is sentences.
+func replayWidth(cmd *cli.Command) int {
+	if columns, _ := terminalSize(cmd.Root().Writer); columns != anyWidth {
+		return columns
+	}
+	return 80
+}
+
 func (r replayReport) write(p *page, h *history.History) {
-	p.heading("Replayed %s, %s", words.Count(r.Totals.Requests, "request", "requests"), words.Estimate(r.Totals.USD))
+	requests := words.Count(r.Totals.Requests, "request", "requests")
+	if r.Totals.USD == 0 && r.Totals.Unpriced > 0 {
+		p.heading("Replayed %s, which have no price", requests)
+	} else {
+		p.heading("Replayed %s, %s", requests, words.Estimate(r.Totals.USD))
+	}
 	writePriceGaps(p, "  ", r.Totals)
 	if p.terminal && len(h.Spends) > 0 {
-		series := h.Series(60)
+		series := h.Series(50)
 		p.line("  %s %s %s", series.From.Format(time.DateOnly), sparkline(series.USD), series.To().Format(time.DateOnly))
 	}
 	if len(r.Rules) == 0 {
@@ -129,59 +175,108 @@ func (r replayReport) write(p *page, h *history.History) {
 		r.writeRules(p)
 		r.writeInterventions(p)
 	}
-	writeBursts(p, r.Bursts, func(b history.Burst) string { return firstIntervention(b.Met(r.Interventions)) })
-	writeLockOuts(p, h.LockOuts, func(l history.LockOut) string { return firstIntervention(l.Met(r.Interventions)) })
+	r.writeBursts(p)
+	r.writeLockOuts(p)
 	if len(r.Changed) > 0 {
 		p.heading("Settings that are not the defaults")
 		writeValues(p, "  ", r.Changed)
 	}
 	p.heading("What a transcript cannot show")
 	if r.OnPlan > 0 {
-		p.line("  %s taken to be on a plan, where no budget in dollars applies.",
-			words.Count(r.OnPlan, "session was", "sessions were"))
+		sessions := words.Count(r.OnPlan, "session was", "sessions were")
+		p.wrap("  ", sessions+" taken to be on a plan, where no budget in dollars applies.")
 	}
 	for _, unseen := range history.Unseen {
-		p.line("  %s: %s.", unseen.Rules, unseen.Why)
+		p.wrap("  ", unseen.Rules+": "+unseen.Why+".")
 	}
 	r.scanSummary.write(p)
 }
 
-func (r replayReport) writeRules(p *page) {
-	rows := [][]string{{"rule", "asked", "waited", "refused", "stopped", "sessions", "spend after its first"}}
-	for _, rule := range r.Rules {
-		count := func(actions ...guard.Action) string {
-			sum := 0
-			for _, action := range actions {
-				sum += rule.Verdicts[action]
-			}
-			return strconv.Itoa(sum)
-		}
-		rows = append(rows, []string{
-			rule.Rule,
-			count(guard.Ask),
-			count(guard.Wait, guard.Park, guard.Compact),
-			count(guard.Refuse, guard.Drop),
-			count(guard.Stop, guard.WindDown),
-			strconv.Itoa(rule.Sessions),
-			p.bar(rule.SpendAfter/r.Totals.USD) + fmt.Sprintf("$%.2f", rule.SpendAfter),
-		})
+// amountText gives dollars, and tokens for what has no price. It is "-" for nothing.
+func amountText(a history.Amount) string {
+	var parts []string
+	switch {
+	case a.USD >= 0.005:
+		parts = append(parts, fmt.Sprintf("$%.2f", a.USD))
+	case a.USD > 0:
+		parts = append(parts, "<$0.01")
 	}
-	p.table("  ", rows)
-	p.line("  Sessions spent %s after their first intervention. That is an upper bound on the saving:",
-		words.Estimate(r.SpendAfter))
-	p.line("  you would have said yes to some questions, and work that waits is still done.")
+	if a.Unpriced > 0 {
+		parts = append(parts, words.Tokens(a.Unpriced)+" tokens")
+	}
+	return cmp.Or(strings.Join(parts, " + "), "-")
+}
+
+// stakesText says what is saved and what is at stake, and is empty if neither is anything.
+func stakesText(s history.Stakes) string {
+	var parts []string
+	if s.Saved != (history.Amount{}) {
+		parts = append(parts, amountText(s.Saved)+" saved")
+	}
+	if s.AtStake != (history.Amount{}) {
+		parts = append(parts, amountText(s.AtStake)+" at stake")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r replayReport) writeRules(p *page) {
+	rows := grid{{"rule", "asked", "waited", "refused", "stopped", "sessions", "saved", "at stake"}}
+	for _, rule := range r.Rules {
+		row := []string{rule.Rule}
+		for _, n := range []int{rule.Asked(), rule.Waited(), rule.Refused(), rule.Stopped(), rule.Sessions} {
+			row = append(row, strconv.Itoa(n))
+		}
+		rows = append(rows, append(row, amountText(rule.Saved), amountText(rule.AtStake)))
+	}
+	rows = append(rows, []string{"total", "", "", "", "", "", amountText(r.Saved), amountText(r.AtStake)})
+	p.heading("What the guard would have done")
+	p.indented(plain, rows.narrowed(r.width-2, keyWidth, 5, 2, 3)...)
+	p.line("")
+	p.wrap("  ", history.SavedMeans+" "+history.AtStakeMeans+" No dollar counts twice.")
 }
 
 func (r replayReport) writeInterventions(p *page) {
-	p.heading("The first interventions")
-	var rows [][]string
-	for _, one := range firstN(r.Interventions, rowsListed) {
-		rows = append(rows, []string{
-			one.At.Format(minuteLayout), "session " + guard.ShortID(one.Session),
-			one.Rule, string(one.Action), fmt.Sprintf("at step %d", one.Step),
-		})
+	p.heading("The costliest interventions (%d of %d)", len(r.Costliest), len(r.Interventions))
+	for _, one := range r.Costliest {
+		title := one.At.Format(minuteLayout) + columnGap + one.SessionName()
+		p.line("  %s", textfile.Cut(title, r.width-2))
+		what := fmt.Sprintf("%s by %s", one.Action, one.Rule)
+		if one.Repeats > 0 {
+			what += fmt.Sprintf(", %d times", one.Repeats+1)
+		}
+		if stakes := stakesText(one.Stakes); stakes != "" {
+			what += ", " + stakes
+		}
+		p.wrap("    ", what+": "+one.Fact+".")
 	}
-	p.table("  ", rows)
+}
+
+func (r replayReport) writeBursts(p *page) {
+	shown := firstN(r.Bursts, overviewEvents)
+	if len(shown) > 0 {
+		p.heading("The costliest bursts (%d of %d)", len(shown), len(r.Bursts))
+	}
+	for _, b := range shown {
+		took := words.Duration(b.To.Sub(b.From).Round(time.Second))
+		met := firstIntervention(b.Met(r.Interventions))
+		p.wrap("  ", fmt.Sprintf("%s, $%.2f in %s: %s", b.From.Format(minuteLayout), b.USD, took, met))
+		p.wrap("    ", b.Cause)
+	}
+}
+
+func (r replayReport) writeLockOuts(p *page) {
+	shown := lastN(r.LockOuts, overviewEvents)
+	if len(shown) > 0 {
+		p.heading("The latest lock-outs (%d of %d)", len(shown), len(r.LockOuts))
+	}
+	for _, l := range shown {
+		window := strings.TrimSpace(l.Harness + " " + guard.WindowName(l.Window))
+		met := firstIntervention(l.Met(r.Interventions))
+		p.wrap("  ", fmt.Sprintf("%s, %s: %s", l.At.Format(minuteLayout), window, met))
+		if l.USD > 0 {
+			p.wrap("    ", fmt.Sprintf("$%.2f in the window; %s", l.USD, l.Cause))
+		}
+	}
 }
 
 func firstIntervention(met []history.Intervention) string {

@@ -8,14 +8,13 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/config"
-	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/all"
 	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/history"
 	"agent-guard/internal/words"
 )
 
-// rowsListed is how many bursts, lock-outs and interventions the terminal shows. JSON has them all.
+// rowsListed is how many lock-outs or interventions the terminal shows. JSON has them all.
 const rowsListed = 8
 
 func daysFlag() cli.Flag {
@@ -77,32 +76,5 @@ func (r scanSummary) write(p *page) {
 		for _, example := range r.Skipped.Examples {
 			p.line("  %s", example)
 		}
-	}
-}
-
-// writeBursts lists the costliest bursts. lastColumn gives the text that ends each row.
-func writeBursts(p *page, bursts []history.Burst, lastColumn func(history.Burst) string) {
-	var rows [][]string
-	for _, b := range firstN(bursts, rowsListed) {
-		cost := fmt.Sprintf("$%.2f in %s", b.USD, words.Duration(b.To.Sub(b.From).Round(time.Second)))
-		rows = append(rows, []string{b.From.Format(minuteLayout), cost, b.Cause, lastColumn(b)})
-	}
-	if len(rows) > 0 {
-		p.heading("The costliest bursts (%d of %d)", len(rows), len(bursts))
-		p.table("  ", rows)
-	}
-}
-
-// writeLockOuts lists the latest lock-outs. lastColumn gives the text that ends each row.
-func writeLockOuts(p *page, all []history.LockOut, lastColumn func(history.LockOut) string) {
-	var rows [][]string
-	for _, l := range all[max(0, len(all)-rowsListed):] {
-		window := strings.TrimSpace(l.Harness + " " + guard.WindowName(l.Window))
-		cost := fmt.Sprintf("$%.2f in the window", l.USD)
-		rows = append(rows, []string{l.At.Format(minuteLayout), window, cost, l.Cause, lastColumn(l)})
-	}
-	if len(rows) > 0 {
-		p.heading("The latest lock-outs (%d of %d)", len(rows), len(all))
-		p.table("  ", rows)
 	}
 }

@@ -35,7 +35,7 @@ func (r *Rule) Explain(p *Policy) Explanation {
 	}
 	texts := map[Action]string{
 		Note: noteText(reasons[0]), Refuse: refusalText(reasons, 1, false), Drop: dropText(reasons, r.remedy == ""),
-		WindDown: windDownText(fact, handBackRequests), Stop: stopText(fact, false), Park: parkText(fact),
+		WindDown: windDownText(fact, HandBackRequests), Stop: stopText(fact, false), Park: parkText(fact),
 	}
 	if r.Name == RuleLowPriority {
 		texts[Park] = parkForRoomText(fact, "there is room")

@@ -7,8 +7,8 @@ import (
 	"agent-guard/internal/words"
 )
 
-// handBackRequests is how many requests a loop gets once it has read that it must hand back.
-const handBackRequests = 3
+// HandBackRequests is how many requests a loop gets once it has read that it must hand back.
+const HandBackRequests = 3
 
 // Stopping is a loop's stop, or the wind-down that leads to it.
 type Stopping struct {
@@ -43,7 +43,7 @@ func (d *decision) beginStop(r Reason) {
 	if atOnce || nothingToHandBack {
 		return
 	}
-	loop.Stop.Left = handBackRequests
+	loop.Stop.Left = HandBackRequests
 	if r.rule().ordered {
 		loop.Stop.Left = 1
 	}
@@ -68,7 +68,7 @@ func (d *decision) passesAsEnding() bool {
 		return false
 	}
 	if stop.EndingUntil == 0 {
-		stop.EndingUntil = d.loop.Sent + handBackRequests
+		stop.EndingUntil = d.loop.Sent + HandBackRequests
 	}
 	if d.loop.Sent > stop.EndingUntil {
 		return false

@@ -12,13 +12,17 @@ import (
 // Intervention is one rule acting in one session, with its repeats over the next ten minutes.
 type Intervention struct {
 	At      time.Time    `json:"at"`
+	Harness string       `json:"harness,omitempty"`
 	Session string       `json:"session"`
 	Rule    string       `json:"rule"`
 	Action  guard.Action `json:"action"`
+	// Fact gives the figures that tripped the rule, as a clause. The journal has none.
+	Fact string `json:"fact,omitempty"`
 	// Step is how many requests the loop had sent, and InAgent whether it was an agent.
 	Step    int64 `json:"step"`
 	InAgent bool  `json:"in_agent,omitempty"`
 	Repeats int   `json:"repeats"`
+	Stakes
 	// Interrupts means that the work would not simply have gone on later.
 	Interrupts bool `json:"-"`
 }
@@ -28,8 +32,26 @@ type RuleReplay struct {
 	Rule     string               `json:"rule"`
 	Verdicts map[guard.Action]int `json:"verdicts"`
 	Sessions int                  `json:"sessions"`
-	// SpendAfter is what those sessions spent after the rule first acted in each: an upper bound on the saving.
-	SpendAfter float64 `json:"spend_after_first_upper_bound_usd"`
+	Stakes
+}
+
+// Asked counts the rule's questions.
+func (r RuleReplay) Asked() int { return r.Verdicts[guard.Ask] }
+
+// Waited counts the verdicts after which the work would have gone on by itself.
+func (r RuleReplay) Waited() int { return r.count(delaying...) }
+
+// Refused counts the calls, agents and prompts that were turned away.
+func (r RuleReplay) Refused() int { return r.count(guard.Refuse, guard.Drop) }
+
+// Stopped counts the stops and wind-downs.
+func (r RuleReplay) Stopped() int { return r.count(guard.Stop, guard.WindDown) }
+
+func (r RuleReplay) count(actions ...guard.Action) (sum int) {
+	for _, action := range actions {
+		sum += r.Verdicts[action]
+	}
+	return sum
 }
 
 // Replay is what the guard would have done to a history.
@@ -38,8 +60,17 @@ type Replay struct {
 	Interventions []Intervention `json:"interventions"`
 	FanOuts       []FanOut       `json:"fan_outs,omitempty"`
 	OnPlan        int            `json:"sessions_on_a_plan"`
-	// SpendAfter is what sessions spent after their first intervention by any rule.
-	SpendAfter float64 `json:"spend_after_first_upper_bound_usd"`
+	// Stakes is the sum of the rules', and so of the interventions'.
+	Stakes
+}
+
+// Costliest returns at most n interventions, those with most saved or at stake first.
+func (r Replay) Costliest(n int) []Intervention {
+	sorted := slices.Clone(r.Interventions)
+	slices.SortStableFunc(sorted, func(a, b Intervention) int {
+		return cmp.Or(cmp.Compare(b.Both().USD, a.Both().USD), cmp.Compare(b.Both().Unpriced, a.Both().Unpriced))
+	})
+	return slices.Clone(sorted[:min(n, len(sorted))])
 }
 
 // episode is how long a rule's repeats in a session count as one intervention.
@@ -48,6 +79,7 @@ const episode = 10 * time.Minute
 // replayer is a replay in progress.
 type replayer struct {
 	Replay
+	history  *History
 	policy   guard.Policy
 	pool     guard.Pool
 	sessions []replayedSession
@@ -60,6 +92,7 @@ type replayedSession struct {
 	guard.Session
 	// latest is, for each rule that has acted, the place of its last intervention in Replay.Interventions.
 	latest map[string]int
+	claims claims
 }
 
 // unknownPlan tells the core that a session is on a plan, and nothing else.
@@ -69,6 +102,7 @@ var unknownPlan = []guard.Window{{Kind: guard.Weekly}}
 func (t *Timeline) Replay(c *config.Config) Replay {
 	r := &replayer{
 		Replay:   Replay{Rules: []RuleReplay{}, Interventions: []Intervention{}},
+		history:  t.History,
 		policy:   c.Policy,
 		sessions: make([]replayedSession, len(t.sessions)),
 		rules:    map[string]*RuleReplay{},
@@ -81,6 +115,10 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 	}
 	for _, m := range t.moments {
 		r.play(m)
+	}
+	for _, one := range r.Interventions {
+		r.rules[one.Rule].add(one.Stakes)
+		r.add(one.Stakes)
 	}
 	for _, rule := range guard.Rules {
 		if replayed := r.rules[rule.Name]; replayed != nil {
@@ -108,6 +146,8 @@ func (r *replayer) play(m moment) {
 		Automatic:   s.automatic,
 		Source:      guard.Source{Harness: l.Harness, Account: l.Harness, Lacks: l.lacks},
 	}
+	claims := &r.sessions[l.session.number].claims
+	claims.follow(&r.event)
 	switch s.kind {
 	case agentStep:
 		r.describeAgent(l)
@@ -115,12 +155,13 @@ func (r *replayer) play(m moment) {
 			r.plan(m, l.fanOut)
 		}
 		r.decide(m)
+		claims.passOn(l.parent, l.Agent)
 		r.event.Kind = guard.AgentStarted
 	case requestStep:
 		r.event.Model = l.requests[s.request].Model
 	case responseStep:
 		r.describeResponse(l, s)
-		r.charge(&r.sessions[l.session.number], r.event.Price.USD)
+		r.charge(claims, Spend{&l.requests[s.request], l.Log})
 	}
 	r.decide(m)
 }
@@ -147,26 +188,26 @@ func (r *replayer) describeResponse(l *loop, s *step) {
 	}
 }
 
-// charge counts a response's cost for every rule that has acted in its session before.
-func (r *replayer) charge(s *replayedSession, usd float64) {
-	for rule := range s.latest {
-		r.rules[rule].SpendAfter += usd
-	}
-	if len(s.latest) > 0 {
-		r.SpendAfter += usd
-	}
-}
-
 func (r *replayer) decide(m moment) guard.Verdict {
 	s := &r.sessions[m.loop.session.number]
 	verdict := guard.Decide(&r.policy, guard.State{Session: &s.Session, Pool: &r.pool}, &r.event, m.time())
 	for _, record := range verdict.Records {
 		if one, intervenes := InterventionOf(record); intervenes {
 			one.Session = m.loop.Session
-			r.record(s, one)
+			one.Fact = factOf(one.Rule, verdict.Reasons)
+			s.claims.open(r.record(s, one), &one, &r.event)
 		}
 	}
 	return verdict
+}
+
+func factOf(rule string, reasons []guard.Reason) string {
+	for _, reason := range reasons {
+		if reason.Rule == rule {
+			return reason.Fact
+		}
+	}
+	return ""
 }
 
 var intervening = []guard.Action{
@@ -181,6 +222,7 @@ func InterventionOf(record guard.Record) (Intervention, bool) {
 	action := guard.Action(record.What)
 	one := Intervention{
 		At:         record.Time,
+		Harness:    record.Harness,
 		Session:    record.Session,
 		Rule:       record.Rule,
 		Action:     action,
@@ -191,8 +233,8 @@ func InterventionOf(record guard.Record) (Intervention, bool) {
 	return one, slices.Contains(intervening, action)
 }
 
-// record adds an intervention, or counts it as a repeat of the rule's last.
-func (r *replayer) record(s *replayedSession, one Intervention) {
+// record adds an intervention, or counts it as a repeat of the rule's last, and returns its place.
+func (r *replayer) record(s *replayedSession, one Intervention) int {
 	if r.rules[one.Rule] == nil {
 		r.rules[one.Rule] = &RuleReplay{Rule: one.Rule, Verdicts: map[guard.Action]int{}}
 	}
@@ -202,13 +244,14 @@ func (r *replayer) record(s *replayedSession, one Intervention) {
 		r.rules[one.Rule].Sessions++
 	} else if last := &r.Interventions[place]; last.Action == one.Action && one.At.Sub(last.At) < episode {
 		last.Repeats++
-		return
+		return place
 	}
 	if s.latest == nil {
 		s.latest = map[string]int{}
 	}
 	s.latest[one.Rule] = len(r.Interventions)
 	r.Interventions = append(r.Interventions, one)
+	return s.latest[one.Rule]
 }
 
 // During returns the interventions from one time to another. They must be in order.
