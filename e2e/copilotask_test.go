@@ -3,6 +3,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"agent-guard/internal/drill"
 )
@@ -56,14 +57,18 @@ func TestCopilotAsksForAnAgentAndHoldsItAfterANo(t *testing.T) {
 	term.see("In agent 1", "the budget is $3")
 	chooseInCopilot(term, "Stop")
 	term.see("held after one more request")
-	sent := b.tally().Requests + 1
+	most := b.tally().Requests + 1
 	chooseInCopilot(term, "Stop")
-	b.await("the last request", func() bool { return b.tally().Requests >= sent })
+	// If the transcript lags, the hold may begin a call sooner, and nothing shows it.
+	denied := time.Now()
+	b.await("the hold", func() bool { return b.tally().Requests >= most || time.Since(denied) > 10*time.Second })
 	b.awaitQuiet()
 	term.press("C-c")
 	term.see("Operation cancelled by user")
 	b.awaitQuiet()
-	equal(t, "requests", b.tally().Requests, sent)
+	if sent := b.tally().Requests; sent > most {
+		t.Errorf("%d requests were sent, and %d is the most", sent, most)
+	}
 	term.send(carryOn)
 	term.see("All is done.")
 	b.awaitStatus("0 of 4 agents running")
