@@ -137,10 +137,12 @@ func obeysEscDuringAWait(t *testing.T, s setup) {
 }
 
 func (term *terminal) interrupt(s setup) {
-	term.press("Escape")
-	if s.twoEscapes {
+	if !s.twoEscapes {
 		term.press("Escape")
+		return
 	}
+	// tmux times the gap itself. On a busy machine, a second run of it comes too late to make a pair.
+	term.tmux("send-keys", "Escape", ";", "run-shell", "-d", "0.2", ";", "send-keys", "Escape")
 }
 
 // stopsALoopOfPrompts runs the client again and again on one conversation, in which the model makes no call.
