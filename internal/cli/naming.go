@@ -40,7 +40,7 @@ func nameSessions(e *engine.Engine, sessions []guard.SessionStatus) {
 // findSession returns the id, or the start of one, that the argument of --session stands for, and the words for that
 // session. A model may give only ids, since it must not learn what other sessions are about.
 func findSession(e *engine.Engine, argument string) (id, called string, err error) {
-	if requirePerson(e) != nil {
+	if isPerson := requirePerson(e) == nil; !isPerson {
 		return argument, "", nil
 	}
 	open, err := e.OpenSessions()
