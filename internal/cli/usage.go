@@ -163,7 +163,7 @@ func (r *usageReport) writeCaveats(p *page) {
 	if n := r.Totals.Unfinished; n > 0 {
 		p.wrap("", "The total is a lower bound: "+words.Count(n, "response lacks", "responses lack")+" a final count.")
 	}
-	r.scanSummary.write(p)
+	r.write(p)
 }
 
 // costCell writes a cost, and says whether it rests on a guess or leaves something out.

@@ -78,7 +78,8 @@ func TestWhatCountsAsARewrite(t *testing.T) {
 		log.spend(0, c.model, c.first)
 		log.spend(c.rest, c.model, c.next)
 		h := historyOf(log)
-		expect(t, name, []Rewrite{h.Spends[0].Rewrite, h.Spends[1].Rewrite}, fmt.Sprint([]Rewrite{NoRewrite, c.want}))
+		expect(t, name+", the first", h.Spends[0].Rewrite, fmt.Sprint(NoRewrite))
+		expect(t, name, h.Spends[1].Rewrite, fmt.Sprint(c.want))
 	}
 }
 
