@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/history"
 	"agent-guard/internal/names"
 	"agent-guard/internal/words"
@@ -29,7 +30,7 @@ func usageCommand() *cli.Command {
 	return &cli.Command{
 		Name: "usage", Usage: "total your transcripts, and say where the money went", Before: atMost(0),
 		Flags: []cli.Flag{
-			jsonFlag(), daysFlag(),
+			jsonFlag(), daysFlag(), htmlFlag(),
 			&cli.StringFlag{Name: "by", Usage: "list every " + strings.Join(history.Groupings, ", ")},
 		},
 		Action: func(_ context.Context, cmd *cli.Command) error {
@@ -46,6 +47,9 @@ func usageCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			if err := writeHTML(cmd, "Where the money went", h, nil); err != nil {
+				return err
+			}
 			report := newUsageReport(h, by, time.Now())
 			report.width, _ = terminalSize(cmd.Root().Writer)
 			if cmd.IsSet("by") {
@@ -58,8 +62,9 @@ func usageCommand() *cli.Command {
 }
 
 type usageReport struct {
-	Totals history.Totals `json:"totals"`
-	Causes history.Causes `json:"causes"`
+	Totals history.Totals   `json:"totals"`
+	Causes history.Causes   `json:"causes"`
+	Advice []history.Advice `json:"advice"`
 	// Sessions is the costliest few.
 	Sessions []history.Group   `json:"costliest_sessions"`
 	By       string            `json:"by"`
@@ -77,6 +82,7 @@ func newUsageReport(h *history.History, by string, now time.Time) *usageReport {
 	r := &usageReport{
 		Totals:      history.Sum(h.Spends),
 		Causes:      h.Causes(h.Spends),
+		Advice:      h.Advice(all.Harnesses()),
 		Sessions:    firstN(sessions, overviewSessions),
 		By:          by,
 		Groups:      sessions,
@@ -126,6 +132,7 @@ func (r *usageReport) writeOverview(p *page) {
 		p.heading("%s in %s, on %s since %s", costCell(r.Totals),
 			words.Count(r.Totals.Requests, "request", "requests"), days, r.Groups[0].Key)
 		r.writeCauses(p)
+		writeAdvice(p, r.Advice)
 		p.heading("The costliest sessions")
 		p.indented(plain, sessionRows(r.Sessions, r.Totals.USD).narrowed(r.width-2, 0)...)
 		r.writeLockOuts(p, overviewEvents)

@@ -75,6 +75,7 @@ type Harness struct {
 	ReadTranscript func(*transcript.Feed) error
 	// FindNames, if set, reads what its sessions and agents are called.
 	FindNames NameFinder
+	Thrift    Thrift
 }
 
 // Lacks returns what the harness cannot do when the guard is installed in the default way.

@@ -39,6 +39,7 @@ var Harness = harness.Harness{
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
 	FindNames:      findNames,
+	Thrift:         harness.Thrift{CompactAt: compactAt, AgentsOn: agentsOn, FreshStart: "/clear"},
 
 	Manual: harness.Manual{
 		Title:      "Claude Code",

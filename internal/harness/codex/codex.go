@@ -38,6 +38,7 @@ var Harness = harness.Harness{
 	Transcripts:    listTranscripts,
 	ReadTranscript: readTranscript,
 	FindNames:      findNames,
+	Thrift:         harness.Thrift{CompactAt: compactAt, FreshStart: "/new"},
 
 	Manual: harness.Manual{
 		Title: "Codex",
