@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,6 +64,8 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 		return config.Resolve(append(slices.Clip(layers), tried, top)...)
 	}
 	settings := resolve(config.Layer{})
+	// Nearly all that a replay keeps lives until its end, so the usual room for garbage would double its memory.
+	debug.SetGCPercent(40)
 	h, err := scanDays(cmd, settings, true)
 	if err != nil {
 		return err

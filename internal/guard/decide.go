@@ -8,10 +8,19 @@ import (
 // Decide applies one event to the state, which it changes in place, and returns the verdict with every reason.
 // The event must have passed Validate and Digest.
 func Decide(policy *Policy, state State, event *Event, now time.Time) Verdict {
+	return new(Decider).Decide(policy, state, event, now)
+}
+
+// Decider is Decide for one who makes millions of decisions in a row. It keeps only its room between them.
+type Decider struct{ room decision }
+
+// Decide is the function of that name.
+func (r *Decider) Decide(policy *Policy, state State, event *Event, now time.Time) Verdict {
 	if policy.Mode == Off {
 		return Verdict{Action: Allow}
 	}
-	d := newDecision(policy, state, event, now)
+	d := &r.room
+	*d = *newDecision(policy, state, event, now)
 	d.arrive()
 	handlers[event.Kind](d)
 	d.depart()

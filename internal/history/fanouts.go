@@ -24,17 +24,17 @@ func (l *loop) firstModel() string {
 
 // plan tells the core of all the agents that a response called for, as a harness does before the first of them
 // starts. The event must describe that agent's gate.
-func (r *replayer) plan(m moment, agents []*loop) {
+func (r *replayer) plan(agents []*loop) {
 	gate := r.event
 	r.event.Kind = guard.AgentsPlanned
-	fanOut := FanOut{At: m.time(), Session: m.loop.Session, Agents: len(agents)}
+	fanOut := FanOut{At: r.now, Session: gate.Session, Agents: len(agents)}
 	for _, agent := range agents {
 		r.event.Models = append(r.event.Models, agent.firstModel())
 		for _, request := range agent.requests {
 			fanOut.USD += request.USD
 		}
 	}
-	fanOut.ExpectedUSD = r.decide(m).ExpectedUSD
+	fanOut.ExpectedUSD = r.decide().ExpectedUSD
 	r.FanOuts = append(r.FanOuts, fanOut)
 	r.event = gate
 }

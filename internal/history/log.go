@@ -38,6 +38,8 @@ type Request struct {
 	USD             float64
 	Priced, Guessed bool
 	Rewrite         Rewrite
+	// cacheSeconds is how long the harness says that its cache lasts, or 0.
+	cacheSeconds int32
 }
 
 // merge takes in another copy of the response. The largest counts hold, since early lines have placeholders.
@@ -152,9 +154,9 @@ func (b *logBuilder) addSpend(entry *transcript.Entry) {
 	}
 	place := len(b.requests)
 	b.places[entry.Spend.Key] = place
-	b.requests = append(b.requests, Request{Spend: entry.Spend, At: entry.At})
+	b.requests = append(b.requests, Request{Spend: entry.Spend, At: entry.At, cacheSeconds: entry.Timing.CacheSeconds})
 	if spend := &entry.Spend; b.steps != nil && !spend.Extra && !spend.Relayed && !spend.Ungated {
-		b.steps.addResponse(entry, int32(place))
+		b.steps.addResponse(entry, place)
 	}
 }
 

@@ -79,13 +79,18 @@ const episode = 10 * time.Minute
 // replayer is a replay in progress.
 type replayer struct {
 	Replay
-	history  *History
-	policy   guard.Policy
-	pool     guard.Pool
-	sessions []replayedSession
+	history *History
+	policy  guard.Policy
+	pool    guard.Pool
+	// sessions holds those that have begun and are not over, by number.
+	sessions []*replayedSession
 	rules    map[string]*RuleReplay
-	// event is reused, as there are millions.
-	event guard.Event
+	decider  guard.Decider
+
+	// The rest describes the moment that is being played.
+	event   guard.Event
+	now     time.Time
+	session *replayedSession
 }
 
 type replayedSession struct {
@@ -104,7 +109,7 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 		Replay:   Replay{Rules: []RuleReplay{}, Interventions: []Intervention{}},
 		history:  t.History,
 		policy:   c.Policy,
-		sessions: make([]replayedSession, len(t.sessions)),
+		sessions: make([]*replayedSession, len(t.sessions)),
 		rules:    map[string]*RuleReplay{},
 	}
 	r.policy.Mode = guard.Observe
@@ -113,8 +118,18 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 			r.OnPlan++
 		}
 	}
-	for _, m := range t.moments {
-		r.play(m)
+	for place, m := range t.moments {
+		l := t.loops[m.loop]
+		number := l.session.number
+		if r.sessions[number] == nil {
+			r.sessions[number] = &replayedSession{}
+		}
+		r.session = r.sessions[number]
+		r.now = time.UnixMilli(m.at)
+		r.play(l, l.step(m.step))
+		if place == l.session.last {
+			r.sessions[number] = nil
+		}
 	}
 	for _, one := range r.Interventions {
 		r.rules[one.Rule].add(one.Stakes)
@@ -129,41 +144,41 @@ func (t *Timeline) Replay(c *config.Config) Replay {
 }
 
 // play turns a step back into an event, and decides it.
-func (r *replayer) play(m moment) {
-	l := m.loop
-	s := m.step
+func (r *replayer) play(l *loop, s step) {
 	r.event = guard.Event{
 		Kind:        eventKinds[s.kind],
 		Session:     l.Session,
 		Loop:        l.Agent,
 		Attended:    l.session.attended,
-		Ticket:      cmp.Or(s.ticket, "gate"),
-		Origin:      s.origin,
+		Ticket:      "gate",
+		Origin:      origins[s.origin],
 		Fingerprint: s.fingerprint,
-		Traits:      s.traits,
+		Traits:      guard.Traits{Outline: s.outline, Marks: s.marks},
 		Failed:      s.failed,
 		MidTurn:     s.midTurn,
 		Automatic:   s.automatic,
 		Source:      guard.Source{Harness: l.Harness, Account: l.Harness, Lacks: l.lacks},
 	}
-	claims := &r.sessions[l.session.number].claims
+	claims := &r.session.claims
 	claims.follow(&r.event)
 	switch s.kind {
 	case agentStep:
 		r.describeAgent(l)
-		if len(l.fanOut) > 1 && m.at <= l.calledAt {
-			r.plan(m, l.fanOut)
+		if len(l.fanOut) > 1 && r.now.UnixMilli() <= l.calledAt {
+			r.plan(l.fanOut)
 		}
-		r.decide(m)
+		r.decide()
 		claims.passOn(l.parent, l.Agent)
 		r.event.Kind = guard.AgentStarted
+	case callStep, resultStep:
+		r.event.Ticket = ticketOf(s.of)
 	case requestStep:
-		r.event.Model = l.requests[s.request].Model
+		r.event.Model = l.requests[s.of].Model
 	case responseStep:
 		r.describeResponse(l, s)
-		r.charge(claims, Spend{&l.requests[s.request], l.Log})
+		r.charge(claims, Spend{&l.requests[s.of], l.Log})
 	}
-	r.decide(m)
+	r.decide()
 }
 
 func (r *replayer) describeAgent(agent *loop) {
@@ -171,29 +186,31 @@ func (r *replayer) describeAgent(agent *loop) {
 	e.Loop = agent.parent
 	e.Ticket = agent.Agent
 	e.Agent = agent.Agent
-	e.Call = agent.Call
+	if agent.Call != "" {
+		e.Call = ticketOf(callKey(agent.Call))
+	}
 	e.Model = agent.firstModel()
 }
 
-func (r *replayer) describeResponse(l *loop, s *step) {
-	request := &l.requests[s.request]
+func (r *replayer) describeResponse(l *loop, s step) {
+	request := &l.requests[s.of]
 	e := &r.event
 	e.Model = request.Model
 	e.Usage = &request.Usage
 	e.Price = guard.Price{USD: request.USD, Known: request.Priced}
-	e.CacheSeconds = int64(s.cacheSeconds)
-	e.Windows = l.windows[s.request]
+	e.CacheSeconds = int64(request.cacheSeconds)
+	e.Windows = l.windows[int32(s.of)]
 	if l.session.onPlan && e.Windows == nil {
 		e.Windows = unknownPlan
 	}
 }
 
-func (r *replayer) decide(m moment) guard.Verdict {
-	s := &r.sessions[m.loop.session.number]
-	verdict := guard.Decide(&r.policy, guard.State{Session: &s.Session, Pool: &r.pool}, &r.event, m.time())
+func (r *replayer) decide() guard.Verdict {
+	s := r.session
+	verdict := r.decider.Decide(&r.policy, guard.State{Session: &s.Session, Pool: &r.pool}, &r.event, r.now)
 	for _, record := range verdict.Records {
 		if one, intervenes := InterventionOf(record); intervenes {
-			one.Session = m.loop.Session
+			one.Session = r.event.Session
 			one.Fact = factOf(one.Rule, verdict.Reasons)
 			s.claims.open(r.record(s, one), &one, &r.event)
 		}

@@ -3,28 +3,39 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"sync"
 	"time"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/transcript"
 )
 
-// step is an event, cut down to what a decision needs.
+// step is an event, cut down to what a decision needs. There are millions, so it is small and holds no pointer.
 type step struct {
 	at int64
 	// line is the same in every copy of the line that the step comes from, or 0.
-	line        uint64
-	origin      guard.Origin
-	ticket      string
-	fingerprint uint32
-	traits      guard.Traits
-	// request is a response's place in its log's requests.
-	request      int32
-	cacheSeconds int32
+	line uint64
+	// of is the callKey of a call or a result, and otherwise a request's place in its log's requests.
+	of                   uint64
+	fingerprint, outline uint32
+	marks                guard.Marks
+	// origin is a prompt's place in origins.
+	origin uint8
 
 	kind                       stepKind
 	failed, midTurn, automatic bool
 }
+
+var origins = []guard.Origin{
+	"", guard.FromPerson, guard.FromHeadless, guard.FromSchedule, guard.FromNotification, guard.FromContinuation,
+	guard.FromElsewhere,
+}
+
+func callKey(id string) uint64 { return transcript.Key([]byte(id)) }
+
+// ticketOf is the id by which the core knows a call.
+func ticketOf(callKey uint64) string { return strconv.FormatUint(callKey, 32) }
 
 // stepKind stands for a kind of event in one byte, as there are millions of steps.
 type stepKind uint8
@@ -58,9 +69,8 @@ type stepBuilder struct {
 	digest func(*guard.Event)
 	// event is reused, as there are millions.
 	event guard.Event
-	// open is the calls that have no result yet, as a transcript may tell of one call or result twice. It maps each id
-	// to itself, so that a call and its result share one string.
-	open map[string]string
+	// open is the calls that have no result yet, as a transcript may tell of one call or result twice.
+	open map[uint64]bool
 	// responding means that a response has begun at steps[responseStart], and that its usage is still to come.
 	responding    bool
 	responseStart int
@@ -68,8 +78,13 @@ type stepBuilder struct {
 	streaming step
 }
 
+// stepBuilders keep their room from file to file.
+var stepBuilders = sync.Pool{New: func() any { return &stepBuilder{open: map[uint64]bool{}} }}
+
 func newStepBuilder(digest func(*guard.Event)) *stepBuilder {
-	return &stepBuilder{digest: digest, open: map[string]string{}}
+	b := stepBuilders.Get().(*stepBuilder)
+	b.digest = digest
+	return b
 }
 
 func (b *stepBuilder) take(entry *transcript.Entry) {
@@ -102,25 +117,24 @@ func (b *stepBuilder) take(entry *transcript.Entry) {
 }
 
 func (b *stepBuilder) addCall(s step, call transcript.Call) {
-	if b.open[call.ID] != "" {
+	s.of = callKey(call.ID)
+	if b.open[s.of] && call.ID != "" {
 		return
 	}
-	b.open[call.ID] = call.ID
+	b.open[s.of] = true
 	s.kind = callStep
-	s.ticket = call.ID
 	b.event = guard.Event{Tool: call.Tool, Input: call.Input}
 	b.addWithFingerprint(s)
 	b.endStreaming()
 }
 
 func (b *stepBuilder) addResult(s step, entry *transcript.Entry) {
-	ticket, isOpen := b.open[entry.Call.ID]
-	if !isOpen {
+	s.of = callKey(entry.Call.ID)
+	if !b.open[s.of] {
 		return
 	}
-	delete(b.open, ticket)
+	delete(b.open, s.of)
 	s.kind = resultStep
-	s.ticket = ticket
 	b.event = guard.Event{Text: entry.Text, Failed: entry.Failed}
 	b.addWithFingerprint(s)
 }
@@ -131,8 +145,9 @@ func (b *stepBuilder) addWithFingerprint(s step) {
 	b.event.At = time.UnixMilli(s.at)
 	b.digest(&b.event)
 	s.fingerprint = b.event.Fingerprint
-	s.traits = b.event.Traits
-	s.origin = b.event.Origin
+	s.outline = b.event.Traits.Outline
+	s.marks = b.event.Traits.Marks
+	s.origin = uint8(max(0, slices.Index(origins, b.event.Origin)))
 	s.failed = b.event.Failed
 	b.steps = append(b.steps, s)
 }
@@ -145,22 +160,21 @@ func (b *stepBuilder) beginResponse() {
 }
 
 // addResponse adds a request and its response. The request goes before those of its calls that have been read already.
-func (b *stepBuilder) addResponse(entry *transcript.Entry, place int32) {
+func (b *stepBuilder) addResponse(entry *transcript.Entry, place int) {
 	b.endStreaming()
 	b.beginResponse()
 	b.responding = false
-	request := step{kind: requestStep, at: cmp.Or(entry.Timing.SentAt, entry.At), line: entry.Line, request: place}
+	request := step{kind: requestStep, at: cmp.Or(entry.Timing.SentAt, entry.At), line: entry.Line, of: uint64(place)}
 	if b.responseStart < len(b.steps) {
 		request.at = b.steps[b.responseStart].at
 	}
 	b.steps = slices.Insert(b.steps, b.responseStart, request)
 
 	b.streaming = step{
-		kind:         responseStep,
-		at:           max(entry.At, entry.Timing.BeganAt),
-		line:         entry.Line,
-		request:      place,
-		cacheSeconds: entry.Timing.CacheSeconds,
+		kind: responseStep,
+		at:   max(entry.At, entry.Timing.BeganAt),
+		line: entry.Line,
+		of:   uint64(place),
 	}
 	if !entry.Timing.Streamed {
 		b.endStreaming()
@@ -174,7 +188,12 @@ func (b *stepBuilder) endStreaming() {
 	}
 }
 
+// finish returns the steps. The builder must not be used again.
 func (b *stepBuilder) finish() []step {
 	b.endStreaming()
-	return slices.Clone(b.steps)
+	steps := slices.Clone(b.steps)
+	clear(b.open)
+	*b = stepBuilder{steps: b.steps[:0], open: b.open}
+	stepBuilders.Put(b)
+	return steps
 }

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"agent-guard/internal/guard"
 )
@@ -12,14 +11,31 @@ import (
 type Timeline struct {
 	*History
 	moments  []moment
+	loops    []*loop
 	sessions []*session
 }
 
 // moment is a step at its place in the timeline.
 type moment struct {
-	at   int64
-	step *step
-	loop *loop
+	at int64
+	// loop is a place in Timeline.loops, and step one in that loop's steps, or agentGate or turnEnd.
+	loop, step int32
+}
+
+// The steps that no transcript holds.
+const (
+	agentGate = -1
+	turnEnd   = -2
+)
+
+func (l *loop) step(place int32) step {
+	switch place {
+	case agentGate:
+		return step{kind: agentStep}
+	case turnEnd:
+		return step{kind: turnEndStep}
+	}
+	return l.steps[place]
 }
 
 type session struct {
@@ -27,6 +43,8 @@ type session struct {
 	number   int
 	attended bool
 	onPlan   bool
+	// last is the place of its last moment.
+	last int
 }
 
 type loop struct {
@@ -47,16 +65,23 @@ func (h *History) Timeline() *Timeline {
 		total += len(log.steps)
 	}
 	h.dropCopiedSteps(total)
-	loops := t.gatherLoops()
-	linkAgents(loops)
-	t.moments = make([]moment, 0, total+3*len(loops))
-	for _, l := range loops {
+	t.loops = t.gatherLoops()
+	linkAgents(t.loops)
+	total = 0
+	for _, l := range t.loops {
+		total += len(l.steps) + 2
+	}
+	t.moments = make([]moment, 0, total)
+	for number, l := range t.loops {
 		if l.lacks.RequestGate {
 			l.steps = moveRequestsToCalls(l.steps)
 		}
-		t.layOut(l)
+		t.layOut(int32(number), l)
 	}
 	slices.SortStableFunc(t.moments, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
+	for place, m := range t.moments {
+		t.loops[m.loop].session.last = place
+	}
 	return t
 }
 
@@ -76,7 +101,7 @@ func (h *History) dropCopiedSteps(total int) {
 					return true
 				}
 			}
-			return (s.kind == requestStep || s.kind == responseStep) && log.isCopy[s.request]
+			return (s.kind == requestStep || s.kind == responseStep) && log.isCopy[s.of]
 		})
 	}
 }
@@ -117,12 +142,13 @@ func (h *History) onPlan(log *Log) bool {
 func linkAgents(loops []*loop) {
 	type call struct {
 		session *session
-		id      string
+		key     uint64
 	}
 	started := map[call][]*loop{}
 	for _, l := range loops {
 		if l.Call != "" {
-			started[call{l.session, l.Call}] = append(started[call{l.session, l.Call}], l)
+			by := call{l.session, callKey(l.Call)}
+			started[by] = append(started[by], l)
 		}
 	}
 	for _, caller := range loops {
@@ -135,7 +161,7 @@ func linkAgents(loops []*loop) {
 			if s.kind != callStep {
 				continue
 			}
-			for _, agent := range started[call{caller.session, s.ticket}] {
+			for _, agent := range started[call{caller.session, s.of}] {
 				// A forked agent's file begins with a copy of the call that started it.
 				if agent != caller {
 					agent.calledAt = s.at
@@ -172,14 +198,9 @@ func moveRequestsToCalls(steps []step) []step {
 	return moved
 }
 
-var (
-	agentGate = &step{kind: agentStep}
-	turnEnd   = &step{kind: turnEndStep}
-)
-
 // layOut adds one loop's moments. An agent comes to its gate when it was called for, or else at its first step, and
 // again at each first step after the end of a turn. It ends after its last step.
-func (t *Timeline) layOut(l *loop) {
+func (t *Timeline) layOut(number int32, l *loop) {
 	isAgent := l.Agent != ""
 	running := !isAgent
 	calledAt := l.calledAt
@@ -192,15 +213,13 @@ func (t *Timeline) layOut(l *loop) {
 			continue
 		}
 		if !running {
-			t.moments = append(t.moments, moment{min(at, cmp.Or(calledAt, at)), agentGate, l})
+			t.moments = append(t.moments, moment{min(at, cmp.Or(calledAt, at)), number, agentGate})
 			calledAt = 0
 		}
-		t.moments = append(t.moments, moment{at, s, l})
+		t.moments = append(t.moments, moment{at, number, int32(i)})
 		running = !isAgent || s.kind != turnEndStep
 	}
 	if isAgent && running {
-		t.moments = append(t.moments, moment{at, turnEnd, l})
+		t.moments = append(t.moments, moment{at, number, turnEnd})
 	}
 }
-
-func (m moment) time() time.Time { return time.UnixMilli(m.at) }

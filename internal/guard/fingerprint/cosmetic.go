@@ -29,10 +29,10 @@ func (e *essence) read(text []byte, now time.Time) {
 			continue
 		}
 		length := 0
-		if (i == 0 || !isLetter(text[i-1]) || i > 1 && text[i-2] == '\\') && !afterOption(text[:i]) {
+		if i == 0 || !isLetter(text[i-1]) || i > 1 && text[i-2] == '\\' {
 			length = cosmeticAt(text, i, now)
 		}
-		if length == 0 {
+		if length == 0 || afterOption(text[:i]) {
 			for i < len(text) && (isDigit(text[i]) || isLetter(text[i])) {
 				i++
 			}
@@ -87,6 +87,10 @@ func afterOption(text []byte) bool {
 	return 1 < start && start < end && text[start-1] == '-' && (text[start-2] == ' ' || text[start-2] == '-')
 }
 
+func beginsTimeUnit(c byte) bool {
+	return c == 'n' || c == 'u' || c == "µ"[0] || c == 'm' || c == 's' || c == 'h'
+}
+
 func isTimeUnit(word []byte) bool {
 	switch string(word) {
 	case "ns", "us", "µs", "ms", "s", "m", "h", "sec", "secs", "second", "seconds", "millisecond", "milliseconds",
@@ -108,6 +112,9 @@ func duration(text []byte) int {
 		at += fraction(text[at:])
 		if at < len(text) && text[at] == ' ' {
 			at++
+		}
+		if at == len(text) || !beginsTimeUnit(text[at]) {
+			return 0
 		}
 		end := at
 		for end < len(text) && end-at <= len("milliseconds") && (isLetter(text[end]) || text[end] >= 0x80) {

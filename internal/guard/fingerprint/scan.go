@@ -1,6 +1,9 @@
 package fingerprint
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
@@ -8,8 +11,10 @@ func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // nextDigit returns the place of the first digit from i on, or the text's length.
 func nextDigit(text []byte, i int) int {
-	for len(text)-i >= 8 && !anyDigit(binary.LittleEndian.Uint64(text[i:])) {
-		i += 8
+	for ; len(text)-i >= 8; i += 8 {
+		if found := digitBits(binary.LittleEndian.Uint64(text[i:])); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
 	}
 	for i < len(text) && !isDigit(text[i]) {
 		i++
@@ -17,11 +22,12 @@ func nextDigit(text []byte, i int) int {
 	return i
 }
 
-// anyDigit tests eight bytes at once: flipping the bits of '0' leaves a digit, and nothing else, below 10.
-func anyDigit(eight uint64) bool {
+// digitBits tests eight bytes at once: flipping the bits of '0' leaves a digit, and nothing else, below 10. The lowest
+// bit of the result lies in the first digit.
+func digitBits(eight uint64) uint64 {
 	const ones = 0x0101010101010101
 	flipped := eight ^ '0'*ones
-	return (flipped-10*ones)&^flipped&(0x80*ones) != 0
+	return (flipped - 10*ones) &^ flipped & (0x80 * ones)
 }
 
 func digits(text []byte) (n int) {

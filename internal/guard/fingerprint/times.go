@@ -2,6 +2,7 @@ package fingerprint
 
 import (
 	"bytes"
+	"strings"
 	"time"
 )
 
@@ -47,11 +48,15 @@ func mayBeTime(text []byte) bool {
 	return len(text) >= len("9:00:00") && (text[1] == ':' || text[2] == ':' || text[4] == '-' || text[4] == '/')
 }
 
+func mayBeDate(text []byte) bool {
+	return len(text) >= isoDateSize && (text[4] == '-' || text[4] == '/')
+}
+
 func isNear(date, now time.Time) bool { return now.Sub(date).Abs() < nearness }
 
 // isoDate reads the 2027-01-02 or 2027/01/02 with which a text begins.
 func isoDate(text []byte) (date time.Time, ok bool) {
-	if !shaped(text, "9999-99-99") && !shaped(text, "9999/99/99") {
+	if !mayBeDate(text) || !shaped(text, "9999-99-99") && !shaped(text, "9999/99/99") {
 		return date, false
 	}
 	year := value(text[:4])
@@ -66,12 +71,18 @@ func isoDate(text []byte) (date time.Time, ok bool) {
 // farDateBefore takes the texts on both sides of a time of day. It returns the size of the date before it if that
 // lies far from the present, and otherwise 0.
 func farDateBefore(before, after []byte, now time.Time) (size int) {
+	if !mayEndInDate(before) {
+		return 0
+	}
 	for _, form := range dateForms {
 		written := before[max(0, len(before)-len(form.shape)):]
 		if !shaped(written, form.shape) {
 			continue
 		}
 		for _, layout := range form.layouts {
+			if !hasMonth(written, layout) {
+				continue
+			}
 			date, err := time.Parse(layout, string(written))
 			if err != nil {
 				continue
@@ -86,6 +97,22 @@ func farDateBefore(before, after []byte, now time.Time) (size int) {
 		}
 	}
 	return size
+}
+
+// mayEndInDate is a quick test that most texts fail, and all of dateForms pass.
+func mayEndInDate(text []byte) bool {
+	n := len(text)
+	return n >= len("Jan 02 ") && (isDigit(text[n-2]) || text[n-2] == ',')
+}
+
+// hasMonth reports whether a month's name may stand where the layout has one. An error of time.Parse is costly.
+func hasMonth(written []byte, layout string) bool {
+	at := strings.Index(layout, "Jan")
+	if at < 0 {
+		return true
+	}
+	name := [3]byte{written[at] | 0x20, written[at+1] | 0x20, written[at+2] | 0x20}
+	return strings.Contains("jan feb mar apr may jun jul aug sep oct nov dec", string(name[:]))
 }
 
 // yearOf completes a date that names no year: from the text after its time, as in `date`, or else from the present.
@@ -110,6 +137,9 @@ func yearOf(date time.Time, after []byte, now time.Time) int {
 // timestamp matches a date with a time, which may lack its seconds. A date alone is data.
 func timestamp(text []byte) int {
 	const date = isoDateSize + len("T")
+	if !mayBeDate(text) {
+		return 0
+	}
 	if !shaped(text, "9999-99-99T") && !shaped(text, "9999-99-99 ") && !shaped(text, "9999/99/99 ") {
 		return 0
 	}
@@ -122,11 +152,16 @@ func timestamp(text []byte) int {
 	return 0
 }
 
+// timeOfDay matches 9:30:05 and 09:30:05, with any fraction.
 func timeOfDay(text []byte) int {
-	for _, shape := range []string{"99:99:99", "9:99:99"} {
-		if shaped(text, shape) && digits(text[len(shape):]) == 0 {
-			return len(shape) + fraction(text[len(shape):])
-		}
+	hours := digits(text)
+	end := hours + len(":00:00")
+	if hours == 0 || hours > 2 || len(text) < end {
+		return 0
 	}
-	return 0
+	sixtieths := func(t []byte) bool { return t[0] == ':' && isDigit(t[1]) && isDigit(t[2]) }
+	if !sixtieths(text[hours:]) || !sixtieths(text[hours+3:]) || digits(text[end:]) > 0 {
+		return 0
+	}
+	return end + fraction(text[end:])
 }
