@@ -10,6 +10,7 @@ import (
 	codex "agent-guard/internal/harness/codex/drill"
 	copilot "agent-guard/internal/harness/copilot/drill"
 	gemini "agent-guard/internal/harness/gemini/drill"
+	kilo "agent-guard/internal/harness/kilo/drill"
 	opencode "agent-guard/internal/harness/opencode/drill"
 	pi "agent-guard/internal/harness/pi/drill"
 )
@@ -20,6 +21,7 @@ var Stages = []*drill.Stage{
 	&codex.Stage,
 	&gemini.Stage,
 	&opencode.Stage,
+	&kilo.Stage,
 	&copilot.Stage,
 	&pi.Stage,
 }
