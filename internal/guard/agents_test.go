@@ -178,6 +178,6 @@ func TestTickDropsWhatTheAdapterNoLongerHas(t *testing.T) {
 	main := w.unattended()
 	agents := main.agents(2)
 	main.spawn().is(Wait)
-	equal(t, "band", main.send(Event{Kind: Tick, Open: []string{agents[0].id}}).Band, "agent-guard: 1 agent running (1 of 2 slots)")
+	equal(t, "band", main.send(Event{Kind: Tick, Open: []string{agents[0].id}}).Band, "agent-guard: 1 agent running (1 slot free)")
 	equal(t, "band", main.send(Event{Kind: Tick}).Band, "")
 }

@@ -21,12 +21,18 @@ func (state State) Band(p *Policy, now time.Time) string {
 	var parts []string
 	if running > 0 {
 		agents := words.Count(running, "agent", "agents")
-		taken := state.Pool.Running()
-		parts = append(parts, fmt.Sprintf("%s running (%d of %d slots)", agents, taken, state.Pool.SlotsShown(p)))
+		parts = append(parts, fmt.Sprintf("%s running (%s)", agents, state.Pool.freeSlotsText(p)))
 	}
 	parts = append(parts, s.holds(p, cmp.Or(state.Original, s), now)...)
 	if len(parts) == 0 {
 		return ""
 	}
 	return words.Prefix + strings.Join(parts, " · ")
+}
+
+func (p *Pool) freeSlotsText(policy *Policy) string {
+	if free := p.SlotsShown(policy) - p.Running(); free > 0 {
+		return words.Count(free, "slot", "slots") + " free"
+	}
+	return "no slot free"
 }

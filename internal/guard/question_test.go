@@ -55,7 +55,7 @@ func TestTypedAnswerRefusesOnlyTheWaitingAndFeedsNoFuse(t *testing.T) {
 func TestSilenceIsNotANoAndALateAnswerCounts(t *testing.T) {
 	w, main, _, question, others := crowded(t)
 	w.pass(5 * time.Minute)
-	equal(t, "band", others[0].again().is(Wait).Band, "agent-guard: 1 agent running (1 of 1 slots) · 2 awaiting your answer · 1 queued")
+	equal(t, "band", others[0].again().is(Wait).Band, "agent-guard: 1 agent running (no slot free) · 2 awaiting your answer · 1 queued")
 	main.spawn().is(Wait, "concurrency")
 	question.answer(Yes)
 	others[0].again().is(Allow)

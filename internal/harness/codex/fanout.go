@@ -3,10 +3,9 @@ package codex
 import (
 	"bytes"
 	"cmp"
-	"io"
-	"os"
 	"time"
 
+	"agent-guard/internal/harness/transcript"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -23,7 +22,7 @@ const (
 // awaitFanOut returns the models of all the agents that the response with the hook's call starts.
 func (a *adapter) awaitFanOut(call *hook.Call) []string {
 	for end := time.Now().Add(responseTimeout); ; {
-		models, isComing := a.fanOutIn(tail(a.Transcript))
+		models, isComing := a.fanOutIn(transcript.Tail(a.Transcript, responseLimit))
 		if !isComing || time.Now().After(end) || !call.Sleep(responsePoll) {
 			return models
 		}
@@ -52,15 +51,4 @@ func (a *adapter) fanOutIn(lines []byte) (models []string, isComing bool) {
 		return nil, false
 	}
 	return models, true
-}
-
-func tail(path string) []byte {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	size, _ := file.Seek(0, io.SeekEnd)
-	data, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-responseLimit), responseLimit))
-	return data
 }

@@ -11,7 +11,7 @@ import (
 
 func TestHookReachesTheLatestServerOfItsProcess(t *testing.T) {
 	// A socket's address must be short, and the name of t.TempDir is not.
-	state, err := os.MkdirTemp("", "")
+	state, err := os.MkdirTemp("", "") //nolint:usetesting // See above.
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
 	"agent-guard/internal/sys/textfile"
@@ -49,16 +48,6 @@ func filesIn(dir string, patterns []string) (paths []string) {
 }
 
 func denies(path string) bool {
-	found := gjson.GetManyBytes(readSettings(path), denyingSettings...)
+	found := gjson.GetManyBytes(textfile.ReadJSON(path), denyingSettings...)
 	return path != hooksPath() && slices.ContainsFunc(found, gjson.Result.Exists)
-}
-
-// readSettings returns a file as plain JSON, or nothing if it does not parse.
-func readSettings(path string) []byte {
-	text, _ := textfile.Read(path)
-	plain, err := hujson.Standardize(text)
-	if err != nil {
-		return nil
-	}
-	return plain
 }

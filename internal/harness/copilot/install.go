@@ -6,6 +6,7 @@ import (
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/install"
 	"agent-guard/internal/sys/jsonscan"
+	"agent-guard/internal/sys/textfile"
 	"agent-guard/internal/transport/hook"
 )
 
@@ -38,7 +39,7 @@ func checkSettings() (findings []harness.Finding) {
 		hooksPath(), filepath.Join(configDir(), "settings.json"),
 		".github/copilot/settings.json", ".github/copilot/settings.local.json",
 	} {
-		if jsonscan.Field(readSettings(path), "disableAllHooks").Bool() {
+		if jsonscan.Field(textfile.ReadJSON(path), "disableAllHooks").Bool() {
 			findings = append(findings, harness.Finding{
 				Problem: path + " sets disableAllHooks, which can turn the guard off",
 				Fix:     "remove that setting",

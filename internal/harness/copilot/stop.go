@@ -118,18 +118,10 @@ func (a *adapter) endLoop(why, held string, endsAtKey bool) {
 		a.call.Print(progress(why + " Copilot is interrupted, and the session can be resumed."))
 		a.call.Sleep(hook.WatchInterval)
 		proc.Interrupt(a.call.Owner.Process)
-		a.hold(exitTime)
+		a.call.Hold(exitTime)
 		return
 	}
 	a.call.Print(progress(why + held))
 	a.beginWatch(endsAtKey)
-	a.hold(longestHold)
-}
-
-func (a *adapter) hold(length time.Duration) {
-	for end := time.Now().Add(length); time.Now().Before(end); {
-		if !a.call.Sleep(hook.WatchInterval) || a.Interrupted(a.call) {
-			return
-		}
-	}
+	a.call.Hold(longestHold)
 }

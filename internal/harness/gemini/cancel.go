@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"slices"
 
@@ -33,21 +32,11 @@ func (a *adapter) Interrupted(*hook.Call) bool {
 		return false
 	}
 	a.watch.size = info.Size()
-	for text := range bytes.Lines(tail(a.transcript, info.Size())) {
+	for text := range bytes.Lines(transcript.Tail(a.transcript, tailSize)) {
 		l, _ := parseLine(text)
 		a.watch.cancelled = a.watch.cancelled || l.cancelsAfter(a.watch.since)
 	}
 	return a.watch.cancelled
-}
-
-func tail(path string, size int64) []byte {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	data, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-tailSize), tailSize))
-	return data
 }
 
 // cancelsAfter reports whether the line tells of an Esc that came after a time.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
 	"agent-guard/internal/harness"
@@ -89,11 +88,7 @@ func settingsFiles(project string) []string {
 }
 
 // readSettings returns nothing for a file that the client cannot read either.
-func readSettings(path string) gjson.Result {
-	data, _ := textfile.Read(path)
-	data, _ = hujson.Standardize(data)
-	return gjson.ParseBytes(data)
-}
+func readSettings(path string) gjson.Result { return gjson.ParseBytes(textfile.ReadJSON(path)) }
 
 func listAt(settings gjson.Result, path string) (items []string) {
 	for _, item := range settings.Get(path).Array() {

@@ -28,6 +28,18 @@ func FirstLines(path string, size int64) iter.Seq[[]byte] { return peek(path, si
 // LastLines is FirstLines for the last bytes. The first line may lack its start.
 func LastLines(path string, size int64) iter.Seq[[]byte] { return peek(path, size, true) }
 
+// Tail returns the last bytes of a file, for lines that may be too long for LastLines.
+func Tail(path string, size int64) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	end, _ := file.Seek(0, io.SeekEnd)
+	data, _ := io.ReadAll(io.NewSectionReader(file, max(0, end-size), size))
+	return data
+}
+
 func peek(path string, size int64, atEnd bool) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		info, err := os.Stat(path)

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tailscale/hujson"
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -24,6 +25,16 @@ func Read(path string) ([]byte, error) {
 	}
 	data, _, err = transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
 	return data, err
+}
+
+// ReadJSON returns a file of settings, which may have comments, as plain JSON. It returns nothing if that fails.
+func ReadJSON(path string) []byte {
+	text, _ := Read(path)
+	plain, err := hujson.Standardize(text)
+	if err != nil {
+		return nil
+	}
+	return plain
 }
 
 func readBytes(path string) ([]byte, error) {

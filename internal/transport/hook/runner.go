@@ -32,7 +32,7 @@ type Runner struct {
 // Run reads the payload and prints the answer. Whatever goes wrong, the harness goes on.
 func (r *Runner) Run(call *Call, in io.Reader, out io.Writer) {
 	verdict := guard.Verdict{Action: guard.Allow}
-	call.Sleep = func(length time.Duration) bool { return r.Sleep(length, engine.NoBell) }
+	call.Sleep = func(length time.Duration) bool { return r.sitOut(call, length, engine.NoBell) }
 	call.Print = func(value any) { _ = json.NewEncoder(out).Encode(value) }
 	call.NoteTrouble = r.Engine.NoteTrouble
 	call.Lacks = r.Caller.Lacks
