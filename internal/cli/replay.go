@@ -80,7 +80,7 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 	}
 	report := newReplayReport(h, timeline.Replay(settings), settings)
 	report.width = replayWidth(cmd)
-	if err := writeHTML(cmd, "What the guard would have done", h, report.Interventions); err != nil {
+	if err := writeHTML(cmd, "What the guard would have done", h, &report.Replay); err != nil {
 		return err
 	}
 	return show(cmd, report, func(p *page) { report.write(p, h) })

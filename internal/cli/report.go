@@ -38,7 +38,8 @@ func reportCommand() *cli.Command {
 			if cmd.IsSet("html") {
 				slices.SortStableFunc(report.interventions, func(a, b history.Intervention) int { return a.At.Compare(b.At) })
 				h := scan(history.Options{Since: report.now.AddDate(0, 0, -report.Days), Prices: e.Config.Prices})
-				if err := writeHTML(cmd, "What the guard did", h, report.interventions); err != nil {
+				did := &history.Replay{Interventions: report.interventions}
+				if err := writeHTML(cmd, "What the guard did", h, did); err != nil {
 					return err
 				}
 			}
