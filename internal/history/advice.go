@@ -71,14 +71,16 @@ func (h *History) Advice(harnesses []*harness.Harness) []Advice {
 
 func (h *History) try(trials map[string]*trial) {
 	onPlan := map[string]bool{}
-	for conversation := range h.Conversations() {
+	var conversation []pricedSpend
+	for spends := range h.Conversations() {
+		conversation = h.appendPriced(conversation[:0], spends)
 		log := conversation[0].Log
 		t := trials[log.Harness]
 		for i, limit := range compactionLimits {
-			t.compacting[i].add(h.savedBy(compactingAt(limit), conversation))
+			t.compacting[i].add(savedBy(compactingAt(limit), conversation))
 		}
 		if log.Agent == "" {
-			t.afresh.add(h.savedBy(startingAfresh, conversation))
+			t.afresh.add(savedBy(startingAfresh, conversation))
 			onPlan[log.Session] = h.onPlan(log)
 		}
 	}
@@ -94,10 +96,10 @@ func (h *History) try(trials map[string]*trial) {
 	}
 }
 
-// restartAssumes ends a sentence about what each restart pays for.
-func restartAssumes() string {
-	return fmt.Sprintf("a summary of %s tokens, a new cache of %s and %d requests to read things again, "+
-		"and that the work goes on as it did.",
+// restartsAssume says what so many compactions or fresh starts pay for.
+func restartsAssume(times int, one string) string {
+	return fmt.Sprintf("Assumes %s with a summary of %s tokens, a new cache of %s and %d requests to read things "+
+		"again, and that the work goes on as it did.", words.Count(times, one, one+"s, each"),
 		words.Tokens(summaryTokens), words.Tokens(contextAfterCompaction), rereadRequests)
 }
 
@@ -108,12 +110,11 @@ func (t *trial) compactEarlier(source *harness.Harness) Advice {
 	}
 	i := slices.IndexFunc(t.compacting[:], func(s saving) bool { return s.usd >= nearlyBest*best.usd })
 	return Advice{
-		Kind:   "compact-earlier",
-		Change: "Compact at " + words.Tokens(compactionLimits[i]) + " tokens",
-		USD:    t.compacting[i].usd,
-		How:    source.Thrift.CompactAt(compactionLimits[i]),
-		Assumes: fmt.Sprintf("Assumes %s, each with %s",
-			words.Count(t.compacting[i].times, "compaction", "compactions"), restartAssumes()),
+		Kind:    "compact-earlier",
+		Change:  "Compact at " + words.Tokens(compactionLimits[i]) + " tokens",
+		USD:     t.compacting[i].usd,
+		How:     source.Thrift.CompactAt(compactionLimits[i]),
+		Assumes: restartsAssume(t.compacting[i].times, "compaction"),
 	}
 }
 
@@ -128,8 +129,7 @@ func (t *trial) startAfresh(source *harness.Harness) Advice {
 		USD:    t.afresh.usd,
 		How: fmt.Sprintf("Before you leave a conversation of over %s tokens for an hour or more, have it write "+
 			"a summary to a file. On your return, %s and name that file.", words.Tokens(worthLeaving), begin),
-		Assumes: fmt.Sprintf("Assumes %s, each with %s",
-			words.Count(t.afresh.times, "fresh start", "fresh starts"), restartAssumes()),
+		Assumes: restartsAssume(t.afresh.times, "fresh start"),
 	}
 }
 

@@ -59,7 +59,7 @@ func TestACompactionAtTheEndIsALoss(t *testing.T) {
 	log.spend(0, anOpus, guard.Usage{CacheWrite: 149_000})
 	log.spend(time.Second, anOpus, guard.Usage{CacheRead: 149_000, CacheWrite: 2000})
 	h := historyOf(log)
-	expect(t, "saved", fmt.Sprintf("%.3f", h.savedBy(compactingAt(150_000), h.Spends).usd), "-0.600")
+	expect(t, "saved", fmt.Sprintf("%.3f", savedBy(compactingAt(150_000), h.appendPriced(nil, h.Spends)).usd), "-0.600")
 }
 
 func TestAFreshStartIsForALongBreak(t *testing.T) {

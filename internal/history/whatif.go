@@ -55,26 +55,28 @@ func startingAfresh(s Spend, carried guard.Usage, rest time.Duration) (guard.Usa
 
 // savedBy follows a conversation as it would have gone with restarts. It grows as the real one did, and shrinks only
 // to stay within that.
-func (h *History) savedBy(restarts restart, conversation []Spend) (saved saving) {
+func savedBy(restarts restart, conversation []pricedSpend) (saved saving) {
 	var dropped int64
-	last := conversation[0]
-	for _, s := range conversation[1:] {
+	for i := 1; i < len(conversation); i++ {
+		last, s := &conversation[i-1], &conversation[i]
 		dropped = max(0, dropped-max(0, last.Context()-s.Context()))
+		if s.scale == 0 {
+			continue
+		}
 		rest := time.Duration(s.At-last.At) * time.Millisecond
-		last = s
 		carried := without(s.Usage, dropped)
-		if summarized, yes := restarts(s, carried, rest); yes && s.Priced {
-			saved.add(saving{s.USD - h.restartCost(s, summarized), 1})
+		if summarized, yes := restarts(s.Spend, carried, rest); yes {
+			saved.add(saving{s.USD - s.restartCost(summarized), 1})
 			dropped = s.Context() - contextAfterCompaction
 		} else if dropped > 0 {
-			saved.usd += s.USD - h.costWith(s, carried)
+			saved.usd += s.USD - s.costWith(carried)
 		}
 	}
 	return saved
 }
 
 // restartCost is the summary, the reading again, and the request itself with a new cache.
-func (h *History) restartCost(s Spend, summarized guard.Usage) float64 {
+func (s *pricedSpend) restartCost(summarized guard.Usage) float64 {
 	summarized.Output, summarized.Searches, summarized.Fast = summaryTokens, 0, s.Fast
 	reread := guard.Usage{CacheRead: contextAfterCompaction, Output: rereadOutput, Fast: s.Fast}
 	anew := guard.Usage{Output: s.Output, Searches: s.Searches, Fast: s.Fast}
@@ -86,7 +88,7 @@ func (h *History) restartCost(s Spend, summarized guard.Usage) float64 {
 	if s.CacheWriteHour > 0 {
 		anew.CacheWriteHour = contextAfterCompaction
 	}
-	return h.costWith(s, summarized) + rereadRequests*h.costWith(s, reread) + h.costWith(s, anew)
+	return s.costWith(summarized) + rereadRequests*s.costWith(reread) + s.costWith(anew)
 }
 
 // without takes tokens out of a request's context, the cheapest first.
@@ -100,14 +102,28 @@ func without(u guard.Usage, tokens int64) guard.Usage {
 	return u
 }
 
-// costWith is what a request would have cost with other counts, in proportion to what it did cost.
-func (h *History) costWith(s Spend, u guard.Usage) float64 {
-	model := h.models.find(s.Model)
-	listed := s.costAs(model)
-	if listed == 0 {
-		return s.USD
+// pricedSpend is a request that can be priced with other counts. Its price is looked up once for all trials.
+type pricedSpend struct {
+	Spend
+	model price.Model
+	// scale is what it did cost for each dollar of its model's price, and 0 if there is none.
+	scale float64
+}
+
+// appendPriced appends a conversation's requests to a list.
+func (h *History) appendPriced(list []pricedSpend, conversation []Spend) []pricedSpend {
+	for _, s := range conversation {
+		priced := pricedSpend{Spend: s, model: h.models.find(s.Model)}
+		if listed := s.costAs(priced.model); listed > 0 {
+			priced.scale = s.USD / listed
+		}
+		list = append(list, priced)
 	}
-	return s.USD / listed * model.Price(u, time.UnixMilli(s.At)).USD
+	return list
+}
+
+func (s *pricedSpend) costWith(u guard.Usage) float64 {
+	return s.scale * s.model.Price(u, time.UnixMilli(s.At)).USD
 }
 
 // savedOn is what an agent's request would have saved on another family of models, which is a loss if that is dearer.
