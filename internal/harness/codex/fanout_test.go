@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"agent-guard/internal/harness/transcript"
 )
 
 func TestFanOutIsTheStartsOfTheHooksOwnResponse(t *testing.T) {
@@ -33,7 +35,7 @@ func TestFanOutIsTheStartsOfTheHooksOwnResponse(t *testing.T) {
 		var a adapter
 		a.Call = "own"
 		a.Model = "large"
-		models, isComing := a.fanOutIn(tail(path))
+		models, isComing := a.fanOutIn(transcript.Tail(path, responseLimit))
 		if !slices.Equal(models, c.models) || isComing != c.isComing {
 			t.Errorf("%s: got %v and %v, want %v and %v", name, models, isComing, c.models, c.isComing)
 		}
