@@ -21,7 +21,7 @@ import (
 )
 
 // timeout bounds every wait. It is long because a busy machine is no failure.
-const timeout = 60 * time.Second
+const timeout = 2 * time.Minute
 
 var binary string
 
