@@ -145,10 +145,14 @@ func (h *History) cheaperAgents(source *harness.Harness, t *trial) Advice {
 	if family == "" {
 		return Advice{}
 	}
+	familyOf := map[string]string{}
+	for model := range t.agentUSD {
+		familyOf[model] = price.Tariff{}.Family(model)
+	}
 	var saved saving
 	for _, s := range h.Spends {
 		if s.InAgent() && s.Log.Harness == source.Name {
-			saved.add(h.savedOn(family, s))
+			saved.add(h.savedOn(family, familyOf[s.Model], s))
 		}
 	}
 	name := price.Tariff{}.Family(family)

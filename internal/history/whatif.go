@@ -126,10 +126,9 @@ func (s *pricedSpend) costWith(u guard.Usage) float64 {
 	return s.scale * s.model.Price(u, time.UnixMilli(s.At)).USD
 }
 
-// savedOn is what an agent's request would have saved on another family of models, which is a loss if that is dearer.
+// savedOn is what an agent's request would have saved on another family than its own: a loss, if that is dearer.
 // A saving compares the families' latest models, so that prices which have fallen since do not pass for one.
-func (h *History) savedOn(family string, s Spend) saving {
-	own := price.Tariff{}.Family(s.Model)
+func (h *History) savedOn(family, own string, s Spend) saving {
 	if strings.EqualFold(own, family) {
 		return saving{}
 	}
