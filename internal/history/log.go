@@ -63,12 +63,12 @@ type fileScan struct {
 
 func (s *fileScan) read(withSteps bool) {
 	feed := &transcript.Feed{File: s.file}
-	var digest func(*guard.Event)
+	var digest *digester
 	if withSteps {
 		feed.Purpose = transcript.ForReplay
 		hasher := hashers.Get().(*fingerprint.Hasher)
 		defer hashers.Put(hasher)
-		digest = s.digester(feed, hasher)
+		digest = &digester{s.harness, feed, hasher}
 	}
 	own := newLogBuilder(digest)
 	agents := map[string]*logBuilder{}
@@ -98,14 +98,19 @@ func (s *fileScan) read(withSteps bool) {
 // hashers keep their room from file to file. A replay stores no fingerprint, so the quickest hash will do.
 var hashers = sync.Pool{New: func() any { return fingerprint.From(crc32.New(crc32.MakeTable(crc32.Castagnoli))) }}
 
-// digester returns the function that completes an event as the engine would, up to its fingerprint.
-func (s *fileScan) digester(feed *transcript.Feed, hasher *fingerprint.Hasher) func(*guard.Event) {
-	return func(event *guard.Event) {
-		event.Attended = !feed.Unattended
-		s.harness.Translate(event)
-		engine.Prepare(event, nil, hasher, event.At)
-	}
+// digester completes events as the engine would, up to their fingerprints.
+type digester struct {
+	harness *harness.Harness
+	feed    *transcript.Feed
+	hasher  *fingerprint.Hasher
 }
+
+func (d *digester) translate(event *guard.Event) {
+	event.Attended = !d.feed.Unattended
+	d.harness.Translate(event)
+}
+
+func (d *digester) prepare(event *guard.Event) { engine.Prepare(event, nil, d.hasher, event.At) }
 
 // logBuilder collects one loop's entries.
 type logBuilder struct {
@@ -122,7 +127,7 @@ type logBuilder struct {
 	steps *stepBuilder
 }
 
-func newLogBuilder(digest func(*guard.Event)) *logBuilder {
+func newLogBuilder(digest *digester) *logBuilder {
 	b := &logBuilder{places: map[uint64]int{}}
 	if digest != nil {
 		b.steps = newStepBuilder(digest)

@@ -66,11 +66,13 @@ var eventKinds = [...]guard.Kind{
 // stepBuilder puts one loop's entries in the order in which the guard would have got them as events.
 type stepBuilder struct {
 	steps  []step
-	digest func(*guard.Event)
+	digest *digester
 	// event is reused, as there are millions.
 	event guard.Event
-	// open is the calls that have no result yet, as a transcript may tell of one call or result twice.
-	open map[uint64]bool
+	// open is the calls that have no result yet, as a transcript may tell of one call or result twice. It gives the outline
+	// of each.
+	open    map[uint64]uint32
+	outputs outputs
 	// responding means that a response has begun at steps[responseStart], and that its usage is still to come.
 	responding    bool
 	responseStart int
@@ -79,9 +81,11 @@ type stepBuilder struct {
 }
 
 // stepBuilders keep their room from file to file.
-var stepBuilders = sync.Pool{New: func() any { return &stepBuilder{open: map[uint64]bool{}} }}
+var stepBuilders = sync.Pool{New: func() any {
+	return &stepBuilder{open: map[uint64]uint32{}, outputs: outputs{byCall: map[uint32]aside{}}}
+}}
 
-func newStepBuilder(digest func(*guard.Event)) *stepBuilder {
+func newStepBuilder(digest *digester) *stepBuilder {
 	b := stepBuilders.Get().(*stepBuilder)
 	b.digest = digest
 	return b
@@ -103,6 +107,7 @@ func (b *stepBuilder) take(entry *transcript.Entry) {
 		s.kind = promptStep
 		s.midTurn = entry.MidTurn
 		b.event = guard.Event{Origin: entry.Origin, Text: entry.Text}
+		b.translate(s)
 		b.addWithFingerprint(s)
 	case transcript.Compacted:
 		s.kind = compactedStep
@@ -118,32 +123,45 @@ func (b *stepBuilder) take(entry *transcript.Entry) {
 
 func (b *stepBuilder) addCall(s step, call transcript.Call) {
 	s.of = callKey(call.ID)
-	if b.open[s.of] && call.ID != "" {
+	if _, isOpen := b.open[s.of]; isOpen && call.ID != "" {
 		return
 	}
-	b.open[s.of] = true
 	s.kind = callStep
 	b.event = guard.Event{Tool: call.Tool, Input: call.Input}
+	b.translate(s)
 	b.addWithFingerprint(s)
+	b.open[s.of] = b.event.Traits.Outline
+	b.outputs.noteCall(b.event.Traits.Outline, b.steps, b.digest.hasher)
 	b.endStreaming()
 }
 
 func (b *stepBuilder) addResult(s step, entry *transcript.Entry) {
 	s.of = callKey(entry.Call.ID)
-	if !b.open[s.of] {
+	outline, isOpen := b.open[s.of]
+	if !isOpen {
 		return
 	}
 	delete(b.open, s.of)
 	s.kind = resultStep
 	b.event = guard.Event{Text: entry.Text, Failed: entry.Failed}
+	b.translate(s)
+	if b.outputs.setAside(outline, &b.event, &s, len(b.steps)) {
+		b.steps = append(b.steps, s)
+		return
+	}
 	b.addWithFingerprint(s)
 }
 
-// addWithFingerprint adds the step whose texts are in b.event.
-func (b *stepBuilder) addWithFingerprint(s step) {
+// translate readies b.event, which holds the step's texts.
+func (b *stepBuilder) translate(s step) {
 	b.event.Kind = eventKinds[s.kind]
 	b.event.At = time.UnixMilli(s.at)
-	b.digest(&b.event)
+	b.digest.translate(&b.event)
+}
+
+// addWithFingerprint adds the step whose texts have been translated.
+func (b *stepBuilder) addWithFingerprint(s step) {
+	b.digest.prepare(&b.event)
 	s.fingerprint = b.event.Fingerprint
 	s.outline = b.event.Traits.Outline
 	s.marks = b.event.Traits.Marks
@@ -193,7 +211,8 @@ func (b *stepBuilder) finish() []step {
 	b.endStreaming()
 	steps := slices.Clone(b.steps)
 	clear(b.open)
-	*b = stepBuilder{steps: b.steps[:0], open: b.open}
+	b.outputs.reset()
+	*b = stepBuilder{steps: b.steps[:0], open: b.open, outputs: b.outputs}
 	stepBuilders.Put(b)
 	return steps
 }
