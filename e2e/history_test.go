@@ -194,7 +194,7 @@ func TestSuggestionSparesOrdinaryDaysAndKeepsTheBurst(t *testing.T) {
 	equal(t, "days interrupted under another limit", interrupted("--set", "AGENT_MAX=6"), 1)
 	contains(t, b.guard("usage"), "60 agents made 100% of the cost")
 	suggestion := b.guard("replay", "--suggest")
-	contains(t, suggestion, "agent_max = 6", "interrupted 0 times, and 1 of 1 burst caught")
-	must(t, b.WriteFile("home/.config/agent-guard/config.toml", byCountAlone+suggestion))
+	contains(t, uncommented(suggestion), "config set agent_max 6", "interrupted 0 times, and 1 of 1 burst is caught")
+	b.applySuggestion(suggestion)
 	equal(t, "days interrupted under the suggestion", interrupted(), 1)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -27,7 +26,7 @@ func replayCommand() *cli.Command {
 		Flags: []cli.Flag{
 			jsonFlag(), daysFlag(), htmlFlag(),
 			&cli.StringSliceFlag{Name: "set", Usage: "try another limit, as `NAME=VALUE`"},
-			&cli.BoolFlag{Name: "suggest", Usage: "print a configuration that fits your history"},
+			&cli.BoolFlag{Name: "suggest", Usage: "print the commands that fit the limits to your history and answers"},
 		},
 		Action: runReplay,
 	}
@@ -72,11 +71,7 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 	}
 	timeline := h.Timeline()
 	if cmd.Bool("suggest") {
-		if len(h.Spends) == 0 {
-			return fmt.Errorf("there is no history to fit limits to in %s", strings.Join(h.Roots, ", "))
-		}
-		suggestion := timeline.Suggest(resolve)
-		return show(cmd, suggestion, func(p *page) { writeSuggestion(p, suggestion, tried) })
+		return runSuggest(cmd, timeline, resolve, tried)
 	}
 	report := newReplayReport(h, timeline.Replay(settings), settings)
 	report.width = replayWidth(cmd)
@@ -300,37 +295,4 @@ func sparkline(values []float64) string {
 		}
 	}
 	return string(line)
-}
-
-// writeSuggestion prints a file that config.toml can take whole.
-func writeSuggestion(p *page, s history.Suggestion, tried config.Layer) {
-	score := func(label string, score history.Score) {
-		p.line("# %s: ordinary work interrupted %s, and %d of %s caught.", label,
-			words.Count(score.Interruptions, "time", "times"), score.BurstsCaught, words.Count(s.Bursts, "burst", "bursts"))
-	}
-	score("With your settings", s.Before)
-	if len(s.Settings) > 0 {
-		score("With those below", s.After)
-	}
-	if s.After.Interruptions > s.Allowed {
-		p.line("# Once a week would be %d. No looser limits were found that catch as many bursts.", s.Allowed)
-	} else if len(s.Settings) == 0 {
-		p.line("# That is at most once a week, so there is nothing to change.")
-	}
-	for _, unseen := range history.Unseen {
-		p.line("# Not judged: %s; %s.", unseen.Rules, unseen.Why)
-	}
-	values := map[string]string{}
-	for _, v := range config.Resolve(tried).Changed() {
-		if _, err := strconv.ParseFloat(v.Value, 64); err != nil {
-			v.Value = strconv.Quote(v.Value)
-		}
-		values[v.Name] = v.Value
-	}
-	for name, value := range s.Settings {
-		values[name] = config.AsText(value)
-	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		p.line("%s = %s", strings.ToLower(name), values[name])
-	}
 }

@@ -12,7 +12,11 @@ func Decide(policy *Policy, state State, event *Event, now time.Time) Verdict {
 }
 
 // Decider is Decide for one who makes millions of decisions in a row. It keeps only its room between them.
-type Decider struct{ room decision }
+type Decider struct {
+	// FindsRaises has observe mode give each question's reason its Raise, which takes time.
+	FindsRaises bool
+	room        decision
+}
 
 // Decide is the function of that name.
 func (r *Decider) Decide(policy *Policy, state State, event *Event, now time.Time) Verdict {
@@ -21,6 +25,7 @@ func (r *Decider) Decide(policy *Policy, state State, event *Event, now time.Tim
 	}
 	d := &r.room
 	*d = *newDecision(policy, state, event, now)
+	d.findsRaises = r.FindsRaises
 	d.arrive()
 	handlers[event.Kind](d)
 	d.depart()
@@ -41,6 +46,8 @@ type decision struct {
 
 	// due is what a call that has passed is to be asked about, under Lacks.Answers.
 	due []Reason
+	// findsRaises is Decider.FindsRaises.
+	findsRaises bool
 
 	verdict Verdict
 }

@@ -79,6 +79,9 @@ func (d *decision) weigh(t *Ticket, reasons []Reason) []Reason {
 		case r.Action == Note:
 			d.noteOnce(r)
 		case d.policy.Mode == Observe:
+			if d.findsRaises && r.Action == Ask {
+				r.Raise = d.sparingRaise(t, []Reason{r})
+			}
 			d.observe(r)
 		case r.Action == Compact && t.Choice != CompactFirst:
 			compacting = append(compacting, r)

@@ -12,6 +12,8 @@ type Reason struct {
 	Action Action `json:"action"`
 	// Fact gives the figures, as a clause.
 	Fact string `json:"fact"`
+	// Raise would have spared the question: see Decider.
+	Raise Raise `json:"-"`
 
 	figures []any
 	cover   cover

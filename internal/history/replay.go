@@ -25,6 +25,8 @@ type Intervention struct {
 	Stakes
 	// Interrupts means that the work would not simply have gone on later.
 	Interrupts bool `json:"-"`
+	// raise would have spared it. Only a search for settings asks for that.
+	raise guard.Raise
 }
 
 // RuleReplay is what one rule would have done.
@@ -104,9 +106,12 @@ type replayedSession struct {
 var unknownPlan = []guard.Window{{Kind: guard.Weekly}}
 
 // Replay runs the guard over the timeline as in observe mode: the past goes on as it did, whatever the verdicts.
-func (t *Timeline) Replay(c *config.Config) Replay {
+func (t *Timeline) Replay(c *config.Config) Replay { return t.replay(c, guard.Decider{}) }
+
+func (t *Timeline) replay(c *config.Config, decider guard.Decider) Replay {
 	r := &replayer{
 		Replay:   Replay{Rules: []RuleReplay{}, Interventions: []Intervention{}},
+		decider:  decider,
 		history:  t.History,
 		policy:   c.Policy,
 		sessions: make([]*replayedSession, len(t.sessions)),
@@ -211,20 +216,22 @@ func (r *replayer) decide() guard.Verdict {
 	for _, record := range verdict.Records {
 		if one, intervenes := InterventionOf(record); intervenes {
 			one.Session = r.event.Session
-			one.Fact = factOf(one.Rule, verdict.Reasons)
+			reason := reasonOf(one.Rule, verdict.Reasons)
+			one.Fact = reason.Fact
+			one.raise = reason.Raise
 			s.claims.open(r.record(s, one), &one, &r.event)
 		}
 	}
 	return verdict
 }
 
-func factOf(rule string, reasons []guard.Reason) string {
+func reasonOf(rule string, reasons []guard.Reason) guard.Reason {
 	for _, reason := range reasons {
 		if reason.Rule == rule {
-			return reason.Fact
+			return reason
 		}
 	}
-	return ""
+	return guard.Reason{}
 }
 
 var intervening = []guard.Action{

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"math"
 	"slices"
 
 	"agent-guard/internal/guard"
@@ -17,6 +18,11 @@ type Amount struct {
 }
 
 func (a Amount) plus(b Amount) Amount { return Amount{a.USD + b.USD, a.Unpriced + b.Unpriced} }
+
+func (a Amount) minus(b Amount) Amount { return Amount{a.USD - b.USD, a.Unpriced - b.Unpriced} }
+
+// Loss is the part of a difference that lies below zero, to the cent.
+func (a Amount) Loss() Amount { return Amount{max(0, math.Round(-100*a.USD)/100), max(0, -a.Unpriced)} }
 
 // Stakes is what interventions would have changed. Its two parts never overlap.
 type Stakes struct {

@@ -1,12 +1,12 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
@@ -23,29 +23,51 @@ const (
 	stepsDown = 4
 	// trialsLimit bounds the replays that loosening may take.
 	trialsLimit = 40
+	// keptShare is how much of what a rule saves or puts at stake it must keep, unless the answer is always yes.
+	keptShare = 0.5
 )
 
-// Score is how settings fare on a history.
-type Score struct {
-	// Interruptions counts those outside bursts and the windows that ended in a lock-out.
-	Interruptions int `json:"ordinary_interruptions"`
-	BurstsCaught  int `json:"bursts_caught"`
+// Answers is what the person has said to the guard's real questions.
+type Answers struct {
+	ByRule map[string]guard.Tally
+	// Habits is the raises that would have spared those which keep getting a yes.
+	Habits []guard.Raise
+}
 
-	byRule map[string]int
+// Change is a new value for one setting.
+type Change struct {
+	Setting string  `json:"setting"`
+	From    float64 `json:"from"`
+	To      float64 `json:"to"`
+	// Rule is the one for whose sake it is made. It is empty for one of Answers.Habits.
+	Rule string `json:"rule,omitempty"`
+	// Effect is the score with all changes, less that with all but this one.
+	Effect Score `json:"effect"`
+}
+
+// Kept is a rule that interrupts ordinary work, and is loosened no further.
+type Kept struct {
+	Rule          string `json:"rule"`
+	Interruptions int    `json:"ordinary_interruptions"`
+	Stakes
+	// Why is a clause.
+	Why string `json:"why"`
 }
 
 // Suggestion is settings that fit a history.
 type Suggestion struct {
-	// Settings is what to change, by name.
-	Settings map[string]float64 `json:"settings"`
-	Bursts   int                `json:"bursts"`
+	Changes []Change `json:"changes"`
+	Kept    []Kept   `json:"kept"`
+	// Answers is by rule.
+	Answers map[string]guard.Tally `json:"answers"`
+	Bursts  int                    `json:"bursts"`
 	// Allowed is one interruption for each week of the history.
 	Allowed int   `json:"interruptions_allowed"`
 	Before  Score `json:"before"`
 	After   Score `json:"after"`
 }
 
-// search is a suggestion in the making. Its Settings are the best so far, and After is their score.
+// search is a suggestion in the making. Its Changes are the best so far, and After is their score.
 type search struct {
 	Suggestion
 	timeline *Timeline
@@ -54,16 +76,33 @@ type search struct {
 	trials   int
 }
 
-// Suggest looks for settings that interrupt ordinary work at most once a week and still catch the bursts.
-// resolve lays a layer over the settings in force.
-func (t *Timeline) Suggest(resolve func(config.Layer) *config.Config) Suggestion {
+// Suggest looks for settings that interrupt ordinary work at most once a week, still catch the bursts, and follow the
+// person's answers. resolve lays a layer over the settings in force.
+func (t *Timeline) Suggest(resolve func(config.Layer) *config.Config, answers Answers) Suggestion {
 	s := &search{timeline: t, bursts: t.Bursts(), resolve: resolve}
-	s.Suggestion = Suggestion{Settings: map[string]float64{}, Bursts: len(s.bursts), Allowed: t.weeks()}
-	s.Before = s.score(s.Settings)
+	s.Suggestion = Suggestion{
+		Changes: []Change{}, Kept: []Kept{}, Answers: answers.ByRule, Bursts: len(s.bursts), Allowed: t.weeks(),
+	}
+	s.Before = s.score(nil)
 	s.After = s.Before
-	s.loosen()
-	for _, rule := range tightenedRules {
-		s.tighten(rule)
+	for _, habit := range answers.Habits {
+		if s.maySet(habit.Setting) && habit.To > s.value(nil, habit.Setting) && s.value(nil, habit.Setting) > 0 {
+			changes := s.with(s.Changes, "", habit.Setting, habit.To)
+			s.adopt(changes, s.score(changes))
+		}
+	}
+	stuck := s.loosen()
+	for _, rule := range guard.Rules {
+		tally := s.Answers[rule.Name]
+		if tally.Heeded() || slices.Contains(tightenedRules, rule.Name) && !tally.AlwaysYes() {
+			s.tighten(rule.Name)
+		}
+	}
+	s.measureChanges()
+	for _, name := range slices.Sorted(maps.Keys(stuck)) {
+		if rule := s.After.rules[name]; rule.interruptions > 0 {
+			s.Kept = append(s.Kept, Kept{name, rule.interruptions, rule.Stakes, stuck[name]})
+		}
 	}
 	return s.Suggestion
 }
@@ -77,42 +116,79 @@ func (h *History) weeks() int {
 	return max(1, int(math.Round(float64(span)/float64(week.Milliseconds()))))
 }
 
-func (s *search) adopt(settings map[string]float64, score Score) {
-	s.Settings = settings
+func (s *search) adopt(changes []Change, score Score) {
+	s.Changes = changes
 	s.After = score
 }
 
-// loosen raises the limit of the rule that interrupts most, for as long as that loses no burst.
-func (s *search) loosen() {
-	stuck := map[string]bool{}
-	for s.After.Interruptions > s.Allowed && s.trials < trialsLimit {
-		rule := s.mostInterrupting(stuck)
+// loosen raises limits for as long as one is in the way. It returns why each rule that is left can go no higher.
+func (s *search) loosen() map[string]string {
+	stuck := map[string]string{}
+	for s.trials < trialsLimit {
+		rule := s.mostInTheWay(stuck)
 		if rule == "" {
-			return
+			break
 		}
-		stuck[rule] = !s.raise(rule)
+		if obstacle := s.raise(rule); obstacle != "" {
+			stuck[rule] = obstacle
+		}
 	}
+	return stuck
 }
 
-// mostInterrupting chooses among the rules that have a setting and are not stuck. It returns "" if none interrupts.
-func (s *search) mostInterrupting(stuck map[string]bool) (worst string) {
-	counts := s.After.byRule
-	for _, rule := range slices.Sorted(maps.Keys(counts)) {
-		if !stuck[rule] && settingOf(rule) != "" && counts[rule] > counts[worst] {
+// mostInTheWay chooses a rule that interrupts and is not stuck: one that always gets a yes or, while there are too many
+// interruptions, the one that makes most. It returns "" if there is none.
+func (s *search) mostInTheWay(stuck map[string]string) (worst string) {
+	rules := s.After.rules
+	for _, rule := range slices.Sorted(maps.Keys(rules)) {
+		switch {
+		case stuck[rule] != "", rules[rule].interruptions == 0:
+		case s.Answers[rule].AlwaysYes():
+			return rule
+		case s.After.Interruptions > s.Allowed && rules[rule].interruptions > rules[worst].interruptions:
 			worst = rule
 		}
 	}
 	return worst
 }
 
-// raise adopts the next higher limit that loses no burst, and reports whether there is one. A burst that one step
-// loses, a further one may catch again, as a yes then covers less.
-func (s *search) raise(rule string) bool {
-	settings := s.Settings
+// raise adopts the next higher limit under which the rule interrupts less, or else says what speaks against one.
+func (s *search) raise(rule string) (obstacle string) {
+	if s.Answers[rule].Heeded() {
+		return "your answers to it have changed the work"
+	}
+	changes, score := s.Changes, s.After
 	for range stepsUp {
-		settings = s.scaled(settings, rule, stepFactor)
-		if score := s.score(settings); score.BurstsCaught >= s.After.BurstsCaught {
-			s.adopt(settings, score)
+		least := score.rules[rule].least
+		setting := cmp.Or(least.Setting, settingOf(rule))
+		if !s.maySet(setting) || isShareOfPlan(setting) {
+			return cmp.Or(obstacle, "no setting in your file would spare it")
+		}
+		changes = s.with(changes, rule, setting, max(least.To, scaled(s.value(changes, setting), stepFactor)))
+		score = s.score(changes)
+		switch {
+		case score.BurstsCaught < s.After.BurstsCaught:
+			// A further step may catch it again, as a yes then covers less.
+			obstacle = "a higher limit would miss a burst"
+		case s.givesUpTooMuch(score):
+			return "a higher limit would give up too much"
+		case score.rules[rule].interruptions < s.After.rules[rule].interruptions:
+			s.adopt(changes, score)
+			return ""
+		}
+	}
+	return cmp.Or(obstacle, "a somewhat higher limit would spare nothing")
+}
+
+// givesUpTooMuch reports whether a rule has lost most of its worth. What only passes to another rule is not lost.
+func (s *search) givesUpTooMuch(score Score) bool {
+	lost := s.Before.Both().minus(score.Both())
+	for name, before := range s.Before.rules {
+		had := before.Both()
+		gone := had.minus(score.rules[name].Both())
+		inUSD := min(gone.USD, lost.USD) > max((1-keptShare)*had.USD, burstUSD)
+		inTokens := float64(min(gone.Unpriced, lost.Unpriced)) > (1-keptShare)*float64(had.Unpriced)
+		if (inUSD || inTokens) && !s.Answers[name].AlwaysYes() {
 			return true
 		}
 	}
@@ -121,84 +197,89 @@ func (s *search) raise(rule string) bool {
 
 // tighten lowers a rule's limit while ordinary work can bear it, and adopts each step that catches more.
 func (s *search) tighten(rule string) {
-	settings := s.Settings
+	setting := settingOf(rule)
+	isRaised := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Setting == setting })
+	if !s.maySet(setting) || isRaised {
+		return
+	}
+	changes := s.Changes
 	for range stepsDown {
-		if s.After.BurstsCaught == s.Bursts {
+		value := s.value(changes, setting)
+		if s.After.BurstsCaught == s.Bursts || value == 0 {
 			return
 		}
-		settings = s.scaled(settings, rule, 1/stepFactor)
-		score := s.score(settings)
+		changes = s.with(changes, rule, setting, scaled(value, 1/stepFactor))
+		score := s.score(changes)
 		if score.Interruptions > max(s.Allowed, s.After.Interruptions) {
 			return
 		}
 		if score.BurstsCaught > s.After.BurstsCaught {
-			s.adopt(settings, score)
+			s.adopt(changes, score)
 		}
 	}
 }
 
-// scaled returns a copy of the settings in which the rule's own is multiplied, to two digits.
-func (s *search) scaled(settings map[string]float64, rule string, factor float64) map[string]float64 {
-	name := settingOf(rule)
-	inForce := s.resolve(layerOf(settings)).Values[config.Index(name)]
-	value, _ := strconv.ParseFloat(inForce.Value, 64)
-	settings = maps.Clone(settings)
-	if value > 0 || factor > 1 {
-		rounded := strconv.FormatFloat(max(1, math.Ceil(value*factor)), 'g', 2, 64)
-		settings[name], _ = strconv.ParseFloat(rounded, 64)
+// measureChanges finds each change's effect, and takes out those that the others have made needless.
+func (s *search) measureChanges() {
+	for i := 0; i < len(s.Changes); i++ {
+		others := slices.Delete(slices.Clone(s.Changes), i, i+1)
+		without := s.score(others)
+		effect := s.After.minus(without)
+		s.Changes[i].Effect = effect
+		rule := s.Changes[i].Rule
+		sparesNothing := without.rules[rule].interruptions <= s.After.rules[rule].interruptions
+		if rule != "" && sparesNothing && effect.Interruptions >= 0 && effect.BurstsCaught <= 0 {
+			s.adopt(others, without)
+			s.measureChanges()
+			return
+		}
 	}
-	return settings
 }
 
-// settingOf names the setting that may be scaled to move a rule's limit, or returns "". A share of a plan may not: it
-// guards against a lock-out, whatever the history.
+// maySet reports whether a value in the user's file would hold.
+func (s *search) maySet(setting string) bool {
+	return config.Index(setting) >= 0 && !s.resolve(config.Layer{}).Outranked[setting]
+}
+
+func (s *search) value(changes []Change, setting string) float64 {
+	value, _ := strconv.ParseFloat(s.resolve(layerOf(changes)).Values[config.Index(setting)].Value, 64)
+	return value
+}
+
+// with returns a copy of the changes in which the setting has that value.
+func (s *search) with(changes []Change, rule, setting string, to float64) []Change {
+	others := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Setting == setting })
+	return append(others, Change{Setting: setting, From: s.value(nil, setting), To: to, Rule: rule})
+}
+
+// scaled multiplies a value, to two digits.
+func scaled(value, factor float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(max(1, math.Ceil(value*factor)), 'g', 2, 64), 64)
+	return rounded
+}
+
+// isShareOfPlan tells a setting that guards against a lock-out, whatever the history.
+func isShareOfPlan(setting string) bool { return strings.HasSuffix(setting, "_PERCENT") }
+
+// settingOf names the setting that may be scaled to move a rule's limit, or returns "".
 func settingOf(rule string) string {
-	setting := guard.RuleNamed(rule).Setting
-	if strings.HasSuffix(setting, "_PERCENT") {
-		return ""
+	if setting := guard.RuleNamed(rule).Setting; !isShareOfPlan(setting) {
+		return setting
 	}
-	return setting
+	return ""
 }
 
-func layerOf(settings map[string]float64) config.Layer {
-	layer := config.Layer{Source: "suggestion", Values: map[string]string{}}
-	for name, value := range settings {
-		layer.Values[name] = config.AsText(value)
+func layerOf(changes []Change) config.Layer {
+	layer := config.Layer{Source: "suggestion", Values: map[string]string{}, IsOwnFile: true}
+	for _, c := range changes {
+		layer.Values[c.Setting] = config.AsText(c.To)
 	}
 	return layer
 }
 
-// score replays the history under the settings.
-func (s *search) score(settings map[string]float64) Score {
+// score replays the history with the changes.
+func (s *search) score(changes []Change) Score {
 	s.trials++
-	all := s.timeline.Replay(s.resolve(layerOf(settings))).Interventions
-	score := Score{byRule: map[string]int{}}
-	for _, burst := range s.bursts {
-		met := burst.Met(all)
-		score.BurstsCaught += min(len(met), 1)
-		excuse(met)
-	}
-	for _, l := range s.timeline.LockOuts {
-		excuse(During(all, l.At.Add(-shortWindow), l.At))
-	}
-	// Rules that trip together are one interruption to the person who meets them.
-	lastCounted := map[string]time.Time{}
-	for _, one := range all {
-		if !one.Interrupts {
-			continue
-		}
-		score.byRule[one.Rule]++
-		if one.At.Sub(lastCounted[one.Session]) >= episode {
-			score.Interruptions++
-			lastCounted[one.Session] = one.At
-		}
-	}
-	return score
-}
-
-// excuse marks interventions as deserved, in place.
-func excuse(deserved []Intervention) {
-	for i := range deserved {
-		deserved[i].Interrupts = false
-	}
+	replay := s.timeline.replay(s.resolve(layerOf(changes)), guard.Decider{FindsRaises: true})
+	return scoreOf(replay, s.bursts, s.timeline.LockOuts)
 }

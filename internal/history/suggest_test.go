@@ -1,7 +1,9 @@
 package history
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
@@ -23,4 +25,42 @@ func TestSuggestionsScaleRealSettingsAndNoShareOfAPlan(t *testing.T) {
 			t.Errorf("%s would be scaled through %s", rule, setting)
 		}
 	}
+}
+
+// coldDay is a day with six cold resumes that each write $2.20.
+func coldDay() *Timeline {
+	l := logOf("claude-code", "s")
+	for i := range 7 {
+		l.resumeCold(time.Duration(3*i)*time.Hour, 440_000)
+	}
+	return historyOf(l).Timeline()
+}
+
+func TestASuggestionKeepsTheOneRuleThatHelpsAndSaysWhatItIsWorth(t *testing.T) {
+	s := coldDay().Suggest(resolver(), Answers{})
+	expect(t, "changes", s.Changes, "[]")
+	kept := s.Kept[0]
+	expect(t, "kept", fmt.Sprintf("%s %d %.2f", kept.Rule, kept.Interruptions, kept.AtStake.USD), "dormant 6 13.20")
+}
+
+func TestASuggestionFollowsTheAnswers(t *testing.T) {
+	suggest := func(tally guard.Tally, habits ...guard.Raise) Suggestion {
+		return coldDay().Suggest(resolver(), Answers{map[string]guard.Tally{"dormant": tally}, habits})
+	}
+	first := func(s Suggestion) string {
+		c := s.Changes[0]
+		return fmt.Sprint(len(s.Changes), " ", c.Setting, " ", c.To, c.Effect.Interruptions, c.Effect.AtStake.Loss().USD)
+	}
+	expect(t, "always yes", first(suggest(guard.Tally{Yeses: 3})), "1 DORMANT_USD 3 -6 13.2")
+	habit := guard.Raise{Setting: "DORMANT_USD", To: 8}
+	expect(t, "a habit", first(suggest(guard.Tally{Yeses: 3, Others: 1}, habit)), "1 DORMANT_USD 8 -6 13.2")
+	expect(t, "too few yeses", suggest(guard.Tally{Yeses: 2}).Changes, "[]")
+	expect(t, "a no", suggest(guard.Tally{Others: 1}).Kept[0].Why, "your answers to it have changed the work")
+}
+
+func TestASuggestionLeavesWhatOutranksTheUsersFile(t *testing.T) {
+	environment := config.Layer{Source: config.FromEnvironment, Values: map[string]string{"DORMANT_USD": "2"}}
+	resolve := func(top config.Layer) *config.Config { return config.Resolve(environment, top) }
+	s := coldDay().Suggest(resolve, Answers{Habits: []guard.Raise{{Setting: "DORMANT_USD", To: 8}}})
+	expect(t, "changes", s.Changes, "[]")
 }
