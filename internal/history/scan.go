@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -75,6 +76,10 @@ func Scan(harnesses []*harness.Harness, o Options) *History {
 		h.Skipped.Add(scan.skipped)
 	}
 	slices.SortStableFunc(h.logs, byOwnership)
+	// The rest does not touch the steps.
+	var steps sync.WaitGroup
+	defer steps.Wait()
+	steps.Go(h.dropCopiedLines)
 	h.collectSpends()
 	h.markRewrites()
 	h.priceSpends(o.Prices)

@@ -60,14 +60,10 @@ type loop struct {
 // Timeline orders the history's steps. It must have been scanned with Steps.
 func (h *History) Timeline() *Timeline {
 	t := &Timeline{History: h}
-	total := 0
-	for _, log := range h.logs {
-		total += len(log.steps)
-	}
-	h.dropCopiedSteps(total)
+	h.dropCopiedRequests()
 	t.loops = t.gatherLoops()
 	linkAgents(t.loops)
-	total = 0
+	total := 0
 	for _, l := range t.loops {
 		total += len(l.steps) + 2
 	}
@@ -85,22 +81,34 @@ func (h *History) Timeline() *Timeline {
 	return t
 }
 
-// dropCopiedSteps takes from each log what a fork or a resume copied into it.
-func (h *History) dropCopiedSteps(total int) {
-	owners := make(map[uint64]*Log, total/2)
+// dropCopiedLines takes from each log the steps of the lines that a fork or a resume copied into it.
+func (h *History) dropCopiedLines() {
+	total := 0
 	for _, log := range h.logs {
+		total += len(log.steps)
+	}
+	owners := make(map[uint64]int32, total/2)
+	for number, log := range h.logs {
 		if log.Helper {
 			continue
 		}
 		log.steps = slices.DeleteFunc(log.steps, func(s step) bool {
-			if s.line != 0 {
-				owner := owners[s.line]
-				if owner == nil {
-					owners[s.line] = log
-				} else if owner != log {
-					return true
-				}
+			if s.line == 0 {
+				return false
 			}
+			owner, isOwned := owners[s.line]
+			if !isOwned {
+				owners[s.line] = int32(number)
+			}
+			return isOwned && owner != int32(number)
+		})
+	}
+}
+
+// dropCopiedRequests takes from each log the steps of the requests that another is charged for.
+func (h *History) dropCopiedRequests() {
+	for _, log := range h.logs {
+		log.steps = slices.DeleteFunc(log.steps, func(s step) bool {
 			return (s.kind == requestStep || s.kind == responseStep) && log.isCopy[s.of]
 		})
 	}
