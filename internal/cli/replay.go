@@ -64,7 +64,7 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 	}
 	settings := resolve(config.Layer{})
 	// Nearly all that a replay keeps lives until its end, so the usual room for garbage would double its memory.
-	debug.SetGCPercent(40)
+	debug.SetGCPercent(30)
 	h, err := scanDays(cmd, settings, true)
 	if err != nil {
 		return err
