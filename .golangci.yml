@@ -8,7 +8,7 @@ linters:
         core-is-pure:
           files: ["**/internal/guard/**", "**/internal/words/*.go", "!$test"]
           list-mode: strict
-          allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, hash/fnv$, io$, maps$, math$, slices$, strconv$, strings$, time$, agent-guard/internal/guard/, agent-guard/internal/words$, agent-guard/internal/sys/jsonscan$, github.com/bmatcuk/doublestar/v4$, golang.org/x/text/unicode/norm$]
+          allow: [bytes$, cmp$, crypto/hmac$, crypto/sha256$, encoding/, errors$, fmt$, hash$, hash/fnv$, io$, maps$, math$, math/bits$, slices$, strconv$, strings$, time$, agent-guard/internal/guard/, agent-guard/internal/words$, agent-guard/internal/sys/jsonscan$, github.com/bmatcuk/doublestar/v4$, golang.org/x/text/unicode/norm$]
         harnesses-are-apart:
           # The list and the test kit name every harness, and a stage names its own.
           files:

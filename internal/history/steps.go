@@ -69,8 +69,7 @@ type stepBuilder struct {
 	digest *digester
 	// event is reused, as there are millions.
 	event guard.Event
-	// open is the calls that have no result yet, as a transcript may tell of one call or result twice. It gives the outline
-	// of each.
+	// open has the outline of each call that has no result yet. A transcript may tell of one call or result twice.
 	open    map[uint64]uint32
 	outputs outputs
 	// responding means that a response has begun at steps[responseStart], and that its usage is still to come.
