@@ -9,12 +9,6 @@ import (
 	"agent-guard/internal/drill"
 )
 
-// narrow makes the terminal as small as the usual one.
-func (term *terminal) narrow() *terminal {
-	term.tmux("resize-window", "-x", "80", "-y", "24")
-	return term
-}
-
 // seeLine waits for one whole line of the screen that fits the pattern, so it fails for a text that has been broken.
 func (term *terminal) seeLine(pattern string) {
 	term.t.Helper()
@@ -59,8 +53,7 @@ func TestSessionsAreShownAndChosenByName(t *testing.T) {
 	b.await("the agents' spend", func() bool { return strings.Count(b.guard("status"), " est. $") == 4 })
 	b.awaitStatus(`blog: Mend the 漢字 \x1b[31mfeed`)
 
-	term := b.inTerminal("sh", "-c", "read key; agent-guard status; read key").narrow()
-	term.tmux("resize-window", "-y", "50")
+	term := b.inTerminal("sh", "-c", "read key; agent-guard status; read key").narrow(50)
 	term.press("Enter")
 	term.seeLine(`^shop: Mend the login form with agents$`)
 	term.seeLine(`^  [├└] agent \d: Check the parser +\w+ +\d+k context +est\. \$[\d.]+ +\$[\d.]+/min$`)
@@ -100,8 +93,7 @@ func TestOnlyThePersonReadsAnotherSessionsName(t *testing.T) {
 			}
 			return drill.Reply{}
 		}, "AGENT_MAX=2")
-		term := b.attend().narrow()
-		term.tmux("resize-window", "-y", "60")
+		term := b.attend().narrow(60)
 		other := b.startIn("merger", "The secret plan, with agents")
 		b.awaitStatus("Read the manual")
 		own := func() (read string) {

@@ -37,8 +37,7 @@ func (b *box) awaitTold(kinds string) {
 
 // atEighty opens the client at 80 columns, and records all that it prints.
 func (b *box) atEighty(flags ...string) *terminal {
-	term := b.attend(flags...)
-	term.tmux("resize-window", "-x", "80", "-y", "60")
+	term := b.attend(flags...).narrow(60)
 	term.tmux("pipe-pane", "cat >>"+filepath.Join(b.Root, "printed"))
 	return term
 }

@@ -172,7 +172,7 @@ func TestOpencodeGivesTheUnattendedVerdictWhereItCannotAsk(t *testing.T) {
 			opencode.open(b, "go").see("agent-guard: stopped")
 			b.sendsNoMore(4)
 			equal(t, "agents", b.tally().Agents, 1)
-			equal(t, "questions", b.journalled("ask"), 0)
+			lacks(t, strings.Join(b.journal(), "; "), "ask ")
 			contains(t, b.guard("status"), "opencode, attended")
 		})
 	}

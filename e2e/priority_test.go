@@ -10,11 +10,6 @@ import (
 	"agent-guard/internal/job"
 )
 
-func (term *terminal) at80Columns() *terminal {
-	term.tmux("resize-window", "-x", "80", "-y", "40")
-	return term
-}
-
 func TestHighPriorityJumpsTheQueue(t *testing.T) {
 	var order []string
 	var started atomic.Pointer[string]
@@ -40,7 +35,7 @@ func TestHighPriorityJumpsTheQueue(t *testing.T) {
 		}
 		return drill.Do(waitForRelease())
 	}, "AGENT_MAX=2")
-	term := b.attend().at80Columns()
+	term := b.attend().narrow(40)
 	b.start("Routine")
 	b.awaitStatus("2 of 2 agents running, 2 queued")
 
@@ -78,7 +73,7 @@ func TestLowPriorityParksAndFinishesWhenThePaceHasCaughtUp(t *testing.T) {
 		reply.Plan.WeeklyReset = reset
 		return reply
 	}))
-	term := b.attend().at80Columns()
+	term := b.attend().narrow(40)
 	term.send("/agent-guard priority low")
 	term.see("Work in this session now has low priority.")
 	term.send("go")

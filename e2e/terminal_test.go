@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -42,6 +43,12 @@ func (term *terminal) tmux(args ...string) string {
 	output, err := term.Run(context.Background(), tool(term.t, "tmux"), append(socket, args...)...)
 	must(term.t, err)
 	return output.Stdout
+}
+
+// narrow gives the terminal 80 columns, and that many rows.
+func (term *terminal) narrow(rows int) *terminal {
+	term.tmux("resize-window", "-x", "80", "-y", strconv.Itoa(rows))
+	return term
 }
 
 // screen is the visible text as one line, without the dialog's border.

@@ -47,14 +47,14 @@ func TestTheBandMetersATightWindowAndRowsShowCosts(t *testing.T) {
 		return fanOut(2)(r).OnPlan(percent, 30)
 	}, "BURN_PERCENT=0")
 	b.OnPlan = true
-	term := b.attend().narrow()
+	term := b.attend().narrow(24)
 	term.turn("Hello")
 	lacks(t, term.screen(), "agent-guard:")
 	term.turn("fill up")
 	term.turn("go on")
 	term.seeLine(`^ *agent-guard: 5-hour window 60% · may fill by \d\d:\d[05] · resets \d\d:\d\d`)
 	term.send("fan out")
-	term.seeLine(`agent-guard: 2 agents running \(2 of 4 slots\).*\n *agent-guard: 5-hour window 72%`)
+	term.seeLine(`agent-guard: 2 agents running \(2 slots free\).*\n *agent-guard: 5-hour window 72%`)
 	term.seeLine(`(tokens in all|% of 5-hour) · Part 2`)
 	term.release()
 	term.awaitFinished(2)
@@ -63,7 +63,7 @@ func TestTheBandMetersATightWindowAndRowsShowCosts(t *testing.T) {
 func TestThePaneStopsAndReleasesAnotherSessionsLoops(t *testing.T) {
 	bothClients(t, func(t *testing.T, client string) {
 		b := newBoxFor(t, client, keepsWorking)
-		term := b.attend().narrow()
+		term := b.attend().narrow(24)
 		term.turn("Hello")
 		term.send("/rename Greeting")
 		term.see("renamed")
@@ -100,7 +100,7 @@ func TestAnAgentsRowAndAStatusInMidTurnShowItsDollars(t *testing.T) {
 			return drill.Do(waitForRelease())
 		}
 		return fanOut(1)(r)
-	}).attend().narrow()
+	}).attend().narrow(24)
 	term.send("fan out")
 	term.seeLine(`est\. \$0\.\d\d · Part 1`)
 	term.send("/agent-guard")
@@ -123,7 +123,7 @@ func TestStatusWatchReleasesOneParkedAgent(t *testing.T) {
 		return drill.Do(drill.Distinct(r.Step)).After(time.Second).OnPlan(70, 30)
 	}))
 	client := b.startIn("work", "go")
-	term := b.inTerminal(binary, "status", "--watch").narrow()
+	term := b.inTerminal(binary, "status", "--watch").narrow(24)
 	term.seeLine(`Check the parser +parked`)
 	term.seeLine(`Read the manual +parked`)
 	term.seeLine(`claude-code 5-hour +█+ 9\d(\.\d)?% .*resets`)
@@ -142,7 +142,7 @@ func TestStatusWatchRestoresTheTerminalWhateverEndsIt(t *testing.T) {
 	const script = `before=$(stty -g); while :; do sh -c 'echo $$ >pid; exec agent-guard status --watch'; code=$?
 		[ "$before" = "$(stty -g)" ] && echo "restored $code"; read line; clear; done`
 	b := newBox(t, inOrder())
-	term := b.inTerminal("sh", "-c", script).narrow()
+	term := b.inTerminal("sh", "-c", script).narrow(24)
 	for _, ending := range []string{"q", "C-c", "Escape", "-TERM", "-INT", "-HUP", "-QUIT"} {
 		term.see("No live sessions", "q: quit")
 		if strings.HasPrefix(ending, "-") {
