@@ -13,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness/all"
 	"agent-guard/internal/history"
@@ -69,15 +70,10 @@ func listOf(kind string, groups []history.Group) groupList {
 	return groupList{kind, firstN(groups, rowsShown), len(groups)}
 }
 
-// Name is what a person knows one of the list's groups by.
-func (l groupList) Name(g history.Group) string {
-	if l.Kind == "session" {
-		return sessionName(g)
-	}
-	return textfile.Plain(fromHome(g.Key))
-}
+// Names has one for each group that is shown.
+func (l groupList) Names() []string { return groupNames(l.Kind, l.Shown) }
 
-func newWebPage(title string, h *history.History, guarded *history.Replay) *webPage {
+func newWebPage(title string, h *history.History, guarded *history.Replay, settings *config.Config) *webPage {
 	sessions := listOf("session", h.Groups("session", time.Local))
 	w := &webPage{
 		Title:  title,
@@ -103,7 +99,7 @@ func newWebPage(title string, h *history.History, guarded *history.Replay) *webP
 	var interventions []history.Intervention
 	if guarded != nil {
 		interventions = guarded.Interventions
-		w.addGuard(h)
+		w.addGuard(h, settings)
 	}
 	w.Chart = drawChart(h, w.Bursts, interventions)
 	return w
@@ -120,8 +116,8 @@ func splitsNothing(way history.Way) bool {
 	return parts < 2
 }
 
-func (w *webPage) addGuard(h *history.History) {
-	w.Rules = ruleRows(w.Guard)
+func (w *webPage) addGuard(h *history.History, settings *config.Config) {
+	w.Rules = ruleRows(w.Guard, settings)
 	w.Replayed = w.Guard.Rules != nil
 	listed := slices.Clone(lastN(w.Guard.Interventions, rowsShown))
 	slices.Reverse(listed)
@@ -132,7 +128,9 @@ func (w *webPage) addGuard(h *history.History) {
 }
 
 // writeHTML writes the page that --html asks for, if it is given.
-func writeHTML(cmd *cli.Command, title string, h *history.History, guarded *history.Replay) error {
+func writeHTML(
+	cmd *cli.Command, title string, h *history.History, guarded *history.Replay, settings *config.Config,
+) error {
 	if !cmd.IsSet("html") {
 		return nil
 	}
@@ -141,7 +139,7 @@ func writeHTML(cmd *cli.Command, title string, h *history.History, guarded *hist
 		return err
 	}
 	var text bytes.Buffer
-	if err := t.Execute(&text, newWebPage(title, h, guarded)); err != nil {
+	if err := t.Execute(&text, newWebPage(title, h, guarded, settings)); err != nil {
 		return err
 	}
 	return os.WriteFile(cmd.String("html"), text.Bytes(), home.FileMode)
@@ -170,6 +168,7 @@ func pageFunctions() template.FuncMap {
 		"saving":   savingText,
 		"session":  sessionName,
 		"share":    shareOf,
+		"short":    shortfallText,
 		"stakes":   stakesText,
 		"state":    windowState,
 		"tokens":   words.Tokens,

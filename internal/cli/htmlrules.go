@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/history"
 )
@@ -11,12 +12,12 @@ import (
 // ruleRow is a rule, with what it did.
 type ruleRow struct {
 	history.RuleReplay
-	// Trips is the first sentence of its entry in the manual.
+	// Trips is its entry in the manual, with the values of the settings.
 	Trips string
 }
 
 // ruleRows has the rules that acted.
-func ruleRows(replay *history.Replay) (rows []ruleRow) {
+func ruleRows(replay *history.Replay, settings *config.Config) (rows []ruleRow) {
 	acted := replay.Rules
 	if acted == nil {
 		acted = countRules(replay.Interventions)
@@ -24,12 +25,20 @@ func ruleRows(replay *history.Replay) (rows []ruleRow) {
 	for _, one := range acted {
 		row := ruleRow{RuleReplay: one}
 		if i := slices.IndexFunc(guard.Rules, func(r *guard.Rule) bool { return r.Name == one.Rule }); i >= 0 {
-			first, _, _ := strings.Cut(guard.Rules[i].Trips, ". ")
-			row.Trips = strings.TrimSuffix(first, ".") + "."
+			row.Trips = withValues(guard.Rules[i].Trips, settings)
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// withValues puts its value after each setting that a text names in backquotes.
+func withValues(text string, settings *config.Config) string {
+	for _, v := range settings.Values {
+		name := "`" + v.Name + "`"
+		text = strings.ReplaceAll(text, name, name+" ("+v.Spoken()+")")
+	}
+	return text
 }
 
 // countRules totals the journal's interventions by rule.

@@ -75,7 +75,7 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 	}
 	report := newReplayReport(h, timeline.Replay(settings), settings)
 	report.width = replayWidth(cmd)
-	if err := writeHTML(cmd, "What the guard would have done", h, &report.Replay); err != nil {
+	if err := writeHTML(cmd, "What the guard would have done", h, &report.Replay, settings); err != nil {
 		return err
 	}
 	return show(cmd, report, func(p *page) { report.write(p, h) })

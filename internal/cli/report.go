@@ -39,7 +39,7 @@ func reportCommand() *cli.Command {
 				slices.SortStableFunc(report.interventions, func(a, b history.Intervention) int { return a.At.Compare(b.At) })
 				h := scan(history.Options{Since: report.now.AddDate(0, 0, -report.Days), Prices: e.Config.Prices})
 				did := &history.Replay{Interventions: report.interventions}
-				if err := writeHTML(cmd, "What the guard did", h, did); err != nil {
+				if err := writeHTML(cmd, "What the guard did", h, did, e.Config); err != nil {
 					return err
 				}
 			}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -72,7 +71,8 @@ func (r scanSummary) write(p *page) {
 	add(r.Skipped.Huge, "line of over 256 MiB", "lines of over 256 MiB")
 	add(r.Skipped.Unreadable, "file that cannot be read", "files that cannot be read")
 	if len(parts) > 0 {
-		p.heading("Left out: %s", strings.Join(parts, ", "))
+		p.heading("Left out")
+		p.wrap("  ", words.List(parts)+", as in:")
 		for _, example := range r.Skipped.Examples {
 			p.line("  %s", example)
 		}

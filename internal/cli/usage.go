@@ -24,6 +24,8 @@ const (
 	overviewEvents   = 3
 	// sessionsTitled is how many of the costliest sessions have their titles looked up.
 	sessionsTitled = 100
+
+	noSpend = "The transcripts show no spend in that time."
 )
 
 func usageCommand() *cli.Command {
@@ -43,11 +45,12 @@ func usageCommand() *cli.Command {
 			}
 			// Totals leave little garbage, so collecting it early costs no time.
 			debug.SetGCPercent(60)
-			h, err := scanDays(cmd, shellSettings(), false)
+			settings := shellSettings()
+			h, err := scanDays(cmd, settings, false)
 			if err != nil {
 				return err
 			}
-			if err := writeHTML(cmd, "Where the money went", h, nil); err != nil {
+			if err := writeHTML(cmd, "Where the money went", h, nil, settings); err != nil {
 				return err
 			}
 			report := newUsageReport(h, by, time.Now())
@@ -164,13 +167,20 @@ func (r *usageReport) writeCaveats(p *page) {
 	if len(r.Groups) > 0 {
 		p.line("Costs are estimates, by the harness or at list prices, not what a plan charges.")
 	} else if r.Files > 0 {
-		p.line("The transcripts show no spend in that time.")
+		p.line(noSpend)
 	}
 	writePriceGaps(p, "", r.Totals)
-	if n := r.Totals.Unfinished; n > 0 {
-		p.wrap("", "The total is a lower bound: "+words.Count(n, "response lacks", "responses lack")+" a final count.")
-	}
+	p.wrap("", shortfallText(r.Totals))
 	r.write(p)
+}
+
+// shortfallText says how many responses are counted short, and is empty if none is.
+func shortfallText(t history.Totals) string {
+	if t.Unfinished == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The total is a lower bound: the transcripts lack the final count of tokens for %d of %s.",
+		t.Unfinished, words.Count(t.Requests, "response", "responses"))
 }
 
 // costCell writes a cost, and says whether it rests on a guess or leaves something out.

@@ -90,9 +90,26 @@ func sessionName(g history.Group) string {
 	return textfile.Plain(name.String())
 }
 
-func sessionRows(sessions []history.Group, totalUSD float64) (rows grid) {
+// sessionNames names a list of sessions. Those that share a name get their short id, before a title that may be cut.
+func sessionNames(sessions []history.Group) []string {
+	bearers := map[string]int{}
 	for _, g := range sessions {
-		rows = append(rows, []string{sessionName(g), costCell(g.Totals), shareOf(g.USD, totalUSD)})
+		bearers[sessionName(g)]++
+	}
+	named := make([]string, len(sessions))
+	for i, g := range sessions {
+		if g.Title != "" && bearers[sessionName(g)] > 1 {
+			g.Title = guard.ShortID(g.Key) + " " + g.Title
+		}
+		named[i] = sessionName(g)
+	}
+	return named
+}
+
+func sessionRows(sessions []history.Group, totalUSD float64) (rows grid) {
+	named := sessionNames(sessions)
+	for i, g := range sessions {
+		rows = append(rows, []string{named[i], costCell(g.Totals), shareOf(g.USD, totalUSD)})
 	}
 	return rows
 }

@@ -25,14 +25,22 @@ func (r *usageReport) tokenRows(p *page, groups []history.Group) grid {
 		costliest = max(costliest, g.USD)
 	}
 	rows := grid{{r.By, "requests", "input", "output", "cache write", "cache read", "est. cost", ""}}
-	for _, g := range groups {
-		name := textfile.Plain(fromHome(g.Key))
-		if r.By == "session" {
-			name = sessionName(g)
-		}
-		rows = append(rows, tokenRow(name, g.Totals, strings.TrimSpace(p.bar(g.USD/costliest))))
+	named := groupNames(r.By, groups)
+	for i, g := range groups {
+		rows = append(rows, tokenRow(named[i], g.Totals, strings.TrimSpace(p.bar(g.USD/costliest))))
 	}
 	return rows
+}
+
+// groupNames is what a person knows each group of a kind by.
+func groupNames(kind string, groups []history.Group) (named []string) {
+	if kind == "session" {
+		return sessionNames(groups)
+	}
+	for _, g := range groups {
+		named = append(named, textfile.Plain(fromHome(g.Key)))
+	}
+	return named
 }
 
 func tokenRow(name string, t history.Totals, bar string) []string {

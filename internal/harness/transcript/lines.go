@@ -31,7 +31,7 @@ type Skipped struct {
 	Foreign    int `json:"foreign_lines"`
 	Huge       int `json:"huge_lines"`
 	Unreadable int `json:"unreadable_files"`
-	// Examples names the first few places.
+	// Examples names the first place in each of the first few files.
 	Examples []string `json:"examples"`
 }
 
@@ -49,7 +49,10 @@ func (s *Skipped) Add(other Skipped) {
 
 // skip counts a line, given by its number.
 func (f *Feed) skip(fault Fault, number int) {
-	one := Skipped{Examples: []string{fmt.Sprintf("%s:%d", f.Path, number)}}
+	var one Skipped
+	if len(f.Skipped.Examples) == 0 {
+		one.Examples = []string{fmt.Sprintf("%s:%d", f.Path, number)}
+	}
 	switch fault {
 	case Torn:
 		one.Torn = 1
