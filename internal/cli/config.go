@@ -36,11 +36,8 @@ func configCommand() *cli.Command {
 		Name: "config", ArgsUsage: "[NAME]", Usage: "list the settings with their meanings, or change one",
 		Flags:    []cli.Flag{jsonFlag()},
 		Commands: []*cli.Command{configSetCommand(), configUnsetCommand(), testNotifyCommand()},
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			if _, err := atMost(1)(ctx, cmd); err != nil {
-				return err
-			}
-			report, err := newConfigReport(shellSettings(), cmd.Args().First())
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			report, err := newConfigReport(shellSettings(), strings.Join(cmd.Args().Slice(), " "))
 			if err != nil {
 				return err
 			}
@@ -53,6 +50,9 @@ func configCommand() *cli.Command {
 func newConfigReport(c *config.Config, name string) (configReport, error) {
 	file, err := config.UserFile()
 	r := configReport{File: file, PriceList: price.Date, Prices: c.Prices, Ignored: orEmpty(c.Problems)}
+	if strings.ContainsAny(name, " =") {
+		return r, usageError("use: config [NAME], config set NAME VALUE or config unset NAME")
+	}
 	if _, err := config.Named(name); err != nil && name != "" {
 		return r, exitError{code: exitUsage, cause: err}
 	}

@@ -100,6 +100,9 @@ func unquoted(value string) string {
 func slashConfig(p *page, e *engine.Engine, command bridge.Command, typed string) (notices []string, err error) {
 	verb, rest := cutName(typed)
 	verb = strings.ToLower(verb)
+	if verb == "test-notify" {
+		return nil, errors.New("run `agent-guard config test-notify` in a shell")
+	}
 	if verb != "set" && verb != "unset" {
 		report, err := newConfigReport(e.Config, typed)
 		if err != nil {

@@ -147,16 +147,24 @@ func Named(name string) (*Setting, error) {
 	return &Settings[i], nil
 }
 
-// suggestion names the setting that a key is a typo of, if there is one.
+// suggestion names the setting that a key is a typo of, or else those of whose names it is the first words.
 func suggestion(key string) string {
 	const mostTypos = 2
 	key = strings.TrimPrefix(strings.ToUpper(fmt.Sprintf("%.80s", key)), Prefix+"_")
+	var meant []string
 	for _, s := range Settings {
 		if levenshtein.ComputeDistance(key, s.Name) <= mostTypos {
-			return "did you mean " + strings.ToLower(s.Name) + "? `agent-guard config` lists them all"
+			meant = []string{s.Key()}
+			break
+		}
+		if strings.HasPrefix(s.Name, key+"_") {
+			meant = append(meant, s.Key())
 		}
 	}
-	return "`agent-guard config` lists them"
+	if len(meant) == 0 {
+		return "`agent-guard config` lists them"
+	}
+	return "did you mean " + strings.Join(meant, " or ") + "? `agent-guard config` lists them all"
 }
 
 // set applies one value, or says why not.
