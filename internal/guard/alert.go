@@ -4,6 +4,8 @@ import (
 	"maps"
 	"strings"
 	"time"
+
+	"agent-guard/internal/words"
 )
 
 // An alert is word for a person who may be away: of a question, a park, a stop or a resumption. Many loops and
@@ -99,7 +101,9 @@ func (d *decision) quietUntil(p *Parking, usual time.Time) time.Time {
 
 func (d *decision) alertOfPark(p *Parking, r Reason) {
 	text := "Work is parked, and will go on by itself: " + r.Fact + "."
-	if p.Window != forRoom {
+	if p.Window == forRoom {
+		text += " There should be room by " + words.Clock(p.Until, d.now) + "."
+	} else {
 		delete(d.pool.Alerted, d.windowKey(ResumeAlert, p))
 	}
 	d.alertOnce(d.windowKey(ParkAlert, p), d.quietUntil(p, p.Until), ParkAlert, text)

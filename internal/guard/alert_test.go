@@ -133,3 +133,9 @@ func TestObservingAndJobsTellNothing(t *testing.T) {
 	w.journalledOnce("ask budget")
 	w.told("", "")
 }
+
+func TestAParkForRoomIsToldWithItsEnd(t *testing.T) {
+	w := newWorld(t, "PRIORITY=low")
+	text := ahead(w.attended().able()).requestGate().is(Wait, "low-priority").Alert.Text
+	equal(t, text, strings.HasSuffix(text, "There should be room by Tue 08:28."), true)
+}

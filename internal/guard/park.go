@@ -100,15 +100,12 @@ func (r Reason) parking() Parking {
 	return Parking{Window: r.window.Kind, Until: r.window.ResetsAt}
 }
 
-// park holds the ticket until the last of the reasons' resets. The person is told when a session's first loop parks,
-// and when its main turn does.
+// park holds the ticket until the last of the reasons' resets.
 func (d *decision) park(t *Ticket, reasons []Reason) {
 	last := slices.MaxFunc(reasons, func(a, b Reason) int { return a.parking().Until.Compare(b.parking().Until) })
 	parking := last.parking()
 	if t.Parking == nil || t.Parking.Window != parking.Window || !t.Parking.LeavesAt.IsZero() {
-		if _, parked := d.session.parked(); parked == 0 || t.holdsUpTurn() && !d.session.parksTurn() {
-			d.notify(d.parkNotice(last))
-		}
+		d.tellOfPark(t, last)
 		t.Parking = &parking
 		d.record(string(Park), last)
 		d.alertOfPark(t.Parking, last)
@@ -123,6 +120,26 @@ func (d *decision) park(t *Ticket, reasons []Reason) {
 	d.giveUpSlot()
 	d.hold(t, t.Parking.Until.Sub(d.now))
 }
+
+// tellOfPark tells the person when a session's first loop parks, and briefly when its main turn follows.
+func (d *decision) tellOfPark(t *Ticket, r Reason) {
+	until, parked := d.session.parked()
+	if parked > 0 && (!t.holdsUpTurn() || d.session.parksTurn()) {
+		return
+	}
+	// A harness without commands may have shown an agent's notice in that agent's thread alone.
+	hasRead := parked > 0 && !d.session.Lacks.Slash
+	switch {
+	case !hasRead || r.parking().Until.Sub(until).Abs() >= time.Minute:
+		d.notify(d.parkNotice(r))
+	case t.Kind == AgentGate && d.session.takesCommands():
+		d.notify("a new agent is parked." + turnWaits)
+	default:
+		d.notify("the main loop is parked too.")
+	}
+}
+
+const turnWaits = " This turn waits too, as does anything you type, unless you press Esc."
 
 func (d *decision) parkNotice(r Reason) string {
 	if !r.roomAt.IsZero() {
@@ -148,7 +165,7 @@ func (d *decision) howToUnpark() string {
 	}
 	prompts := " Any prompt of yours lets the main loop go on at once, in the reserve."
 	if t := d.ticket(); t.Kind == AgentGate && t.holdsUpTurn() {
-		prompts = " This turn waits too, as does anything you type, unless you press Esc."
+		prompts = turnWaits
 	}
 	return prompts + " `/agent-guard allow` releases all, and `/agent-guard stop` ends it."
 }

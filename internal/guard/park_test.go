@@ -251,7 +251,7 @@ func TestReleaseEndsWithThePersonsTurn(t *testing.T) {
 	main.prompt(FromPerson, "status?")
 	main.request().is(Allow)
 	main.end()
-	main.requestGate().is(Wait, "reserve").says("parked until the reset")
+	main.requestGate().is(Wait, "reserve").says("the main loop is parked too")
 
 	main = atReserve(newWorld(t).attended(), time.Hour)
 	main.prompt(FromPerson, "oops")
@@ -283,4 +283,20 @@ func TestPersonIsToldOfAReserveThatCannotPark(t *testing.T) {
 	main.request()
 	notices := main.requestGate().is(Allow).Notices
 	equal(t, "told", len(notices) == 1 && strings.Contains(notices[0], "weekly window is 96% full"), true)
+}
+
+func TestAParkIsExplainedOnceWhenTheMainLoopFollowsItsAgent(t *testing.T) {
+	newAgent := func(main *loop) outcome { return main.spawn().settled().answer(AfterReset).again() }
+	for want, follow := range map[string]func(main *loop) outcome{
+		"the main loop is parked too.": (*loop).requestGate,
+		"a new agent is parked. This turn waits too, as does anything you type, unless you press Esc.": newAgent,
+	} {
+		main := newWorld(t).attended().able().resetIn(4*time.Hour, 70)
+		main.work()
+		agent := main.agents(1)[0]
+		main.windows[0].Percent = 96
+		main.work()
+		agent.requestGate().is(Wait, "reserve").says("parked until the reset")
+		equal(t, "the second notice", strings.Join(follow(main).is(Wait).Notices, ""), want)
+	}
 }
