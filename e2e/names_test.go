@@ -118,7 +118,7 @@ func TestOnlyThePersonReadsAnotherSessionsName(t *testing.T) {
 		term.press("Escape")
 		term.seeGone(dialog)
 		term.send("look around")
-		term.await("the model's look", func() bool { return strings.Contains(own(), "no session's id begins") })
+		term.await("the model's look", func() bool { return strings.Contains(own(), "no session goes by") })
 		contains(t, own(), "agent 2")
 		equal(t, "the model has read the command's output", strings.Contains(own(), "This session"), client != "claude")
 		lacks(t, own(), "secret plan", "merger", "Read the manual")

@@ -48,7 +48,8 @@ func (all *happenings) add(r guard.Record) {
 	if h == nil && endsWait {
 		return
 	}
-	if h == nil || !endsWait && r.Time.Sub(h.last.Time) > sameHappening {
+	// Each order stands alone, or the second pause of pause, resume, pause would be lost in the first.
+	if h == nil || r.What == guard.WhatOverride || !endsWait && r.Time.Sub(h.last.Time) > sameHappening {
 		h = &happening{first: r}
 		all.open[key] = h
 		all.total++
@@ -136,10 +137,7 @@ func (h *happening) what(zone *time.Location) string {
 	r := h.first
 	switch r.What {
 	case guard.WhatOverride:
-		if verb, setting, _ := strings.Cut(r.Detail, " "); verb == "set" || verb == "unset" {
-			return "You " + verb + " " + setting + " in your settings."
-		}
-		return `The order "` + r.Detail + `" was given.`
+		return overrideInWords(r)
 	case guard.WhatLockOut:
 		return "The plan's " + cmp.Or(guard.WindowName(r.Window), "usage") + " window was full, and locked the session out."
 	}
@@ -164,6 +162,32 @@ func (h *happening) what(zone *time.Location) string {
 		opening = fmt.Sprintf("With the %s window %s%% full, the", guard.WindowName(r.Window), words.Number(r.Percent))
 	}
 	return opening + " " + r.Rule + " rule " + words.List(deeds) + "."
+}
+
+// overrideInWords says "you" only of what needs a person.
+func overrideInWords(r guard.Record) string {
+	verb, object, _ := strings.Cut(r.Detail, " ")
+	switch guard.Verb(verb) {
+	case "set", "unset":
+		return "You " + verb + " " + object + " in your settings."
+	case guard.PauseVerb:
+		return "You turned the guard off for a while."
+	case guard.ResumeVerb:
+		return "You put the limits back in force."
+	case guard.PriorityVerb:
+		return "The priority was set to " + object + "."
+	case guard.AllowVerb:
+		if r.Agent {
+			return "You released one agent."
+		}
+		return "You lifted " + strings.ToLower(guard.LiftGroup(object).Title()) + " for a while."
+	case guard.StopVerb:
+		if r.Agent {
+			return "One agent was told to stop."
+		}
+		return "All running work was told to stop."
+	}
+	return `The order "` + r.Detail + `" was given.`
 }
 
 func (h *happening) endedAgents() int { return max(h.woundDownAgents, h.stoppedAgents) }

@@ -22,7 +22,8 @@ func orderCommand(verb, args, usage string) *cli.Command {
 		Action: withEngine(func(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
 			order, err := guard.ParseOrder(append([]string{verb}, cmd.Args().Slice()...), e.Now())
 			if err != nil {
-				return exitError{code: exitUsage, cause: err}
+				// Whoever typed `stop shop` must not be told that a bare `stop`, of all sessions, is the way.
+				return usageError("%w %s", err, sessionUsage(verb))
 			}
 			if cmd.IsSet("session") && strings.TrimSpace(cmd.String("session")) == "" {
 				return usageError("--session is empty; `agent-guard status` lists the sessions")
@@ -49,6 +50,13 @@ func orderCommand(verb, args, usage string) *cli.Command {
 			})
 		}),
 	}
+}
+
+func sessionUsage(verb string) string {
+	if guard.Verb(verb) == guard.PriorityVerb {
+		return "--session NAME"
+	}
+	return "[--session NAME]"
 }
 
 func giveToAll(e *engine.Engine, order guard.Order) (outcome string, err error) {

@@ -79,3 +79,30 @@ func TestReportListsOnlyTheLatestEventsAndCountsAll(t *testing.T) {
 		}
 	}
 }
+
+func TestReportTellsEveryOrderInPlainWords(t *testing.T) {
+	var records []guard.Record
+	var want string
+	for _, c := range []struct {
+		detail string
+		agent  bool
+		want   string
+	}{
+		{"pause all", false, "You turned the guard off for a while."},
+		{"resume", false, "You put the limits back in force."},
+		{"pause all", false, "You turned the guard off for a while."},
+		{"allow agents", false, "You lifted the agent limits for a while."},
+		{"allow all", true, "You released one agent."},
+		{"stop", true, "One agent was told to stop."},
+		{"stop", false, "All running work was told to stop."},
+		{"priority low", false, "The priority was set to low."},
+	} {
+		records = append(records, guard.Record{
+			Time: morning, Session: "a", What: guard.WhatOverride, Detail: c.detail, Agent: c.agent,
+		})
+		want += "  2027-01-04 09:00  session a\n      " + c.want + "\n"
+	}
+	if got := reportOn(t, records); !strings.Contains(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -110,8 +110,21 @@ func describeMode(mode guard.Mode) string {
 	return "The guard is on."
 }
 
+// headline says whether the guard is at work: in the reader's session, or from a shell on the machine.
+func (r statusReport) headline() string {
+	own := slices.IndexFunc(r.Sessions, func(s guard.SessionStatus) bool { return s.ID == r.current })
+	switch {
+	case r.Mode == guard.Off || r.Mode == guard.Observe:
+	case own >= 0 && r.Sessions[own].Paused:
+		return "The guard is off in this session for now."
+	case own < 0 && r.Paused:
+		return "The guard is off for now."
+	}
+	return describeMode(r.Mode)
+}
+
 func (r statusReport) write(p *page) {
-	p.styled(bold, "%s", describeMode(r.Mode))
+	p.styled(bold, "%s", r.headline())
 	for _, hold := range r.Holds {
 		p.styled(yellow, "On this machine: %s.", hold)
 	}

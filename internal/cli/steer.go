@@ -35,9 +35,13 @@ type cursor struct {
 	target
 	// Asking is the order that awaits a yes. One key alone gives none, as it may have been meant for a prompt.
 	Asking guard.Verb `json:"asking,omitempty"`
-	// Said is what came of the last key.
-	Said string `json:"said,omitempty"`
+	// Said is what came of the last key, and SaidAt when.
+	Said   string    `json:"said,omitempty"`
+	SaidAt time.Time `json:"said_at,omitzero"`
 }
+
+// saidFor is how long the outcome of a key stays in view.
+const saidFor = 30 * time.Second
 
 // viewRequest asks for the next frame.
 type viewRequest struct {
@@ -82,7 +86,10 @@ func (v view) next(request viewRequest) (frame, error) {
 	if targets := report.targets(); !slices.Contains(targets, c.target) {
 		// A yes that was meant for a loop which has ended must not fall on another.
 		sameSession := slices.IndexFunc(targets, func(t target) bool { return t.Session == c.Session })
-		c = cursor{target: append(targets, target{})[max(0, sameSession)], Said: c.Said}
+		c = cursor{target: append(targets, target{})[max(0, sameSession)], Said: c.Said, SaidAt: c.SaidAt}
+	}
+	if report.Time.Sub(c.SaidAt) > saidFor {
+		c.Said = ""
 	}
 	if request.Key != "" {
 		c = v.press(report, c, request.Key)
@@ -127,6 +134,7 @@ func (v view) press(r statusReport, c cursor, key string) cursor {
 	case place < 0:
 	case c.Asking != "" && key == yesKey:
 		next.Said = v.give(r, c)
+		next.SaidAt = r.Time
 	case c.Asking != "":
 	case key == downKey:
 		next.target = targets[min(place+1, len(targets)-1)]

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/sys/proc"
 	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/transport/bridge"
 )
 
 // viewer presses keys in a view of sessions that each have one agent.
@@ -106,5 +108,34 @@ func TestPastedTextIsNoKeys(t *testing.T) {
 		if got := strings.Join(keysIn(input), ""); got != want {
 			t.Errorf("%q: got %q, want %q", input, got, want)
 		}
+	}
+}
+
+func TestTheOutcomeOfAKeyLeavesTheViewAfterAWhile(t *testing.T) {
+	v := newViewer(t, 1, true)
+	if screen := v.press("jsy ", 80, 24); !strings.Contains(screen, "Told agent 1") {
+		t.Errorf("at first the screen is:\n%s", screen)
+	}
+	v.engine.Now = func() time.Time { return time.Now().Add(time.Minute) }
+	if screen := v.press(" ", 80, 24); strings.Contains(screen, "Told") {
+		t.Errorf("a minute later the screen is:\n%s", screen)
+	}
+}
+
+func TestStatusInAReleasedSessionSaysThatTheGuardIsOffThere(t *testing.T) {
+	v := newViewer(t, 2, true)
+	v.press("ry", 80, 24)
+	for session, want := range map[string]string{"s00": "The guard is off in this session", "s01": "The guard is on."} {
+		text, _, err := slash(v.engine, bridge.Command{Session: session})
+		if err != nil || !strings.HasPrefix(text, want) {
+			t.Errorf("in %s: %v\n%s", session, err, text)
+		}
+	}
+}
+
+func TestTheSlashCommandSendsTheTestOfNotifyToAShell(t *testing.T) {
+	_, _, err := slash(newViewer(t, 0, true).engine, bridge.Command{Text: "config test-notify"})
+	if err == nil || !strings.Contains(err.Error(), "in a shell") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -81,7 +81,7 @@ func (d *documents) completeID(prefix string) (string, error) {
 	endings = slices.DeleteFunc(endings, func(ending string) bool { return strings.Contains(ending, forkSeparator) })
 	switch len(endings) {
 	case 0:
-		return "", fmt.Errorf("no session's id begins with %.40q; `agent-guard status` lists the live ones", prefix)
+		return "", fmt.Errorf("no session goes by %.40q; `agent-guard status` lists the live ones", prefix)
 	case 1:
 		return prefix + endings[0], nil
 	}

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
@@ -20,8 +19,11 @@ func (state State) Band(p *Policy, now time.Time) string {
 	}
 	var parts []string
 	if running > 0 {
-		agents := words.Count(running, "agent", "agents")
-		parts = append(parts, fmt.Sprintf("%s running (%s)", agents, state.Pool.freeSlotsText(p)))
+		text := words.Count(running, "agent", "agents") + " running"
+		if !s.lifted(AgentLimits, now) {
+			text += " (" + state.Pool.freeSlotsText(p) + ")"
+		}
+		parts = append(parts, text)
 	}
 	parts = append(parts, s.holds(p, cmp.Or(state.Original, s), now)...)
 	if len(parts) == 0 {

@@ -53,7 +53,11 @@ func (state State) readingsOfModel(now time.Time) []*Reading {
 func meterText(r *Reading, fullAt, now time.Time) string {
 	text := fmt.Sprintf("%s%s window %d%%", words.Prefix, WindowName(r.Kind), int(r.Percent))
 	if !fullAt.IsZero() {
-		text += " · may fill by " + words.Clock(fullAt.Add(forecastStep-1).Truncate(forecastStep), now)
+		fullBy := fullAt.Add(forecastStep - 1).Truncate(forecastStep)
+		if !r.ResetsAt.IsZero() && !fullBy.Before(r.ResetsAt) {
+			return text + " · may fill before it resets at " + words.Clock(r.ResetsAt, now)
+		}
+		text += " · may fill by " + words.Clock(fullBy, now)
 	}
 	if !r.ResetsAt.IsZero() {
 		text += " · resets " + words.Clock(r.ResetsAt, now)

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -111,6 +112,9 @@ func (d *decision) command() { d.obey(d.event.Text) }
 
 func (d *decision) obey(args string) {
 	o, err := ParseOrder(strings.Fields(args), d.now)
+	if err != nil {
+		err = fmt.Errorf("%w, which covers this session", err)
+	}
 	byPerson := d.event.Origin == FromPerson || d.event.Origin == FromHeadless && d.session.Lineage.Depth == 0
 	if err == nil && !byPerson && o.NeedsPerson() {
 		err = ErrNotAPerson

@@ -51,6 +51,7 @@ func IsOrder(word string) bool {
 }
 
 // ParseOrder reads `allow [agents|context] [TIME]`, `pause [TIME]`, `resume`, `stop` or `priority LEVEL`.
+// An error about what follows the verb ends with the verb's usage, to which a caller may add.
 func ParseOrder(args []string, now time.Time) (Order, error) {
 	if len(args) == 0 || !IsOrder(args[0]) {
 		return Order{}, errors.New("an order begins with allow, pause, resume, stop or priority")
@@ -120,7 +121,7 @@ func (o Order) Outcome(where string, now time.Time) string {
 	case StopVerb:
 		return "All work that is running " + where + " stops at its next request. An agent first reports what it has done."
 	}
-	return fmt.Sprintf("%s are lifted %s until %s.", o.LiftGroup.title(), where, words.Clock(o.Until, now))
+	return fmt.Sprintf("%s are lifted %s until %s.", o.LiftGroup.Title(), where, words.Clock(o.Until, now))
 }
 
 // Correction follows the Outcome of a pause, which someone in a hurry takes for a pause of the work. stop is the
@@ -132,8 +133,8 @@ func (o Order) Correction(stop string) string {
 	return " The work is not paused: it goes on with no limits. To stop it, use `" + stop + "`."
 }
 
-// title names the group at the start of a sentence.
-func (g LiftGroup) title() string {
+// Title names the group at the start of a sentence.
+func (g LiftGroup) Title() string {
 	switch g {
 	case AgentLimits:
 		return "The agent limits"

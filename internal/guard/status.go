@@ -15,6 +15,8 @@ type Status struct {
 	Disconnected string          `json:"store_fault,omitempty"`
 	// Holds are the orders in force for every session.
 	Holds []string `json:"holds"`
+	// Paused means that one of them lifts all limits.
+	Paused bool `json:"paused,omitempty"`
 }
 
 // MachineStatus is one machine's part of a shared pool.
@@ -87,6 +89,8 @@ type SessionStatus struct {
 	USD    float64  `json:"estimated_usd"`
 	Budget Use      `json:"budget"`
 	Holds  []string `json:"holds"`
+	// Paused means that all its limits are lifted.
+	Paused bool `json:"paused,omitempty"`
 	// Loops is in the order of a tree: each loop is followed by its agents.
 	Loops []LoopStatus `json:"loops"`
 }

@@ -108,3 +108,35 @@ func TestAnAgentsCostIsInDollarsOnlyWhereTheyArePaid(t *testing.T) {
 		equal(t, "the costs", strings.Join(costs, "|"), "|"+want+"|")
 	}
 }
+
+func TestTheMeterNeverForecastsPastTheReset(t *testing.T) {
+	w := newWorld(t)
+	main := w.attended()
+	main.command("allow 1h")
+	main.resetIn(14*time.Minute, 50).request()
+	w.pass(10 * time.Minute)
+	main.resetIn(4*time.Minute, 90).request()
+	meter := main.stateNow().Meter(w.now)
+	equal(t, "the meter", meter, "agent-guard: 5-hour window 90% · may fill before it resets at 09:14")
+}
+
+func TestALiftComesEarlyInTheBand(t *testing.T) {
+	main := newWorld(t).attended()
+	main.agents(2)
+	main.command("priority high")
+	band := main.command("pause").Band
+	equal(t, "the band", band, "agent-guard: 2 agents running · all limits lifted until 09:10 · high priority")
+}
+
+func TestAnOrderWithAnotherSessionsNameSaysWhatItCovers(t *testing.T) {
+	newWorld(t).attended().command("stop shop").is(Refuse).says("use: stop, which covers this session")
+}
+
+func TestStatusSaysHowMoreAgentsThanTheLimitCanRun(t *testing.T) {
+	w := newWorld(t, "AGENT_MAX=2")
+	main := w.attended()
+	main.command("allow agents")
+	main.agents(3)
+	slots := Survey(w.policy, &w.pool, w, nil, w.now).Limits[0].Text
+	equal(t, "the slots", slots, "3 agents running, 0 queued (limit 2, or 16 if cheap or allowed)")
+}

@@ -34,6 +34,7 @@ func Survey(p *Policy, pool *Pool, machine Machine, sessions []*Session, now tim
 	newcomer := State{Session: &Session{}, Pool: pool}.outside(p, now)
 	newcomer.followOrders(true)
 	status.Holds = newcomer.session.holds(p, newcomer.original, now)
+	status.Paused = newcomer.session.lifted(AllLimits, now)
 	return status
 }
 
@@ -68,12 +69,19 @@ func newUse(rule string, used, limit float64, usedText, limitText string) Use {
 	return Use{rule, used, limit, usedText + " (limit " + limitText + ")"}
 }
 
-// uses says how much of each shared limit is used.
-func (p *Pool) uses(policy *Policy, now time.Time) []Use {
+// slotsText says how many agents run, and how that can be more than the setting.
+func (p *Pool) slotsText(policy *Policy) string {
 	running := p.Running()
 	queued := len(p.Queue) + len(p.Elsewhere.Queue)
-	slotsText := fmt.Sprintf("%d of %d agents running, %d queued", running, p.SlotsShown(policy), queued)
+	if running-p.spares() > policy.AgentMax && policy.widestSlots() > policy.AgentMax {
+		const format = "%s running, %d queued (limit %d, or %d if cheap or allowed)"
+		return fmt.Sprintf(format, words.Count(running, "agent", "agents"), queued, policy.AgentMax, policy.widestSlots())
+	}
+	return fmt.Sprintf("%d of %d agents running, %d queued", running, p.SlotsShown(policy), queued)
+}
 
+// uses says how much of each shared limit is used.
+func (p *Pool) uses(policy *Policy, now time.Time) []Use {
 	lately := " in " + words.Duration(policy.Window)
 	starts := p.starts(now, policy.Window)
 	startsText := words.Count(starts, "start", "starts") + lately
@@ -86,7 +94,7 @@ func (p *Pool) uses(policy *Policy, now time.Time) []Use {
 		dailyLimit = min(dailyLimit, p.dailyLimit(policy, plan.Harness, now))
 	}
 	uses := []Use{
-		{ruleConcurrency, float64(running), float64(policy.AgentMax), slotsText},
+		{ruleConcurrency, float64(p.Running()), float64(policy.AgentMax), p.slotsText(policy)},
 		newUse(ruleStarts, float64(starts), float64(policy.RollingMax), startsText, fmt.Sprint(policy.RollingMax)),
 		newUse(ruleAgentTokens, tokens, float64(policy.AgentTokensMax), tokensText, words.Tokens(policy.AgentTokensMax)),
 		newUse(ruleDaily, daily, dailyLimit, words.Estimate(daily)+unattendedLately, words.Dollars(dailyLimit)),
@@ -98,7 +106,7 @@ func (d *decision) sessionStatus() SessionStatus {
 	s := d.session
 	status := SessionStatus{
 		ID: s.ID, Harness: s.Harness, Attended: s.watched(), Billing: s.Billing, Root: s.Lineage.Root, USD: s.USD,
-		Process: s.Process, Opened: s.Opened, Priority: s.priority(),
+		Process: s.Process, Opened: s.Opened, Priority: s.priority(), Paused: s.lifted(AllLimits, d.now),
 		Holds:  s.holds(d.policy, d.original, d.now),
 		Budget: Use{Rule: ruleBudget, Used: d.root.Budget.fractionUsed(d.policy), Limit: 1},
 		Loops:  s.loopTree(d.now),
@@ -160,6 +168,12 @@ func (s *Session) loopStatus(id string, depth int64, now time.Time) LoopStatus {
 // holds lists what the guard is holding back in the session, and what a person has lifted.
 func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 	all := []string{}
+	// Lifts come first, since a narrow band cuts off its end.
+	for _, group := range liftableGroups {
+		if until := s.Lifts[group]; now.Before(until) {
+			all = append(all, strings.ToLower(group.Title())+" lifted until "+words.Clock(until, now))
+		}
+	}
 	if priority := s.priority(); priority != Normal {
 		all = append(all, string(priority)+" priority")
 	}
@@ -198,11 +212,6 @@ func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 	}
 	if a := s.Task.Approval; a != nil && a.CeilingUSD > 0 && len(s.liveAgents()) > 0 {
 		all = append(all, roughly(a.spentUSD(s))+" of an approved "+roughly(a.CeilingUSD))
-	}
-	for _, group := range liftableGroups {
-		if until := s.Lifts[group]; now.Before(until) {
-			all = append(all, strings.ToLower(group.title())+" lifted until "+words.Clock(until, now))
-		}
 	}
 	return all
 }
