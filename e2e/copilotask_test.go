@@ -77,21 +77,22 @@ func TestCopilotAsksForAnAgentAndHoldsItAfterANo(t *testing.T) {
 func TestCopilotAsksThePriceOfAgents(t *testing.T) {
 	b := copilot.box(t, func(r drill.Request) drill.Reply {
 		if r.Agent == "" && r.Step%2 == 0 {
-			return drill.Do(drill.Agents(6, drill.Word(r.Step))...)
+			return drill.Do(drill.Agents(8, drill.Word(r.Step))...)
 		}
 		return drill.Reply{Text: "Done with " + drill.Word(r.Step)}
 	}, "ROLLING_MAX=2")
 	term := b.openCopilot("-i", "go")
-	term.see("Start 6 agents", "About $")
+	term.see("Start 8 agents", "About $")
 	chooseInCopilot(term, "Refuse")
 	term.see("Done with " + drill.Word(1))
 	equal(t, "agents after a no", b.tally().Agents, 0)
+	equal(t, "stops for one refused response", b.journalled("stop refusals"), 0)
 
 	term.send("start them after all")
-	term.see("Start 6 agents", copilotDialog)
+	term.see("Start 8 agents", copilotDialog)
 	chooseInCopilot(term, "Go ahead")
 	term.see("Done with " + drill.Word(3))
-	equal(t, "agents after a yes", b.tally().Agents, 6)
+	equal(t, "agents after a yes", b.tally().Agents, 8)
 	equal(t, "questions", b.journalled("ask starts"), 2)
 	b.awaitStatus("0 of 4 agents running, 0 queued")
 }

@@ -70,6 +70,9 @@ func (a *adapter) notice(l line) []*guard.Event {
 				own.Stop.Responses++
 				own.Stop.Calls = 0
 			}
+			if l.at() > own.RefusedAt {
+				own.RefusedAt = 0
+			}
 			if a.attended {
 				own.FanOut = fanOutOf(l)
 			}
@@ -91,5 +94,5 @@ func (a *adapter) awaitsTranscript() bool {
 	}
 	own := a.loop(a.Agent)
 	beginsFanOut := a.attended && a.Tool == agentTool && own.FanOut.Left == 0
-	return beginsFanOut || own.Question.At != 0 || own.Stop.At != 0 && a.Tool != shellTool
+	return beginsFanOut || own.Question.At != 0 || own.RefusedAt != 0 || own.Stop.At != 0 && a.Tool != shellTool
 }

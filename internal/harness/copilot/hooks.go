@@ -145,7 +145,7 @@ func (a *adapter) ownEvent() *guard.Event {
 func (a *adapter) toolGate() *guard.Event {
 	return &guard.Event{
 		Kind: guard.ToolGate, Loop: a.Agent, Ticket: a.callTicket(), Tool: a.Tool, Input: a.Args, Dir: a.Dir,
-		InferResponse: true,
+		InferResponse: !a.followsRefusedCall(),
 	}
 }
 
@@ -185,6 +185,7 @@ func (a *adapter) complete(events []*guard.Event) []*guard.Event {
 // Remember implements hook.Rememberer.
 func (a *adapter) Remember(_ *hook.Call, v guard.Verdict) {
 	a.forgetRefusedStart(v)
+	a.rememberRefusal(v)
 	a.rememberStop(v)
 	a.rememberQuestion(v)
 }

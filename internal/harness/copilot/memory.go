@@ -7,6 +7,8 @@ type loop struct {
 	Stop     stopGiven `json:",omitzero"`
 	Question question  `json:",omitzero"`
 	FanOut   fanOut    `json:",omitzero"`
+	// RefusedAt is when its latest call was refused, in Unix milliseconds, if it has had no response since.
+	RefusedAt int64 `json:",omitempty"`
 }
 
 func loopKey(id string) string { return "loop " + id }
