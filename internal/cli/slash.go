@@ -53,7 +53,7 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 		p.heading("Commands")
 		p.table("  ", [][]string{
 			{"/agent-guard [status]", "plan windows, live loops, limits and holds"},
-			{"/agent-guard top", "every session's loops, live"},
+			{"/agent-guard top", "every session's loops, live (in Claude Code)"},
 			{"/agent-guard report [DAYS]", "what the guard did"},
 			{"/agent-guard explain [RULE]", "what a rule does"},
 			{"/agent-guard config [NAME]", "the settings and their meanings"},
