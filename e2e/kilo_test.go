@@ -33,7 +33,7 @@ func TestKiloPausesAGoalThatIsStopped(t *testing.T) {
 	term := b.inTerminal(b.Bin("kilo"))
 	term.see("Ask anything")
 	term.send("/goal never finish")
-	term.see("the budget is $3")
+	term.see("budget is $3")
 	chooseInOpencode(term, "Stop")
 	term.await("the goal's pause", func() bool { return strings.Contains(strings.ToLower(term.screen()), "goal paused") })
 	b.sendsNoMore(3)

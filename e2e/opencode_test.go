@@ -15,7 +15,7 @@ var opencode = withTraits("opencode", opencodeTraits)
 
 // opencodeTraits are those of its forks too.
 var opencodeTraits = traits{
-	toasts: true, dropFails: true, folderArgument: "workdir", database: true, twoEscapes: true,
+	dropFails: true, folderArgument: "workdir", database: true, twoEscapes: true,
 	dialog: dialogKeys{sign: opencodeDialog, choose: chooseInOpencode},
 }
 

@@ -36,6 +36,20 @@ func (term *terminal) slashInOpencode(words string, output ...string) {
 	term.seeGone("Esc closes")
 }
 
+func TestOpencodeSaysHowToCarryOnAfterANo(t *testing.T) {
+	eachSetup(t, isOpencodeOrAFork, func(t *testing.T, s setup) {
+		b := s.boxOnABudget(t, heedless)
+		term := s.open(b, "go")
+		chooseInOpencode(term, "Stop")
+		term.see("agent-guard: stopped: ")
+		b.awaitQuiet()
+		// The toast wraps its lines among the conversation's, so only single words can be looked for.
+		term.see("carries")
+		b.await("the request for a title", func() bool { return b.tally().Requests > b.steps(false) })
+		equal(t, "sessions", len(b.status().Sessions), 1)
+	})
+}
+
 func TestOpencodeAsksOnceForAgentsAndNoSlipBuysThem(t *testing.T) {
 	eachSetup(t, isOpencodeOrAFork, func(t *testing.T, s setup) {
 		b := s.box(t, func(r drill.Request) drill.Reply {

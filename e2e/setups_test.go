@@ -28,8 +28,6 @@ type traits struct {
 	shows stream
 	// verbose is the flags that it needs to show those which end nothing.
 	verbose []string
-	// toasts means that its terminal shows a notice too briefly for a test to count on seeing it.
-	toasts bool
 	// dropFails means that the client exits with a failure when its prompt is dropped.
 	dropFails bool
 	// lag is how long after a response the guard may learn of it.

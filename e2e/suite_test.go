@@ -252,10 +252,7 @@ func stopsUntilThePersonSpeaks(t *testing.T, s setup) {
 		return drill.Do(drill.Shell("touch resumed"))
 	})
 	term := s.open(b, "go")
-	term.see("agent-guard: stopped")
-	if !s.toasts {
-		term.see("stopped this session", "Your next prompt carries on")
-	}
+	term.see("agent-guard: stopped", "stopped this session", "Your next prompt carries on")
 	b.journalHas("refuse retry", "stop refusals")
 	b.awaitQuiet()
 	term.send("carry on please")

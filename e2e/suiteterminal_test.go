@@ -74,7 +74,7 @@ func holdsAHeedlessModel(t *testing.T, s setup) {
 	})
 	term := s.open(b, "go")
 	term.await("the budget to trip", func() bool { return b.journalled("ask budget")+b.journalled("stop budget") > 0 })
-	term.see("the budget is $3")
+	term.see("budget is $3")
 	b.sendsNoMore(8)
 	contains(t, b.guard("status"), s.stage.Harness.Name+", attended")
 }
@@ -88,7 +88,7 @@ func finishesAfterAYes(t *testing.T, s setup) {
 		return dearly(drill.Do(drill.Shell("touch step%d", r.Step)))
 	})
 	term := s.open(b, "go")
-	term.see(s.dialog.sign, "the budget is $3", "cost about")
+	term.see(s.dialog.sign, "budget is $3", "cost about")
 	b.sendsNoMore(steps)
 	s.dialog.choose(term, "Go on")
 	term.see("All is done.")

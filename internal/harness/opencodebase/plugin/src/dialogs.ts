@@ -69,8 +69,9 @@ export class Dialogs {
     this.shown = asked
   }
 
+  /** The first line is short, since opencode writes "esc" at its end, over any text that is there. */
   private titleOf({ session, question }: Asked): string {
     const title = session === shownSession(this.tui) ? undefined : this.tui.state.session.get(session)?.title
-    return `agent-guard${title ? `, in "${title}"` : ''}: ${question.text}`
+    return `agent-guard${title ? `, in "${title}"` : ''}\n${question.text}`
   }
 }

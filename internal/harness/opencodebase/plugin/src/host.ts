@@ -53,5 +53,6 @@ export type Result = {
 export type BusEvent =
   | { type: 'session.created'; properties: { info: { id: string; parentID?: string } } }
   | { type: 'session.idle' | 'session.compacted'; properties: { sessionID: string } }
+  | { type: 'session.error'; properties: { sessionID?: string } }
   | { type: 'session.status'; properties: { sessionID: string; status: { type: string } } }
   | { type: 'message.part.updated'; properties: { part: Part } }

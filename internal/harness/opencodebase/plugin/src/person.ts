@@ -97,6 +97,14 @@ export function personOf(api: Api): Person {
   }
 }
 
+let lastToast = { message: '', until: 0 }
+
+/** Shows the latest toast again, if its time is not over. */
+export function repeatToast(api: Api): void {
+  if (Date.now() < lastToast.until) showToast(api, lastToast.message)
+}
+
 function showToast(api: Api, message: string): void {
+  lastToast = { message, until: Date.now() + TOAST_MS }
   api.tui.showToast({ body: { title: 'agent-guard', message, variant: 'warning', duration: TOAST_MS } }).catch(() => {})
 }

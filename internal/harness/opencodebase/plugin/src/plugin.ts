@@ -5,7 +5,7 @@ import type { Api, BusEvent, Call, Host, Message, ModelRequest, Prompt, Result }
 import { Verdict } from './loop'
 import { Loops } from './loops'
 import { runtime } from './node'
-import { personOf, type Taker, terminal } from './person'
+import { personOf, repeatToast, type Taker, terminal } from './person'
 import type { Person } from './ports'
 
 const SWEEP_MS = 15_000
@@ -40,7 +40,8 @@ export function hooks(binary: string, harness: string, { client: api, directory 
 
     'chat.params': async (request: ModelRequest) => {
       if (ERRANDS.includes(request.agent)) return
-      const loop = await loops.open(request.sessionID)
+      // Kilo asks for a session's title under an id of its own.
+      const loop = await loops.open(request.sessionID.replace(/^title-/, ''))
       await loop.request(request)
     },
 
@@ -88,6 +89,8 @@ async function observe({ type, properties }: BusEvent, loops: Loops, person: Per
       return (await loops.find(properties.sessionID))?.compacted()
     case 'message.part.updated':
       return (await loops.find(properties.part.sessionID))?.observe(properties.part)
+    case 'session.error':
+      return onTurnFailed(properties.sessionID ?? '', loops, api)
     case 'session.status':
       if (properties.status.type === 'retry') await onRetry(properties.sessionID, loops, person, api)
   }
@@ -97,6 +100,12 @@ async function onIdle(id: string, loops: Loops): Promise<void> {
   const loop = await loops.find(id)
   loop?.endTurn()
   await loop?.compactIfChosen()
+}
+
+/** opencode toasts a verdict that it also prints. That replaces the guard's toast, which says how to carry on. */
+async function onTurnFailed(id: string, loops: Loops, api: Api): Promise<void> {
+  const loop = await loops.find(id)
+  if (loop?.stopText) repeatToast(api)
 }
 
 /** opencode retries an error by its words, and a figure such as 500 in the guard's line is enough. */

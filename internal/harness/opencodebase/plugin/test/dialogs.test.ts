@@ -42,10 +42,10 @@ test("questions wait for the person's own dialog and for each other, and a moot 
 
   dialog.clear()
   await setTimeout(2 * RETRY_MS)
-  assert.deepEqual(titles, ['agent-guard: Go on?'])
+  assert.deepEqual(titles, ['agent-guard\nGo on?'])
   dialog.clear()
   await setTimeout(2 * RETRY_MS)
-  assert.deepEqual(titles.slice(1), ['agent-guard, in "other": Go on?'])
+  assert.deepEqual(titles.slice(1), ['agent-guard, in "other"\nGo on?'])
   dialogs.close('other')
   assert.equal(dialog.open, false)
   assert.deepEqual(answers, ['shown dismissed'])
