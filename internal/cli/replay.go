@@ -156,6 +156,13 @@ func replayWidth(cmd *cli.Command) int {
 }
 
 func (r replayReport) write(p *page, h *history.History) {
+	if len(h.Spends) == 0 && len(r.Rules) == 0 {
+		if r.Files > 0 {
+			p.line(noSpend)
+		}
+		r.scanSummary.write(p)
+		return
+	}
 	requests := words.Count(r.Totals.Requests, "request", "requests")
 	if r.Totals.USD == 0 && r.Totals.Unpriced > 0 {
 		p.heading("Replayed %s, which have no price", requests)
@@ -244,6 +251,8 @@ func (r replayReport) writeInterventions(p *page) {
 		}
 		if stakes := stakesText(one.Stakes); stakes != "" {
 			what += ", " + stakes
+		} else if one.Action == guard.Ask {
+			what += ", nothing at stake"
 		}
 		p.wrap("    ", what+": "+one.Fact+".")
 	}

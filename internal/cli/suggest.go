@@ -59,7 +59,7 @@ func writeSuggestion(p *page, s history.Suggestion, tried config.Layer) {
 		p.wrap("# ", "With those below, "+scoreText(s.After, s.Bursts))
 	}
 	if s.After.Interruptions > s.Allowed {
-		p.wrap("# ", fmt.Sprintf("Once a week would be %s.", timesText(s.Allowed)))
+		p.wrap("# ", fmt.Sprintf("The aim is once a week, which is %s in this history.", timesText(s.Allowed)))
 	} else if len(s.Changes) == 0 {
 		p.wrap("# ", "That is at most once a week, and no change was found that does better.")
 	}
@@ -121,6 +121,9 @@ func changeText(c history.Change) string {
 	e := c.Effect
 	either(-e.Interruptions, counted("%s fewer", "interruption", "interruptions"),
 		counted("%s", "more interruption", "more interruptions"))
+	if e.Interventions > max(0, e.Interruptions) {
+		costs = append(costs, words.Count(e.Interventions, "more intervention", "more interventions")+" in all")
+	}
 	either(e.BurstsCaught, counted("%s caught", "more burst", "more bursts"), counted("%s missed", "burst", "bursts"))
 	if lost := e.Saved.Loss(); lost != (history.Amount{}) {
 		costs = append(costs, amountText(lost)+" that is no longer saved")

@@ -10,6 +10,8 @@ import (
 type Score struct {
 	// Interruptions counts those outside bursts and the windows that ended in a lock-out.
 	Interruptions int `json:"ordinary_interruptions"`
+	// Interventions counts all, wherever they fall.
+	Interventions int `json:"interventions"`
 	BurstsCaught  int `json:"bursts_caught"`
 	Stakes
 
@@ -28,6 +30,7 @@ type ruleScore struct {
 func (s Score) minus(other Score) Score {
 	return Score{
 		Interruptions: s.Interruptions - other.Interruptions,
+		Interventions: s.Interventions - other.Interventions,
 		BurstsCaught:  s.BurstsCaught - other.BurstsCaught,
 		Stakes:        Stakes{s.Saved.minus(other.Saved), s.AtStake.minus(other.AtStake)},
 	}
@@ -36,7 +39,7 @@ func (s Score) minus(other Score) Score {
 // scoreOf changes the replay's interventions.
 func scoreOf(replay Replay, bursts []Burst, lockOuts []LockOut) Score {
 	all := replay.Interventions
-	score := Score{Stakes: replay.Stakes, rules: map[string]ruleScore{}}
+	score := Score{Interventions: len(all), Stakes: replay.Stakes, rules: map[string]ruleScore{}}
 	for _, burst := range bursts {
 		met := burst.Met(all)
 		score.BurstsCaught += min(len(met), 1)

@@ -195,28 +195,40 @@ func (s *search) givesUpTooMuch(score Score) bool {
 	return false
 }
 
-// tighten lowers a rule's limit while ordinary work can bear it, and adopts each step that catches more.
+// tighten lowers a rule's limit while ordinary work can bear it, and adopts each step that catches more
+// and is worth it.
 func (s *search) tighten(rule string) {
 	setting := settingOf(rule)
 	isRaised := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Setting == setting })
 	if !s.maySet(setting) || isRaised {
 		return
 	}
-	changes := s.Changes
+	changes, caught := s.Changes, s.After.BurstsCaught
 	for range stepsDown {
 		value := s.value(changes, setting)
-		if s.After.BurstsCaught == s.Bursts || value == 0 {
+		lower := scaled(value, 1/stepFactor)
+		if caught == s.Bursts || value == 0 || lower < s.floorOf(setting) {
 			return
 		}
-		changes = s.with(changes, rule, setting, scaled(value, 1/stepFactor))
+		changes = s.with(changes, rule, setting, lower)
 		score := s.score(changes)
 		if score.Interruptions > max(s.Allowed, s.After.Interruptions) {
 			return
 		}
-		if score.BurstsCaught > s.After.BurstsCaught {
+		isWorthIt := score.minus(s.After).Both().USD >= leastUSD || s.Answers[rule].Heeded()
+		if score.BurstsCaught > caught && isWorthIt {
 			s.adopt(changes, score)
 		}
+		caught = max(caught, score.BurstsCaught)
 	}
+}
+
+// floorOf is the least value that makes sense for a setting: as many agents must be able to start as may run at once.
+func (s *search) floorOf(setting string) float64 {
+	if setting == settingOf("starts") {
+		return s.value(s.Changes, settingOf("concurrency"))
+	}
+	return 0
 }
 
 // measureChanges finds each change's effect, and takes out those that the others have made needless.

@@ -58,6 +58,45 @@ func TestASuggestionFollowsTheAnswers(t *testing.T) {
 	expect(t, "a no", suggest(guard.Tally{Others: 1}).Kept[0].Why, "your answers to it have changed the work")
 }
 
+// calmThen is eight cheap turns, an hour apart, and the prompt of a ninth.
+func calmThen() (l *Log, ninth time.Duration) {
+	l = logOf("claude-code", "s")
+	for i := range 8 {
+		l.prompt(time.Duration(i)*time.Hour, guard.FromPerson)
+		l.respond(time.Duration(i)*time.Hour, anOpus, guard.Usage{Output: 5000})
+	}
+	l.prompt(8*time.Hour, guard.FromPerson)
+	return l, 8 * time.Hour
+}
+
+func TestALimitIsTightenedOnlyForARealGain(t *testing.T) {
+	suggest := func(burstUSD int) Suggestion {
+		l, ninth := calmThen()
+		l.work(ninth, anOpus, burstUSD)
+		return historyOf(l).Timeline().Suggest(resolver(), Answers{})
+	}
+	expect(t, "a burst that is caught as it ends", suggest(22).Changes, "[]")
+	c := suggest(28).Changes[0]
+	expect(t, "a burst with $8 to go", fmt.Sprint(c.Setting, " ", c.To, c.Effect.Interventions), "BUDGET_USD 20 1")
+}
+
+func TestAsManyAgentsMayStartAsMayRunAtOnce(t *testing.T) {
+	suggest := func(atOnce string) []Change {
+		l, ninth := calmThen()
+		logs := []*Log{l}
+		for i := range 4 {
+			agent := logOf("claude-code", "s")
+			agent.Agent = fmt.Sprint("agent", i)
+			agent.work(ninth+time.Duration(2*i)*time.Minute, anOpus, 1+6*(i/3))
+			logs = append(logs, agent)
+		}
+		return historyOf(logs...).Timeline().Suggest(resolver("AGENT_MAX="+atOnce, "BUDGET_USD=0"), Answers{}).Changes
+	}
+	expect(t, "four at once", suggest("4"), "[]")
+	c := suggest("3")[0]
+	expect(t, "three at once", fmt.Sprint(c.Setting, " ", c.To), "ROLLING_MAX 3")
+}
+
 func TestASuggestionLeavesWhatOutranksTheUsersFile(t *testing.T) {
 	environment := config.Layer{Source: config.FromEnvironment, Values: map[string]string{"DORMANT_USD": "2"}}
 	resolve := func(top config.Layer) *config.Config { return config.Resolve(environment, top) }
