@@ -60,3 +60,11 @@ func TestClaudeHooksStopALoopAfterEscDuringAWait(t *testing.T) {
 	equal(t, "stops", b.journalled("stop refusals"), 1)
 	b.release()
 }
+
+// A refused call leaves none open, and the calls after it must not be taken for responses of their own.
+func TestClaudeHooksCountARefusedResponseOnce(t *testing.T) {
+	b := claudeHooks.box(t, delegating(inOrder(), drill.Agents(14, "Part")...), "ROLLING_MAX=2")
+	b.headless("go")
+	equal(t, "agents", b.tally().Agents, 2)
+	equal(t, "stops", b.journalled("stop refusals"), 0)
+}
