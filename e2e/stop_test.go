@@ -253,7 +253,8 @@ func TestSchedulesAndNotificationsCannotRestartAStoppedLoop(t *testing.T) {
 	})
 	term := b.attend()
 	term.send("go")
-	term.see("agent-guard: stopped: every call was refused", "Your next prompt carries on", "agent-guard: stopped by refusals")
+	term.see("agent-guard: stopped: every call was refused", "Your next prompt carries on",
+		"agent-guard: stopped by the refusals rule")
 	time.Sleep(time.Second)
 	before, pid := b.tally().Requests, strings.TrimSpace(term.tmux("display-message", "-p", "#{pane_pid}"))
 	cpuBefore, began := cpuTime(t, pid), time.Now()
@@ -268,7 +269,7 @@ func TestSchedulesAndNotificationsCannotRestartAStoppedLoop(t *testing.T) {
 	}
 	term.turn("carry on")
 	term.see("Done.")
-	term.seeGone("stopped by refusals")
+	term.seeGone("stopped by the refusals rule")
 }
 
 func TestAttendedLoopIsAskedAndNoStops(t *testing.T) {

@@ -39,7 +39,8 @@ func TestColdResumesAreReplayedAndGivenUpOnlyAfterYeses(t *testing.T) {
 	b := newBox(t, inOrder())
 	b.writeColdResumes("claude-opus-5-5")
 	report := b.guard("replay")
-	contains(t, uncommented(report), "$13.20", "shop: Mend the till ask by dormant, $2.20 at stake: the cache has expired after 3 h")
+	contains(t, uncommented(report), "$13.20",
+		"shop: Mend the till ask (dormant rule), $2.20 at stake: the cache has expired after 3 h")
 	kept := b.guard("replay", "--suggest")
 	contains(t, uncommented(kept), "dormant still interrupts 6 times, and has $13.20 at stake")
 	lacks(t, kept, "config set")

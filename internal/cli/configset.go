@@ -165,12 +165,16 @@ func (o changeOutcome) sentences() []string {
 	key := o.Saved.Setting().Key()
 	file := fromHome(o.File)
 	saved := o.Saved.Spoken()
+	fallback := "Its default is " + saved + "."
+	if o.Saved.Value == "" {
+		fallback = "It has no default."
+	}
 	var done string
 	switch {
 	case o.Saved.Source == config.FromDefault && o.Before == o.Saved:
-		done = fmt.Sprintf("%s was not set in %s. Its default is %s.", key, file, saved)
+		done = fmt.Sprintf("%s was not set in %s. %s", key, file, fallback)
 	case o.Saved.Source == config.FromDefault:
-		done = fmt.Sprintf("Took %s out of %s. Its default is %s.", key, file, saved)
+		done = fmt.Sprintf("Took %s out of %s. %s", key, file, fallback)
 	case o.Saved.Name == "NOTIFY":
 		return []string{"Saved your notify command in " + file + ".", "`agent-guard config test-notify` tries it."}
 	case o.Before.Value == o.Saved.Value || o.Before.Value == "":

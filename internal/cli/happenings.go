@@ -157,6 +157,9 @@ func (h *happening) what(zone *time.Location) string {
 	did(h.endedAgents() > 0 && h.mainEnd == "", "ended agents early")
 	did(h.mainEnd == guard.WindDown, "wound the session down")
 	did(h.mainEnd == guard.Stop, "stopped the session")
+	if r.Rule == string(guard.StopVerb) {
+		return "As ordered, the guard " + words.List(deeds) + "."
+	}
 	opening := "The"
 	if r.Window != "" && r.Percent > 0 {
 		opening = fmt.Sprintf("With the %s window %s%% full, the", guard.WindowName(r.Window), words.Number(r.Percent))

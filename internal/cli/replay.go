@@ -245,7 +245,7 @@ func (r replayReport) writeInterventions(p *page) {
 	for _, one := range r.Costliest {
 		title := one.At.Format(minuteLayout) + columnGap + one.SessionName()
 		p.line("  %s", textfile.Cut(title, r.width-2))
-		what := fmt.Sprintf("%s by %s", one.Action, one.Rule)
+		what := fmt.Sprintf("%s (%s rule)", one.Action, one.Rule)
 		if one.Repeats > 0 {
 			what += fmt.Sprintf(", %d times", one.Repeats+1)
 		}

@@ -80,6 +80,13 @@ func TestReportListsOnlyTheLatestEventsAndCountsAll(t *testing.T) {
 	}
 }
 
+func TestReportCallsAnOrderedStopNoRule(t *testing.T) {
+	got := reportOn(t, []guard.Record{{Time: morning, Session: "a", What: string(guard.Stop), Rule: "stop"}})
+	if !strings.Contains(got, "As ordered, the guard stopped the session.") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestReportTellsEveryOrderInPlainWords(t *testing.T) {
 	var records []guard.Record
 	var want string

@@ -198,7 +198,7 @@ func (s *Session) holds(p *Policy, original *Session, now time.Time) []string {
 		case id == mainLoop && loop.stopped() && loop.Stop.rule().ordered:
 			all = append(all, "stopped by a person")
 		case id == mainLoop && loop.stopped():
-			all = append(all, "stopped by "+loop.Stop.Rule)
+			all = append(all, "stopped by the "+loop.Stop.Rule+" rule")
 		default:
 			held["%d winding down"]++
 		}

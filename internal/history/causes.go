@@ -92,7 +92,7 @@ func (c Causes) Ways() []Way {
 			{"input", c.Class.Input}, {"web searches", c.Class.Searches},
 		}},
 		{"Context", bands},
-		{"Loops", []NamedPart{{"main loops", c.Loop.Main}, {"agents", c.Loop.Agents}, {"the harness", c.Loop.Harness}}},
+		{"Loops", []NamedPart{{"main loops", c.Loop.Main}, {"agents", c.Loop.Agents}, {"side requests", c.Loop.Harness}}},
 		{"Cache", []NamedPart{
 			{"cold resumes", c.Cache.ColdResumes}, {"other rewrites", c.Cache.OtherRewrites}, {"the rest", c.Cache.Rest},
 		}},
