@@ -44,7 +44,7 @@ func TestKiloKeepsAJobOutOfItsDaemonAndABackgroundProcessInScope(t *testing.T) {
 	b := kilo.box(t, inOrder(drill.Do(drill.Call{Tool: "background_process", Input: start})))
 	b.initRepo()
 	const run = `agent-guard run --scope src -- sh -c 'printenv KILO_NO_DAEMON >../no-daemon; kilo run go' </dev/null`
-	b.exits(0, run)
+	contains(t, b.exits(123, run), "blocked")
 	equal(t, "KILO_NO_DAEMON", b.read("../no-daemon"), "1\n")
 	equal(t, "refusals", b.journalled("refuse scope"), 1)
 	equal(t, "the file outside the scope", b.read("lib/b"), "b\n")
