@@ -13,6 +13,7 @@ const PROBE_SECONDS = 3
 /** How much longer than it was asked to the binary may sleep before it is ended. */
 const SLEEP_MARGIN_MS = 5000
 const RING_TIMEOUT_MS = 5000
+const RING_TRIES = 3
 
 export class Client {
   /** Why the guard is not answering, while it is not. */
@@ -120,9 +121,16 @@ export class Client {
     } catch {
       // The harness has no way after all.
     }
-    const ring = [this.binary, 'ring', alert.title, alert.text]
-    // A terminal that cannot be reached is no fault.
-    await this.runtime.run(ring, { timeoutMs: RING_TIMEOUT_MS }).catch(() => {})
+    await this.ring(alert, RING_TRIES)
+  }
+
+  /** A stop ends the turn, and with it any process that began meanwhile. A terminal out of reach is no fault. */
+  private async ring(alert: Alert, tries: number): Promise<void> {
+    try {
+      await this.runtime.run([this.binary, 'ring', alert.title, alert.text], { timeoutMs: RING_TIMEOUT_MS })
+    } catch (failure) {
+      if (tries > 1 && this.runtime.isInterrupt?.(failure)) this.runtime.detach(() => this.ring(alert, tries - 1))
+    }
   }
 
   private tickSessions(): void {

@@ -208,3 +208,19 @@ test('sleeps that overlap put the time-outs off once', async () => {
   await Promise.all([session.pass(AGENT, waiter()), session.pass({ kind: 'agent', ticket: 'b' }, waiter())])
   assert.ok(totalWaitMs >= 60_000 && totalWaitMs < 90_000, String(totalWaitMs))
 })
+
+test('an alert rings again if the end of the turn cut it off, and not after any other failure', async () => {
+  for (const [failure, want] of [['aborted', 3], ['no such file', 1]] as const) {
+    const { session, bridge } = await setUp()
+    let rings = 0
+    bridge.runtime.isInterrupt = error => String(error).endsWith('aborted')
+    bridge.runtime.run = () => {
+      rings++
+      return Promise.reject(new Error(failure))
+    }
+    script(bridge, { action: 'stop', alert: { kind: 'stop', title: 'shop', text: 'Stopped.' } })
+    await session.pass(AGENT, waiter())
+    await settled()
+    assert.equal(rings, want)
+  }
+})
