@@ -83,8 +83,7 @@ func TestCodexInATerminalIsAttendedThoughItBeganHeadless(t *testing.T) {
 	term.see("Your next prompt carries on")
 	equal(t, "attended", b.status().Sessions[0].Attended, true)
 	b.awaitQuiet()
-	term.press("Escape")
-	term.see("Conversation interrupted")
+	term.leaveHold()
 	equal(t, "loops that finished", b.tally().Finished, 0)
 	equal(t, "stops", b.journalled("stop refusals"), 1)
 }

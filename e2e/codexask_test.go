@@ -147,12 +147,20 @@ func TestCodexWithoutItsDaemonAsksAndHoldsAStoppedLoop(t *testing.T) {
 	term.answer("Go on")
 	term.awaitJournal("ask budget", 2)
 	term.answer("Stop")
-	term.see("stopped this session", "press Esc twice")
+	term.see("stopped this session", "To end the turn, press Esc twice")
 	sent := b.steps(false)
 	time.Sleep(33 * time.Second)
 	equal(t, "requests while it is held", b.steps(false), sent)
+	term.leaveHold()
+	b.sendsNoMore(sent + 1)
+}
+
+// leaveHold ends a turn that is held behind a dialog. The first Esc closes that.
+func (term *terminal) leaveHold() {
+	term.t.Helper()
+	term.see(codexDialog)
 	term.press("Escape")
+	term.seeGone(codexDialog)
 	term.press("Escape")
 	term.see("Conversation interrupted")
-	b.sendsNoMore(sent + 1)
 }

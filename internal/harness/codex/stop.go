@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"agent-guard/internal/guard"
@@ -23,9 +24,11 @@ import (
 const scriptPatience = 25 * time.Second
 
 const (
-	goalPaused = "The goal is paused, and `/goal resume` carries it on."
-	willHold   = "If the model calls again, the call is held until you press Esc."
-	willClose  = "If the model calls again, press Esc, or Codex is closed after %s. `codex resume` reopens the session."
+	goalPaused       = "The goal is paused, and `/goal resume` carries it on."
+	willHold         = "If the model calls again, the call is held until you press Esc."
+	willHoldByDialog = "If the model calls again, the call is held until you press Esc twice."
+	willClose        = "If the model calls again, press Esc, or Codex is closed after %s. " +
+		"`codex resume` reopens the session."
 )
 
 // Remember implements hook.Rememberer.
@@ -57,8 +60,9 @@ func (a *adapter) stopLoop(call *hook.Call, v guard.Verdict) (notices []string) 
 		notices = append(notices, goalPaused)
 	}
 	if heedless && a.pausesByDialog(call) {
-		// This returns only if no dialog can be shown after all.
-		a.keepDialogOpen(call, words.Prefix+strings.Join(a.loop.Parting, " "), 0)
+		if !a.holdBehindDialog(call) {
+			return nil
+		}
 		call.Lacks.Dialog = true
 	}
 	switch {
@@ -75,10 +79,28 @@ func (a *adapter) stopLoop(call *hook.Call, v guard.Verdict) (notices []string) 
 		call.Hold(hook.Timeout)
 	case a.mustClose(call):
 		notices = append(notices, fmt.Sprintf(willClose, words.Duration(scriptPatience)))
+	case a.pausesByDialog(call):
+		notices = append(notices, willHoldByDialog)
 	case a.Agent == "":
 		notices = append(notices, willHold)
 	}
 	return notices
+}
+
+// holdBehindDialog holds a call for as long as a dialog can be shown. It reports whether anybody still awaits the
+// answer then.
+func (a *adapter) holdBehindDialog(call *hook.Call) (awaited bool) {
+	var hasFailed atomic.Bool
+	go func() {
+		a.keepDialogOpen(call, words.Prefix+strings.Join(a.loop.Parting, " "), 0)
+		hasFailed.Store(true)
+	}()
+	for !hasFailed.Load() {
+		if !call.Sleep(hook.WatchInterval) {
+			return false
+		}
+	}
+	return true
 }
 
 // stopGoal keeps a goal from beginning another turn, and returns what to tell the person.

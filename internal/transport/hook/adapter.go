@@ -57,7 +57,8 @@ type Call struct {
 	Lacks guard.Lacks
 	// Print writes a line of JSON ahead of the answer, for a harness that reads as the hook runs.
 	Print func(value any)
-	// Sleep lets Answer hold the hook for a time. It reports whether anybody still awaits the answer.
+	// Sleep lets Answer hold the hook for a time. It reports whether anybody still awaits the answer. A hook that
+	// waits in any other way is taken to hang, and lets its event through.
 	Sleep func(time.Duration) (awaited bool)
 	// NoteTrouble leaves a note for `doctor`, which must hold nothing private.
 	NoteTrouble func(kind, text string)
