@@ -92,7 +92,8 @@ func (a *adapter) stopLoop(call *hook.Call, v guard.Verdict) (notices []string) 
 func (a *adapter) holdBehindDialog(call *hook.Call) (awaited bool) {
 	var hasFailed atomic.Bool
 	go func() {
-		a.keepDialogOpen(call, words.Prefix+strings.Join(a.loop.Parting, " "), 0)
+		// After a long hold, the first Esc brings a new call at once. Its dialog must not catch the second.
+		a.keepDialogOpen(call, words.Prefix+strings.Join(a.loop.Parting, " "), secondEscTime)
 		hasFailed.Store(true)
 	}()
 	for !hasFailed.Load() {
