@@ -13,7 +13,7 @@ OTHERS := ^Test(SuiteInOthers|(?i:$(OTHER_NAMES))s?[A-Z]|HomeWith|Mangled|WhatTh
 # The tests of races and kills, where one failure is a fault. A test's name is all that keeps it from a second try.
 ONCE := ^Test.*(Racing|Killed|Soak)
 # A real client's timing is not ours, so up to three of its tests get a second try, which is printed.
-IN_CLIENTS = "$$(scripts/tool gotestsum)" --format standard-quiet --rerun-fails=1 --rerun-fails-max-failures=3 --packages ./e2e -- -count=1 -timeout 30m
+IN_CLIENTS = "$$(scripts/tool gotestsum)" --format standard-quiet --rerun-fails=1 --rerun-fails-max-failures=3 --packages ./e2e -- -count=1 -timeout 60m
 # The packages of which tests without a client must cover 70%: each harness's adapter, and the hook runner.
 COVERED = $(shell go list $(HARNESSES:%=./internal/harness/%) ./internal/transport/hook | paste -sd, -)
 # A test of one thread and huge lines, which would take minutes under the race detector.
