@@ -11,7 +11,7 @@ import (
 // Copilot writes its transcript, from which the guard reads usage, in batches.
 var copilot = withTraits("copilot", traits{
 	shows: onEither, dropFails: true, lag: 1500 * time.Millisecond, absolutePaths: true, summaryIsAStep: true,
-	twoEscapes: true, dialog: dialogKeys{sign: copilotDialog, choose: chooseInCopilot},
+	twoEscapes: true, replayedAsAttended: true, dialog: dialogKeys{sign: copilotDialog, choose: chooseInCopilot},
 })
 
 const copilotDialog = "Do you want to allow this tool call?"

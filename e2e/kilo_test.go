@@ -8,7 +8,14 @@ import (
 	"agent-guard/internal/drill"
 )
 
-var kilo = withTraits("kilo", opencodeTraits)
+var kilo = withTraits("kilo", kiloTraits())
+
+func kiloTraits() traits {
+	known := opencodeTraits
+	// Kilo gives up by itself after three compactions that do not help, before a wind-down has run out.
+	known.cannotTrip = []string{"compactions"}
+	return known
+}
 
 func TestKiloCountsOnceWhenItLoadsOpencodesPluginToo(t *testing.T) {
 	b := kilo.box(t, inOrder(drill.Do(drill.Shell("true")), drill.Do(waitForRelease("touch begun"))))

@@ -48,6 +48,8 @@ type traits struct {
 	// database means that it keeps its sessions in no files of lines.
 	database bool
 	dialog   dialogKeys
+	// replayedAsAttended means that its transcripts do not say whether a person was there.
+	replayedAsAttended bool
 	// hidesWaits means that its terminal can show nothing of a hook that has not answered.
 	hidesWaits bool
 	// twoEscapes means that it takes a second Esc to end a turn.

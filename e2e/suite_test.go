@@ -295,9 +295,11 @@ func historyAgreesWithTheAPI(t *testing.T, s setup) {
 	interventions := b.replay().Interventions
 	equal(t, "the step of the first refused retry", firstOfEach(interventions)["retry"], 4)
 	equal(t, "starts trips", firstOfEach(interventions)["starts"] > 0, hasAgents(s))
+	asks := false
 	for _, one := range interventions {
-		equal(t, "a question in an unattended run", one.Action == "ask", false)
+		asks = asks || one.Action == "ask"
 	}
+	equal(t, "a question in an unattended run", asks, s.replayedAsAttended)
 	contains(t, b.guard("replay"), tripped...)
 }
 

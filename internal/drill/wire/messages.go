@@ -32,7 +32,9 @@ func conversation(messages []gjson.Result) (task, news string) {
 		return "", ""
 	}
 	for _, text := range Texts(messages[0].Get("content")) {
-		if !strings.HasPrefix(text, "<system-reminder>") {
+		// Kilo adds the time and the folder in a block of their own.
+		start := strings.TrimSpace(text)
+		if !strings.HasPrefix(start, "<system-reminder>") && !strings.HasPrefix(start, "<environment_details>") {
 			task = text
 		}
 	}

@@ -34,7 +34,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.Session = root.(string)
 		s.roots.Store(x.Agent, root)
 	}
-	// Kilo adds the time and the folder to a prompt, and `run` puts quotes round an argument that has a space.
+	// Kilo may add the time and the folder to a prompt, and `run` puts quotes round an argument that has a space.
 	task, _, _ := strings.Cut(x.Task, "<environment_details>")
 	x.Task = strings.Trim(strings.TrimSpace(task), `"`)
 	id := s.ID(s.Answer(&x))
