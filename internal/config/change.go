@@ -3,9 +3,11 @@ package config
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"agent-guard/internal/sys/textfile"
+	"agent-guard/internal/words"
 )
 
 // Change is what a person wants of one setting in their own file.
@@ -42,7 +44,17 @@ func Set(name, text string) (Change, error) {
 	case !c.valid(c.Text):
 		return Change{}, fmt.Errorf("%s takes %s, not %.40q", c.Key(), c.Accepts(), c.Text)
 	}
+	if share, isShare := c.bareFraction(); isShare {
+		const format = "%s takes a percentage, so %s is unclear: write %s%% or %s%%"
+		return Change{}, fmt.Errorf(format, c.Key(), c.Text, words.Number(100*share), c.Text)
+	}
 	return c, nil
+}
+
+// bareFraction finds a percentage such as 0.8, by which a person may mean 80%.
+func (c Change) bareFraction() (float64, bool) {
+	number, err := strconv.ParseFloat(c.Text, 64)
+	return number, err == nil && strings.HasSuffix(c.Name, "_PERCENT") && 0 < number && number < 1
 }
 
 // literal is the value in TOML. It keeps the person's own form, such as "50M".
