@@ -142,7 +142,11 @@ func writeHTML(
 	if err := t.Execute(&text, newWebPage(title, h, guarded, settings)); err != nil {
 		return err
 	}
-	return os.WriteFile(cmd.String("html"), text.Bytes(), home.FileMode)
+	if err := os.WriteFile(cmd.String("html"), text.Bytes(), home.FileMode); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(cmd.Root().ErrWriter, "Wrote the page to %s.\n", textfile.Plain(cmd.String("html")))
+	return err
 }
 
 func pageFunctions() template.FuncMap {
