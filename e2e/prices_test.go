@@ -115,8 +115,10 @@ func TestGeminiOffersNoModelWithoutAPrice(t *testing.T) {
 func TestOpencodeOffersNoModelWithoutAPrice(t *testing.T) {
 	b := setupNamed("opencode").box(t, inOrder())
 	must(t, b.WriteFile("home/.config/opencode/opencode.json", `{"provider": {"anthropic": {}, "openai": {}, "google": {}}}`))
+	// opencode exits without waiting for a full pipe to be read.
+	b.sh("opencode models --verbose >models")
 	var models []string
-	for _, about := range captured(`(?ms)^(\{.*?^\})`, b.ask("models", "--verbose")) {
+	for _, about := range captured(`(?ms)^(\{.*?^\})`, b.read("models")) {
 		model := gjson.Parse(about)
 		isAgentic := model.Get("capabilities.toolcall").Bool() && !model.Get("capabilities.output.audio").Bool() &&
 			!model.Get("capabilities.output.image").Bool()
