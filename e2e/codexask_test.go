@@ -83,7 +83,8 @@ func TestCodexAsksForAnAgentAndEndsItAfterANo(t *testing.T) {
 		return inOrder(drill.Do(drill.Agent("Work")), drill.Do(codexWait))(r)
 	}, "BUDGET_USD=3")
 	term := b.openCodex("go")
-	term.see("In agent 1", "the budget is $3")
+	// The scripted API names a task after its call.
+	term.see("In agent 1 (call_", "the budget is $3")
 	equal(t, "requests before the answer", b.steps(true), 3)
 	term.answer("Stop")
 	term.awaitJournal("stop budget", 1)
@@ -92,6 +93,7 @@ func TestCodexAsksForAnAgentAndEndsItAfterANo(t *testing.T) {
 	if sent := b.steps(true); sent > 8 {
 		t.Errorf("the agent sent %d requests", sent)
 	}
+	lacks(t, b.modelRead(), "In agent 1")
 	lacks(t, b.doctor(), "socket")
 }
 

@@ -22,19 +22,3 @@ func TestSuiteInOthersNamesSessions(t *testing.T) {
 		must(t, client.Wait())
 	})
 }
-
-func TestCodexNamesAnAgentInAQuestionThatNoModelReads(t *testing.T) {
-	b := codex.box(t, func(r drill.Request) drill.Reply {
-		if r.Agent != "" {
-			return heedless(r)
-		}
-		return inOrder(drill.Do(drill.Agent("Work")), drill.Do(codexWait))(r)
-	}, "BUDGET_USD=3")
-	term := b.openCodex("go")
-	// The scripted API names a task after its call.
-	term.see("In agent 1 (call_")
-	term.answer("Stop")
-	term.awaitJournal("stop budget", 1)
-	b.awaitQuiet()
-	lacks(t, b.modelRead(), "In agent 1")
-}

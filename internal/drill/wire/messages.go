@@ -32,9 +32,9 @@ func conversation(messages []gjson.Result) (task, news string) {
 		return "", ""
 	}
 	for _, text := range Texts(messages[0].Get("content")) {
-		// Kilo adds the time and the folder in a block of their own.
-		start := strings.TrimSpace(text)
-		if !strings.HasPrefix(start, "<system-reminder>") && !strings.HasPrefix(start, "<environment_details>") {
+		// Kilo adds the time and the folder, to the prompt or in a block of their own.
+		text, _, _ = strings.Cut(text, "<environment_details>")
+		if start := strings.TrimSpace(text); start != "" && !strings.HasPrefix(start, "<system-reminder>") {
 			task = text
 		}
 	}

@@ -34,9 +34,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.Session = root.(string)
 		s.roots.Store(x.Agent, root)
 	}
-	// Kilo may add the time and the folder to a prompt, and `run` puts quotes round an argument that has a space.
-	task, _, _ := strings.Cut(x.Task, "<environment_details>")
-	x.Task = strings.Trim(strings.TrimSpace(task), `"`)
+	// `run` puts quotes round an argument that has a space.
+	x.Task = strings.Trim(strings.TrimSpace(x.Task), `"`)
 	id := s.ID(s.Answer(&x))
 	if !x.Reply.Await(r.Context()) {
 		return
