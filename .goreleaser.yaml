@@ -15,11 +15,8 @@ builds:
     ldflags: ["-s -w -X agent-guard/internal/cli.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
-# A tagged commit has its tag's version. Others sort by their time, for npm and dpkg alike.
 snapshot:
-  version_template: >-
-    {{ if and .Tag (eq .Summary .Tag) }}{{ trimprefix .Tag "v" }}
-    {{- else }}{{ incpatch .Version }}-dev.{{ .CommitTimestamp }}.g{{ .ShortCommit }}{{ end }}
+  version_template: "{{ .Env.RELEASE }}"
 
 archives:
   - format_overrides:

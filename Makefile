@@ -1,6 +1,13 @@
 # Where `make install` puts the binary: a folder that is usually on the PATH and needs no sudo.
 BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# The version of the packages.
+RELEASE ?= $(shell scripts/version)
+MARKETPLACE ?= dist/marketplace
+# The marketplace's binaries, as its launcher names them. Windows has no sh to run that.
+MARKETPLACE_PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# $(call BUILD,VERSION,FILE)
+BUILD = go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(1)' -o $(2) ./cmd/agent-guard
 GORELEASER ?= $$(scripts/tool goreleaser)
 MOD := internal/harness/claudecode/mod
 # The TypeScript and JavaScript that is checked with Node's types.
@@ -21,10 +28,10 @@ HUGE := ^TestEventsUpTo64MiB
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall demo dist test cover record test-harnesses test-packages lint bench docs prices picture soak
+.PHONY: build install uninstall demo marketplace dist test cover record test-harnesses test-packages lint bench docs prices picture soak
 
 build:
-	go build -trimpath -ldflags '-s -w -X agent-guard/internal/cli.version=$(VERSION)' -o bin/agent-guard ./cmd/agent-guard
+	$(call BUILD,$(VERSION),bin/agent-guard)
 
 # The binary is moved into place, so that a live session never finds half of one.
 install: build
@@ -41,9 +48,17 @@ uninstall:
 demo: build
 	bin/agent-guard drill --client "$$(command -v claude || scripts/tool claude)"
 
-# Leaves archives, .debs and npm tarballs in dist/. A snapshot publishes nothing.
+# A marketplace for Claude Code, which can be added as a folder or pushed as a git repository.
+marketplace:
+	for platform in $(MARKETPLACE_PLATFORMS); do GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+		$(call BUILD,$(RELEASE),'$(MARKETPLACE)'/plugin/libexec/$$platform/agent-guard) || exit; done
+	packaging/marketplace/pack '$(MARKETPLACE)' '$(RELEASE)'
+
+# Leaves archives, .debs, npm tarballs and the marketplace in dist/. A snapshot publishes nothing. The marketplace's
+# binaries come from Go's cache, which goreleaser has just filled.
 dist:
-	"$(GORELEASER)" release --snapshot --clean
+	RELEASE='$(RELEASE)' "$(GORELEASER)" release --snapshot --clean
+	$(MAKE) marketplace
 	node packaging/npm/pack.js
 
 # The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
@@ -79,7 +94,7 @@ lint:
 		"$$(scripts/tool tsc)" --project $$project --typeRoots "$$(scripts/tool node-types)" || exit; done
 	"$$(scripts/tool oxlint)" --deny-warnings $(MOD)/hooks $(NODE_PROJECTS)
 	! grep -rnE --include '*.ts' --include '*.js' '.{121}' $(MOD)/hooks $(NODE_PROJECTS)
-	"$$(scripts/tool shellcheck)" scripts/* .ci/run
+	"$$(scripts/tool shellcheck)" scripts/* .ci/run packaging/marketplace/pack packaging/marketplace/files/plugin/bin/*
 	GOOS=darwin go vet ./cmd/...
 	GOOS=windows go vet ./cmd/...
 

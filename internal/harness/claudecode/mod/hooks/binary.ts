@@ -1,2 +1,3 @@
-// `agent-guard install` replaces this file with one that names the installed binary.
-export const BINARY: string = 'agent-guard'
+// `agent-guard install` replaces this file with one that names the installed binary. A plugin from a marketplace
+// keeps it, and carries its own.
+export const BINARY: string = ''

@@ -2,9 +2,9 @@
 
 import type { Args, EventResult, Next } from 'claude-code'
 
-import { BINARY } from './binary'
 import { BEAT_MS, Client } from './client'
 import type { Host } from './host'
+import { locateBinary } from './locate'
 import type { Pane } from './pane'
 import { ClaudePerson } from './person'
 import type { Runtime, Waiter } from './ports'
@@ -36,9 +36,10 @@ export class Guard {
   constructor(
     readonly host: Host,
     runtime: Runtime,
+    binary: string,
   ) {
     this.person = new ClaudePerson(host)
-    this.client = new Client(BINARY, 'claude-code', runtime, this.person)
+    this.client = new Client(binary, 'claude-code', runtime, this.person)
     this.session = new Session(this.client)
     host.every(BEAT_MS, () => {
       this.client.beat()
@@ -84,12 +85,21 @@ export function currentGuard(): Guard | undefined {
  */
 export async function startedGuard(host: Host, startsInteractive?: boolean): Promise<Guard> {
   isInteractive = startsInteractive ?? isInteractive
-  if (!guard) {
-    const runtime = await runtimeOf(host)
-    // Another hook may have got here meanwhile.
-    guard ??= new Guard(host, runtime)
-  }
+  guard ??= await firstGuard(host)
   if (!guard.session.id || guard.isReplaced) await guard.startSession(host)
+  return guard
+}
+
+async function firstGuard(host: Host): Promise<Guard> {
+  const runtime = await runtimeOf(host)
+  const { binary, warning } = await locateBinary(host, runtime)
+  // Another hook may have got here meanwhile.
+  if (guard) return guard
+  guard = new Guard(host, runtime, binary)
+  if (warning) {
+    await guard.lookForPerson(host)
+    guard.person.tell([warning])
+  }
   return guard
 }
 

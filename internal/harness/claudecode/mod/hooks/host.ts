@@ -28,6 +28,7 @@ export type Host = {
   compactWindow(): Promise<string | undefined>
   setCompactWindow(tokens: string | undefined): Promise<unknown>
 
+  pluginRoot(): string
   version(): Promise<string>
   sessionId(): Promise<string>
   usage(): ReturnType<Engine['session']['usage']>

@@ -116,6 +116,7 @@ function hostOf($: EngineInterface): Host {
     compactWindow: () => $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW'),
     setCompactWindow: tokens => $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', tokens),
 
+    pluginRoot: () => $.plugin.root,
     version: () => $.session.version().then(({ version }) => version),
     sessionId: () => $.session.id(),
     usage: () => $.session.usage(),
