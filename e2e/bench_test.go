@@ -62,9 +62,18 @@ func (p *piped) exchange(line string) (reply string, took time.Duration) {
 	return reply, time.Since(began)
 }
 
+// spelled is a number in words. Steps that differ only in digits would be slowed as drift.
+func spelled(n int) string {
+	name := strings.Fields("zero one two three four five six seven eight nine")[n%10]
+	if n < 10 {
+		return name
+	}
+	return spelled(n/10) + " " + name
+}
+
 // step sends the four events of one tool step, and returns how long each took.
 func (p *piped) step(session string, n int, output string) (took []time.Duration) {
-	text, _ := json.Marshal(fmt.Sprint(output, n))
+	text, _ := json.Marshal(output + spelled(n))
 	for _, event := range []string{
 		fmt.Sprintf(`"kind":"request","ticket":"r%d","model":"claude-opus-5-6"`, n),
 		`"kind":"response","model":"claude-opus-5-6","usage":{"input":5,"output":200,"cache_write":1000,"cache_read":90000}`,

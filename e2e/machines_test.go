@@ -8,7 +8,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -162,33 +164,130 @@ func TestServerFrozenKilledAndRestartedBreaksNoSession(t *testing.T) {
 	equal(t, "the store's fault", b.status().Disconnected, "")
 }
 
-func TestDoctorNamesABadAddressPasswordOrCertificate(t *testing.T) {
-	b := newBox(t, inOrder())
-	// The test server's certificate is for 127.0.0.1.
+// secureServer speaks TLS alone. It returns the file of its certificate too, which is for 127.0.0.1.
+func secureServer(t testing.TB, args ...string) (server *servertest.Server, certFile string) {
 	web := httptest.NewTLSServer(http.NotFoundHandler())
 	web.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(web.TLS.Certificates[0].PrivateKey)
 	must(t, err)
-	must(t, b.WriteFile("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
-	must(t, b.WriteFile("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}))))
-	cert := filepath.Join(b.Root, "cert.pem")
-	plain, gone := servertest.Start(t, "--requirepass", "hush-right"), servertest.Start(t)
-	secure := servertest.Start(t, "--port", "0", "--tls-port", "PORT", "--tls-auth-clients", "no", "--tls-cert-file", cert, "--tls-key-file", filepath.Join(b.Root, "key.pem"))
-	gone.Kill()
-	for address, want := range map[string]string{
-		"redis://:hush-wrong@" + plain.Host: "check the user and the password",
-		"redis://" + plain.Host:             "check the user and the password",
-		"redis://:hush/x@" + plain.Host:     "%2F",
-		"http://:hush@" + plain.Host:        "redis://",
-		"redis://:hush@" + gone.Host:        "connection refused",
-		"rediss://" + secure.Host:           "certificate",
-		"redis://" + secure.Host:            "rediss:// is for TLS",
-	} {
-		output := b.exits(1, "AGENT_GUARD_STORE="+address+" agent-guard doctor")
-		contains(t, output, want)
-		lacks(t, output, "hush")
+	dir := t.TempDir()
+	certFile, keyFile := filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}), 0o600))
+	secure := []string{"--port", "0", "--tls-port", "PORT", "--tls-auth-clients", "no"}
+	files := []string{"--tls-cert-file", certFile, "--tls-key-file", keyFile, "--tls-ca-cert-file", certFile}
+	return servertest.Start(t, slices.Concat(secure, files, args)...), certFile
+}
+
+const farRoundTrip = 150 * time.Millisecond
+
+// farStore returns the server and the variables of a store that is far away, with TLS, a password and a database.
+func farStore(t testing.TB) (*servertest.Server, []string) {
+	server, cert := secureServer(t, "--requirepass", "hush")
+	return server, []string{"SSL_CERT_FILE=" + cert, "AGENT_GUARD_STORE=rediss://:hush@" + server.Far(farRoundTrip) + "/2"}
+}
+
+// callHook runs the hook that comes before a call of a tool, in a session of its own, and returns all that it printed.
+func callHook(t testing.TB, home string, variables []string, tool string, session int) (string, time.Duration) {
+	const payload = `{"session_id":"s%d","hook_event_name":"PreToolUse","tool_name":%q,"tool_input":{},"tool_use_id":"t"}`
+	cmd := exec.Command(binary, "hook", "claude-code")
+	cmd.Env, cmd.Dir = append([]string{"HOME=" + home}, variables...), home
+	cmd.Stdin = strings.NewReader(fmt.Sprintf(payload, session, tool))
+	began := time.Now()
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Errorf("%v: %s", err, output)
 	}
-	lacks(t, b.exits(0, "SSL_CERT_FILE="+cert+" AGENT_GUARD_STORE=rediss://"+secure.Host+" agent-guard doctor"), "shared store")
+	return string(output), time.Since(began)
+}
+
+func TestHooksOfNewMachinesRacingAtAFarStoreGetFourSlots(t *testing.T) {
+	_, variables := farStore(t)
+	variables = append(variables, "AGENT_GUARD_AGENT_MAX=4", "AGENT_GUARD_QUEUE_SECONDS=0")
+	var admitted atomic.Int64
+	var racers sync.WaitGroup
+	for range 4 {
+		home := scratchDir(t)
+		for session := range 3 {
+			racers.Go(func() {
+				answer, _ := callHook(t, home, variables, "Agent", session)
+				lacks(t, answer, "shared store", "unguarded")
+				if !strings.Contains(answer, `"deny"`) {
+					admitted.Add(1)
+				}
+			})
+		}
+	}
+	racers.Wait()
+	equal(t, "agents admitted", admitted.Load(), 4)
+}
+
+func TestDoctorNamesWhatIsWrongWithTheStore(t *testing.T) {
+	b := newBox(t, inOrder())
+	user := func(name string, rights ...string) []string {
+		return append([]string{"--user", name, "on", ">hush", "~agent-guard:*", "+@connection", "+@transaction"}, rights...)
+	}
+	plain := servertest.Start(t, slices.Concat(
+		[]string{"--requirepass", "hush-right"},
+		user("timeless", "+hgetall", "+hset", "+hdel", "+pexpire"),
+		user("guard", "+hgetall", "+hset", "+hdel", "+pexpire", "+time"),
+	)...)
+	gone := servertest.Start(t)
+	gone.Kill()
+	// A cluster's own port is otherwise 10000 higher, which may be out of range.
+	cluster := servertest.Start(t, "--cluster-enabled", "yes", "--cluster-port", servertest.FreePort(t))
+	renamed := servertest.Start(t, "--rename-command", "AUTH", "")
+	secure, cert := secureServer(t)
+	demanding, _ := secureServer(t, "--tls-auth-clients", "yes")
+	doctor := func(code int, address string) string {
+		output := b.exits(code, "SSL_CERT_FILE="+cert+" AGENT_GUARD_STORE="+address+" agent-guard doctor")
+		lacks(t, output, "hush")
+		return output
+	}
+	for address, want := range map[string]string{
+		"redis://:hush-wrong@" + plain.Host:                     "check the user and the password",
+		"redis://" + plain.Host:                                 "check the user and the password",
+		"redis://timeless:hush@" + plain.Host:                   "+time",
+		"redis://guard:hush@" + plain.Host + "/99":              "name a database",
+		"redis://guard:hush@" + plain.Far(400*time.Millisecond): "too slow for the shared limits to hold",
+		"redis://:hush/x@" + plain.Host:                         "%2F",
+		"http://:hush@" + plain.Host:                            "redis://",
+		"redis://:hush@" + gone.Host:                            "connection refused",
+		"redis://" + cluster.Host:                               "not in cluster mode",
+		"redis://:hush@" + renamed.Host:                         "that has this command",
+		"redis://" + secure.Host:                                "rediss:// is for TLS",
+		"rediss://" + demanding.Host:                            "tls-auth-clients optional",
+	} {
+		contains(t, doctor(1, address), want)
+	}
+	contains(t, b.exits(1, "AGENT_GUARD_STORE=rediss://"+secure.Host+" agent-guard doctor"), "set SSL_CERT_FILE")
+	for _, address := range []string{"rediss://" + secure.Host, "rediss://:hush@" + secure.Host, "redis://guard:hush@" + plain.Host + "/3"} {
+		contains(t, doctor(0, address), "A round trip to the shared store takes")
+	}
+}
+
+// BenchmarkFarStore times hooks whose store is far away, in round trips: an admission, a tool call, and the first
+// two admissions after the server has frozen.
+func BenchmarkFarStore(b *testing.B) {
+	server, variables := farStore(b)
+	variables = append(variables, "AGENT_GUARD_AGENT_MAX=100", "AGENT_GUARD_ROLLING_MAX=100")
+	home, session := scratchDir(b), 0
+	report := func(name, tool string, times int) {
+		var samples []time.Duration
+		for range times {
+			session++
+			answer, took := callHook(b, home, variables, tool, session)
+			lacks(b, answer, "deny", "unguarded")
+			samples = append(samples, took)
+		}
+		reportMS(b, name, median(samples))
+		b.ReportMetric(float64(median(samples))/float64(farRoundTrip), name+"-trips")
+	}
+	report("admission", "Agent", 9)
+	report("tool", "Read", 9)
+	must(b, server.Process.Signal(syscall.SIGSTOP))
+	report("fallback", "Agent", 1)
+	report("alone", "Agent", 1)
 }
 
 // BenchmarkSharedPool times an agent's admission with 200 sessions on 20 machines: alone, with 8 machines

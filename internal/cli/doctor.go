@@ -12,7 +12,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/engine"
-	"agent-guard/internal/engine/store"
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/all"
@@ -24,6 +23,8 @@ type doctorReport struct {
 	OK        bool              `json:"ok"`
 	Harnesses []harnessReport   `json:"harnesses"`
 	Problems  []harness.Finding `json:"problems"`
+	// StoreRoundTripMS is absent unless a shared store has answered.
+	StoreRoundTripMS float64 `json:"store_round_trip_ms,omitempty"`
 	// Notes need nothing done now, such as the faults of the last week.
 	Notes []string `json:"notes"`
 }
@@ -56,9 +57,8 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 	if err := e.Probe(); err != nil {
 		add("the state cannot be used, so sessions are unguarded: "+err.Error(), stateFix(err))
 	}
-	if err := e.Sync(engine.BackgroundTimeout); err != nil && !hasProblem(r.Problems, err) {
-		const problem = "the shared store cannot be used, so this machine decides alone: "
-		add(problem+err.Error(), storeFix(err))
+	if e.Config.Store != "" {
+		r.examineStore(e)
 	}
 	switch e.Config.Mode {
 	case guard.Off:
@@ -109,6 +109,9 @@ func (r doctorReport) write(p *page, now time.Time) {
 	if len(r.Problems) == 0 {
 		p.styled(green, "  ok")
 	}
+	if r.StoreRoundTripMS > 0 {
+		p.line("  A round trip to the shared store takes %.1f ms.", r.StoreRoundTripMS)
+	}
 	writeFindings(p, r.Problems)
 	for _, note := range r.Notes {
 		p.styled(yellow, "  note: %s", note)
@@ -150,24 +153,4 @@ func stateFix(err error) string {
 		return "there is no space on that disk: free some, or set XDG_STATE_HOME to a folder on another"
 	}
 	return "make that path writable, or set XDG_STATE_HOME"
-}
-
-func storeFix(err error) string {
-	switch text := err.Error(); {
-	case engine.IsFrozen(err):
-		return stateFix(err)
-	case errors.Is(err, store.ErrAddress):
-		return "mend AGENT_GUARD_STORE; write characters such as @, / and # in a password as %40, %2F and %23"
-	case strings.Contains(text, "WRONGPASS") || strings.Contains(text, "AUTH") || strings.Contains(text, "NOPERM"):
-		return "check the user and the password in AGENT_GUARD_STORE"
-	case strings.Contains(text, "WRONGTYPE"):
-		return "something else uses the key agent-guard:NAME:pool; delete it, or set another AGENT_GUARD_STORE_NAME"
-	case strings.Contains(text, "DB index"):
-		return "name a database that the server has, at the end of AGENT_GUARD_STORE"
-	case strings.Contains(text, "OOM") || strings.Contains(text, "READONLY") || strings.Contains(text, "MISCONF"):
-		return "the server refuses writes: give it room, or name its primary"
-	case strings.Contains(text, "certificate"):
-		return "use the host name that the server's certificate has, and set SSL_CERT_FILE if its authority is your own"
-	}
-	return "check the host, the port and the scheme (rediss:// is for TLS) in AGENT_GUARD_STORE, and that the server runs"
 }

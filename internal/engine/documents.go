@@ -16,6 +16,7 @@ const (
 	poolKey    = "pool"
 	sweptKey   = "swept"
 	peersKey   = "peers"
+	latencyKey = "latency"
 	livePrefix = "live/"
 	pastPrefix = "past/"
 	// processPrefix maps a harness process to its latest session.

@@ -13,7 +13,7 @@ import (
 // In an exchange, this machine publishes its own usage in the shared store, and reads the others'.
 
 const (
-	// answerTimeout is how long an event waits for the shared store before this machine decides alone.
+	// answerTimeout is how much longer than usual an event waits for the shared store, before this machine decides alone.
 	answerTimeout = 200 * time.Millisecond
 	// BackgroundTimeout is the same where no session is waiting.
 	BackgroundTimeout = 5 * time.Second
@@ -32,6 +32,13 @@ func (e *Engine) Shared(name string, life time.Duration) *store.Valkey {
 	return &store.Valkey{Address: string(e.Config.Store), Key: key, Life: life, Timeout: BackgroundTimeout}
 }
 
+// Latency is what this machine's last exchange has shown of the shared store.
+func (e *Engine) Latency() store.Latency {
+	latency := store.Slowest
+	_ = e.view(func(docs *documents, _ time.Time) { docs.get(latencyKey, &latency) })
+	return latency
+}
+
 // sharedPool keeps its connection for as long as the settings name the same pool.
 func (e *Engine) sharedPool(timeout time.Duration) *store.Valkey {
 	wanted := e.Shared("pool", machineMemory)
@@ -39,13 +46,18 @@ func (e *Engine) sharedPool(timeout time.Duration) *store.Valkey {
 		e.remote = wanted
 	}
 	e.remote.Timeout = timeout
+	e.remote.Latency = e.Latency()
 	return e.remote
 }
 
-// needsExchange reports whether an event takes or frees what other machines count. No step of a loop does.
-func needsExchange(event *guard.Event) bool {
-	kinds := []guard.Kind{guard.AgentGate, guard.PromptGate, guard.TurnEnd, guard.SessionEnd}
-	return slices.Contains(kinds, event.Kind)
+// sharedKinds is the events that take or free what other machines count. No step of a loop does.
+var sharedKinds = []guard.Kind{guard.AgentGate, guard.PromptGate, guard.TurnEnd, guard.SessionEnd}
+
+// needsExchange reports whether a verdict may stand only once the other machines have been asked.
+func (t *Tx) needsExchange(event *guard.Event, verdict guard.Verdict) bool {
+	// A gate that holds its event takes nothing. So all the polls of a queue share one exchange in each interval.
+	holds := verdict.Action == guard.Wait || verdict.Action == guard.Ask
+	return slices.Contains(t.exchangeAt, event.Kind) && (!holds || t.syncDue)
 }
 
 // exchange is one round with the shared store, on behalf of one change to the local store.
@@ -84,8 +96,8 @@ func (e *Engine) updateShared(timeout time.Duration, reconnect bool, apply chang
 			return x.publish(e.newDocuments(tx), remote.Clock.Sub(e.Now()))
 		})
 	}
-	if x.localErr != nil {
-		return nil, x.localErr
+	if x.localErr != nil || IsFrozen(fault) {
+		return nil, cmp.Or(x.localErr, fault)
 	}
 	return fault, e.update(func(docs *documents, now time.Time) error { return x.keep(docs, now, fault) })
 }
@@ -107,6 +119,7 @@ func (x *exchange) keep(docs *documents, now time.Time, fault error) error {
 	known := x.gather(docs, now)
 	if fault == nil {
 		pool.PublishedAs = x.self
+		docs.put(latencyKey, x.engine.remote.Latency)
 	}
 	docs.put(peersKey, known)
 	return x.apply(docs, now)

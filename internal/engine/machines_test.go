@@ -72,6 +72,42 @@ func TestMachineRejoinsWithWhatItDidAlone(t *testing.T) {
 	}
 }
 
+func TestPollsOfAQueueShareOneExchange(t *testing.T) {
+	server := servertest.Start(t)
+	here, there := machine(t, server, 0), machine(t, server, 0)
+	now := time.Now()
+	here.Now = func() time.Time { return now }
+	admitted(t, there, 4)
+	poll := func(want guard.Action) {
+		t.Helper()
+		if got := handle(t, here, self(), spawn("queued")); got.Action != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+	poll(guard.Wait)
+	handle(t, there, self(), guard.Event{Kind: guard.SessionEnd, Session: "0"})
+	poll(guard.Wait)
+	now = now.Add(syncInterval + time.Millisecond)
+	poll(guard.Allow)
+}
+
+func TestOnlyAnAdmissionFailsWhileAnotherProcessHasItsExchange(t *testing.T) {
+	e := machine(t, servertest.Start(t), 0)
+	admitted(t, e, 2)
+	unlock, err := New(e.dir, e.Config).shareLock.Acquire()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := e.Handle(self(), new(spawn("late"))); !IsFrozen(err) {
+		t.Errorf("error: %v", err)
+	}
+	handle(t, e, self(), guard.Event{Kind: guard.SessionEnd, Session: "0"})
+	unlock()
+	if n := status(t, e).Machines[0].Running; n != 1 {
+		t.Errorf("%d hold slots", n)
+	}
+}
+
 func mustSync(t *testing.T, e *Engine) {
 	if err := e.Sync(time.Minute); err != nil {
 		t.Fatal(err)

@@ -19,8 +19,8 @@ type Tx struct {
 	caller Caller
 	docs   *documents
 	now    time.Time
-	// mustExchange means that the other machines' usage is not fresh. An event that needs it ends the transaction.
-	mustExchange bool
+	// exchangeAt is the kinds of event that end the transaction, if they need the other machines' usage fresh.
+	exchangeAt []guard.Kind
 	// rehearsal means that the state is an empty one in memory.
 	rehearsal bool
 	// err is the first fault. The transaction is then not kept.
@@ -77,18 +77,25 @@ func (e *Engine) Transact(caller Caller, work func(*Tx) error) error {
 		return err
 	}
 	var tx *Tx
-	exchanging := false
+	exchangeAt := sharedKinds
 	apply := func(docs *documents, now time.Time) error {
 		tx = &Tx{engine: e, caller: caller, docs: docs, now: now}
-		tx.mustExchange = e.Config.Store != "" && !exchanging && docs.Pool().Disconnected == ""
+		if e.Config.Store != "" && docs.Pool().Disconnected == "" {
+			tx.exchangeAt = exchangeAt
+		}
 		tx.syncDue = e.claimSync(docs.Pool(), now)
 		err := work(tx)
 		return cmp.Or(tx.err, err)
 	}
 	err := e.update(apply)
 	if errors.Is(err, errMustExchange) {
-		exchanging = true
+		exchangeAt = nil
 		_, err = e.updateShared(answerTimeout, false, apply)
+		// Only an admission must wait for its turn. All else is kept now, and published by a later exchange.
+		exchangeAt = []guard.Kind{guard.AgentGate}
+		if IsFrozen(err) && e.update(apply) == nil {
+			err = nil
+		}
 	}
 	if err != nil {
 		return err
@@ -105,9 +112,6 @@ func (e *Engine) Rehearse(caller Caller, work func(*Tx) error) error {
 
 // Decide returns the verdict on an event that has passed Validate. It replaces the event's ids with fingerprints.
 func (t *Tx) Decide(event *guard.Event) guard.Verdict {
-	if t.mustExchange && needsExchange(event) {
-		t.err = cmp.Or(t.err, errMustExchange)
-	}
 	if t.err != nil {
 		return guard.Verdict{Action: guard.Allow}
 	}
@@ -120,6 +124,10 @@ func (t *Tx) Decide(event *guard.Event) guard.Verdict {
 		t.importOldMemos()
 	}
 	verdict := t.decide(policy, state, event)
+	if t.needsExchange(event, verdict) {
+		t.err = cmp.Or(t.err, errMustExchange)
+		return guard.Verdict{Action: guard.Allow}
+	}
 	t.records = append(t.records, verdict.Records...)
 	if q := verdict.Question; q != nil && len(q.Mentions) > 0 && e.NameIn != nil {
 		t.questions = append(t.questions, q)

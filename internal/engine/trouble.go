@@ -59,10 +59,11 @@ func (e *Engine) Troubles() []Trouble {
 	return all
 }
 
-// IsFrozen reports whether an error means that another process holds the state and does not let go.
+// IsFrozen reports whether an error means that others keep the state to themselves: a process that does not let go of
+// it, or machines that win every race for the shared store.
 func IsFrozen(err error) bool {
 	_, held := errors.AsType[*filelock.HeldError](err)
-	return held
+	return held || errors.Is(err, store.ErrContended)
 }
 
 // Unjudged returns the verdict on an event whose transaction failed with this error. The transport must also tell

@@ -2,177 +2,164 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"math/rand/v2"
-	"net/url"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/valkey-io/valkey-go"
+	"github.com/gomodule/redigo/redis"
 )
 
 const (
-	// dialTimeout is how long a connection may take. It goes on being made after an update has given up on it.
-	dialTimeout = 5 * time.Second
+	// Farthest is the longest round trip that time-outs make room for.
+	Farthest = 250 * time.Millisecond
 	// contentionTimeout is how long an update goes on losing to others before it fails.
 	contentionTimeout = 3 * time.Second
 )
 
+// ErrContended is the fault of an update that always came second. The server is sound.
+var ErrContended = errors.New("other machines kept changing the shared state")
+
+// Latency is how long a server takes.
+type Latency struct {
+	// Connect includes the look-up of its name, and TLS.
+	Connect   time.Duration `json:"connect"`
+	RoundTrip time.Duration `json:"round_trip"`
+}
+
+// Slowest is the latency of the farthest server, and so what to expect of one that has not been timed.
+var Slowest = Latency{Connect: 3 * Farthest, RoundTrip: Farthest}
+
 // Valkey is a store that several machines share: one hash on a Valkey or Redis server, updated optimistically.
-// It is not for concurrent use.
+// An update costs one round trip to read, and one for each try to write. It is not for concurrent use.
 type Valkey struct {
 	// Address is a redis:// or rediss:// URL. No error holds it, since it may hold a password.
 	Address string
 	Key     string
 	// Life is how long the hash outlasts its last write.
 	Life time.Duration
-	// Timeout is how long the server may take to answer an attempt.
+	// Timeout is how long a connection or a round trip may take, beyond twice its Latency.
 	Timeout time.Duration
+	// Latency is what to expect of the server. Each connection and each round trip measures it anew.
+	Latency Latency
 
 	// Clock is the server's time at the start of the attempt that is running.
 	Clock time.Time
 
-	dialing chan dialed
-	dialed
+	connection *connection
 }
 
-type dialed struct {
-	client valkey.Client
-	wire   valkey.DedicatedClient
-	err    error
-}
-
-// ErrAddress is the fault of an address that cannot be parsed.
-var ErrAddress = errors.New(
-	"the address is not of the form redis://[USER:PASSWORD@]HOST[:PORT][/DB], or the same with rediss")
-
-func dial(address string) (d dialed) {
-	option, err := valkey.ParseURL(address)
-	// An unescaped character in a password makes a part of it look like the host.
-	if u, _ := url.Parse(address); err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-		return dialed{err: ErrAddress}
-	}
-	// One small connection, with no greeting that can be spared: a hook dials afresh each time.
-	option.ForceSingleClient = true
-	option.DisableCache = true
-	option.DisableRetry = true
-	option.ClientSetInfo = valkey.DisableClientSetInfo
-	option.ReadBufferEachConn = 32 << 10
-	option.WriteBufferEachConn = 32 << 10
-	option.RingScaleEachConn = 3
-	option.PipelineMultiplex = -1
-	option.Dialer.Timeout = dialTimeout
-	option.ConnWriteTimeout = dialTimeout
-	d.client, d.err = valkey.NewClient(option)
-	if d.err == nil {
-		d.wire, _ = d.client.Dedicate()
-	}
-	return d
-}
-
-// Connect waits for a connection, for as long as Timeout.
-func (v *Valkey) Connect() error {
-	if v.wire != nil {
+// Connect makes a connection, unless there is one.
+func (v *Valkey) Connect() (err error) {
+	if v.connection != nil {
 		return nil
-	} else if v.dialing == nil {
-		v.dialing = make(chan dialed, 1)
-		go func(address string, done chan<- dialed) { done <- dial(address) }(v.Address, v.dialing)
 	}
-	select {
-	case v.dialed = <-v.dialing:
-		v.dialing = nil
-		return v.err
-	case <-time.After(v.Timeout):
-		return v.slow()
+	began := time.Now()
+	v.connection, err = dial(v.Address, v.Timeout+2*min(v.Latency.Connect, Slowest.Connect))
+	if err == nil {
+		v.Latency.Connect = time.Since(began)
 	}
+	return err
 }
 
-func (v *Valkey) slow() error { return fmt.Errorf("the server did not answer within %s", v.Timeout) }
-
-// Close lets the connection go without waiting for a server that may be frozen. The next update makes a new one.
+// Close lets the connection go. The next update makes a new one.
 func (v *Valkey) Close() {
-	if old := v.dialed; old.wire != nil {
-		go func() { old.wire.Close(); old.client.Close() }()
+	if v.connection != nil {
+		_ = v.connection.Close()
+		v.connection = nil
 	}
-	v.dialed = dialed{}
 }
-
-var errLost = errors.New("other machines kept changing the shared state")
 
 // Update implements Store.
 func (v *Valkey) Update(change func(Tx) error) error {
-	reused := v.wire != nil
-	for began := time.Now(); ; {
-		if err := v.Connect(); err != nil {
-			return err
+	values, err := v.read()
+	for began := time.Now(); err == nil; {
+		tx := MemoryTx(maps.Clone(values))
+		refused := change(tx)
+		if errors.Is(refused, ErrDamaged) {
+			clear(tx)
+			refused = change(tx)
 		}
-		refused, err := v.attempt(change)
-		switch {
-		case errors.Is(err, errLost) && time.Since(began) < contentionTimeout:
-			time.Sleep(rand.N(time.Millisecond))
-			continue
-		case err == nil:
+		if refused != nil || maps.Equal(tx, values) {
 			return refused
 		}
-		v.Close()
-		if errors.Is(err, context.DeadlineExceeded) {
-			return v.slow()
-		} else if !reused || errors.Is(err, errLost) {
-			return err
+		var won bool
+		won, values, err = v.write(values, tx)
+		if won {
+			return nil
 		}
-		// A connection that had been idle may have been closed by the other side.
-		reused = false
+		if err == nil && time.Since(began) > contentionTimeout {
+			return ErrContended
+		}
 	}
+	return err
 }
 
-// attempt returns the change's own error apart from the server's.
-func (v *Valkey) attempt(change func(Tx) error) (refused, err error) {
-	exchange := func(commands ...valkey.Completed) []valkey.ValkeyResult {
-		ctx, cancel := context.WithTimeout(context.Background(), v.Timeout)
-		defer cancel()
-		return v.wire.DoMulti(ctx, commands...)
+// read returns the hash, and has the server watch it.
+func (v *Valkey) read() (map[string]string, error) {
+	wasOpen := v.connection != nil
+	replies, err := v.roundTrip(v.reading())
+	// A connection that had been idle may have been closed by the other side.
+	if _, slow := errors.AsType[slowError](err); err != nil && wasOpen && !slow {
+		replies, err = v.roundTrip(v.reading())
 	}
-	b := v.wire.B()
-	read := exchange(b.Unwatch().Build(), b.Watch().Key(v.Key).Build(), b.Hgetall().Key(v.Key).Build(), b.Time().Build())
-	values, err := read[2].AsStrMap()
-	clock, clockErr := read[3].AsStrSlice()
-	if err = cmp.Or(read[1].Error(), err, clockErr); err != nil || len(clock) != 2 {
+	if err != nil {
+		return nil, err
+	}
+	return v.parseReading(replies)
+}
+
+// write stores the changes, unless another machine has written since the last reading. It reads again in the same
+// round trip, so that the loser of a race needs only one more.
+func (v *Valkey) write(before, after map[string]string) (won bool, latest map[string]string, err error) {
+	writes := []command{{"MULTI", nil}}
+	for field := range before {
+		if _, kept := after[field]; !kept {
+			writes = append(writes, command{"HDEL", []any{v.Key, field}})
+		}
+	}
+	for field, value := range after {
+		if before[field] != value {
+			writes = append(writes, command{"HSET", []any{v.Key, field, value}})
+		}
+	}
+	writes = append(writes, command{"PEXPIRE", []any{v.Key, v.Life.Milliseconds()}}, command{"EXEC", nil})
+	replies, err := v.roundTrip(slices.Concat(writes, v.reading()))
+	if err != nil {
+		return false, nil, err
+	}
+	if executed := replies[len(writes)-1]; executed != nil {
+		return true, nil, nil
+	}
+	latest, err = v.parseReading(replies[len(writes):])
+	return false, latest, err
+}
+
+func (v *Valkey) reading() []command {
+	return []command{{"UNWATCH", nil}, {"WATCH", []any{v.Key}}, {"HGETALL", []any{v.Key}}, {"TIME", nil}}
+}
+
+// parseReading takes the replies to reading, and sets the Clock.
+func (v *Valkey) parseReading(replies []any) (map[string]string, error) {
+	values, err := redis.StringMap(replies[2], nil)
+	clock, clockErr := redis.Int64s(replies[3], nil)
+	if err != nil || clockErr != nil || len(clock) != 2 {
 		return nil, cmp.Or(err, errors.New("the server does not tell the time"))
 	}
-	seconds, _ := strconv.ParseInt(clock[0], 10, 64)
-	micros, _ := strconv.ParseInt(clock[1], 10, 64)
-	v.Clock = time.Unix(seconds, 1000*micros)
+	v.Clock = time.Unix(clock[0], 1000*clock[1])
+	return values, nil
+}
 
-	tx := MemoryTx(maps.Clone(values))
-	refused = change(tx)
-	if errors.Is(refused, ErrDamaged) {
-		clear(tx)
-		refused = change(tx)
+func (v *Valkey) roundTrip(commands []command) ([]any, error) {
+	if err := v.Connect(); err != nil {
+		return nil, err
 	}
-	if refused != nil || maps.Equal(tx, values) {
-		return refused, nil
+	began := time.Now()
+	replies, err := v.connection.roundTrip(commands, v.Timeout+2*min(v.Latency.RoundTrip, Slowest.RoundTrip))
+	if err != nil {
+		v.Close()
+		return nil, err
 	}
-	writes := []valkey.Completed{b.Multi().Build()}
-	for key := range values {
-		if _, kept := tx[key]; !kept {
-			writes = append(writes, b.Hdel().Key(v.Key).Field(key).Build())
-		}
-	}
-	for key, value := range tx {
-		if values[key] != value {
-			writes = append(writes, b.Hset().Key(v.Key).FieldValue().FieldValue(key, value).Build())
-		}
-	}
-	writes = append(writes, b.Pexpire().Key(v.Key).Milliseconds(v.Life.Milliseconds()).Build(), b.Exec().Build())
-	for _, result := range exchange(writes...) {
-		err = cmp.Or(err, result.Error())
-	}
-	if valkey.IsValkeyNil(err) {
-		err = errLost
-	}
-	return nil, err
+	v.Latency.RoundTrip = time.Since(began)
+	return replies, nil
 }

@@ -25,13 +25,8 @@ type Server struct {
 // Start runs a server until the test ends. PORT in an argument stands for its port.
 func Start(t testing.TB, args ...string) *Server {
 	t.Helper()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := &Server{Host: free.Addr().String(), t: t}
-	_, port, _ := net.SplitHostPort(s.Host)
-	_ = free.Close()
+	port := FreePort(t)
+	s := &Server{Host: "127.0.0.1:" + port, t: t}
 	defaults := []string{"--bind", "127.0.0.1", "--port", "PORT", "--save", "", "--dir", t.TempDir()}
 	for _, arg := range append(defaults, args...) {
 		s.args = append(s.args, strings.ReplaceAll(arg, "PORT", port))
@@ -39,6 +34,18 @@ func Start(t testing.TB, args ...string) *Server {
 	s.Restart()
 	t.Cleanup(s.Kill)
 	return s
+}
+
+// FreePort returns a port of loopback on which nothing listens.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = free.Close()
+	_, port, _ := net.SplitHostPort(free.Addr().String())
+	return port
 }
 
 // Kill ends the server at once.
