@@ -116,6 +116,7 @@ export async function onTurnComplete(
     agentEnded(loop)
   } else {
     guard.isInTurn = false
+    guard.person.dropStaleWarning()
   }
   await compactionNotDue(host, loop)
   const event = e.reason === 'error' ? await failedTurnEnd(host, loop) : { kind: 'turn-end', loop }

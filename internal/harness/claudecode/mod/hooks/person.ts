@@ -19,6 +19,7 @@ export class ClaudePerson implements Person {
   /** What each running agent has cost, for its row. */
   costs = new Map<string, string | undefined>()
   readonly stderr: Stderr
+  private warning: string | undefined
   /** Ends the call that shows the open dialog. */
   private endDialog: (() => void) | undefined
   /** The typed answers that await `deliverTyped`. */
@@ -43,7 +44,13 @@ export class ClaudePerson implements Person {
   }
 
   pinWarning(warning: string | undefined): void {
+    this.warning = warning
     this.host.pinWarning(warning)
+  }
+
+  /** An upgrade reloads the mod. The old copy then loses its bridge, and may pin a warning that it never takes down. */
+  dropStaleWarning(): void {
+    if (this.isPresent) this.host.pinWarning(this.warning)
   }
 
   showBand(band: string | undefined): void {
