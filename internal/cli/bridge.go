@@ -38,7 +38,8 @@ func serveBridge(args []string) error {
 	if len(args) > 0 {
 		name = args[0]
 	}
-	return transport.ServeBridge(name, jobTroubles, slash, paneView())
+	greeting := func() []string { return append(followUpdate(), jobTroubles()...) }
+	return transport.ServeBridge(name, greeting, slash, paneView())
 }
 
 func hookCommand() *cli.Command {

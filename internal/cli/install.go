@@ -36,6 +36,9 @@ func runInstall(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
+	if err := offerCommand(cmd); err != nil {
+		return err
+	}
 	return eachHarness(cmd, chosen, func(p *page, h *harness.Harness) error {
 		changed, err := h.Install(ctx, binary, cmd.Bool("hooks"))
 		if err != nil {
@@ -53,9 +56,41 @@ func runInstall(ctx context.Context, cmd *cli.Command) error {
 		if note := standInNote(h); note != "" {
 			p.styled(yellow, "  note: %s", note)
 		}
+		if note := marketplaceNote(h); note != "" {
+			p.styled(yellow, "  note: %s", note)
+		}
 		writeFindings(p, findings)
 		return nil
 	})
+}
+
+// offerCommand does for a person who runs a plugin's binary in a shell what /agent-guard install does.
+func offerCommand(cmd *cli.Command) (err error) {
+	self, inPlugin := pluginBinary()
+	if !inPlugin {
+		return nil
+	}
+	if e, err := openEngine(shellSettings()); err != nil || requirePerson(e) != nil {
+		return err
+	}
+	showErr := show(cmd, nil, func(p *page) { err = putOnPath(p, self) })
+	return errors.Join(err, showErr)
+}
+
+// marketplaceNote says that a harness has its plugin from a marketplace. Elsewhere it is empty.
+func marketplaceNote(h *harness.Harness) string {
+	plugin := h.FromMarketplace()
+	if plugin == nil {
+		return ""
+	}
+	note := fmt.Sprintf("%s has version %s of the guard from a marketplace", h.Manual.Title, plugin.Version)
+	if !plugin.Everywhere {
+		note += ", for this project"
+	}
+	if plugin.Version != version {
+		return note + ", and uses that in place of this version, " + version + "."
+	}
+	return note + "."
 }
 
 func uninstallCommand() *cli.Command {
@@ -75,15 +110,25 @@ func runUninstall(_ context.Context, cmd *cli.Command, e *engine.Engine) error {
 	if err := requirePerson(e); err != nil {
 		return err
 	}
-	return eachHarness(cmd, chosen, func(p *page, h *harness.Harness) error {
+	err = eachHarness(cmd, chosen, func(p *page, h *harness.Harness) error {
 		changed, err := h.Uninstall()
-		if changed {
+		const stays = "the plugin from the marketplace stays until you run"
+		switch plugin := h.FromMarketplace(); {
+		case plugin != nil && changed:
+			p.line("%s: uninstalled, but %s `%s`.", h.Name, stays, plugin.Removal)
+		case plugin != nil:
+			p.line("%s: %s `%s`.", h.Name, stays, plugin.Removal)
+		case changed:
 			p.line("%s: uninstalled.", h.Name)
-		} else if err == nil {
+		case err == nil:
 			p.line("%s: was not installed.", h.Name)
 		}
 		return err
 	})
+	if removal := copyRemoval(); err == nil && removal != "" && !cmd.Args().Present() {
+		return show(cmd, nil, func(p *page) { p.line("%s", removal) })
+	}
+	return err
 }
 
 // eachHarness goes on to the next harness when one fails.
@@ -102,7 +147,7 @@ func eachHarness(cmd *cli.Command, chosen []*harness.Harness, do func(*page, *ha
 
 // stablePath is this binary's name on the PATH, if it has one: that link survives a package manager's upgrade.
 func stablePath() (string, error) {
-	self, err := os.Executable()
+	self, err := lastingBinary()
 	if err != nil {
 		return "", err
 	}

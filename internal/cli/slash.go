@@ -49,6 +49,10 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 		if notices, err = slashConfig(p, e, given, argument); err != nil {
 			return "", nil, err
 		}
+	case "install":
+		if err := slashInstall(p, given, argument); err != nil {
+			return "", nil, err
+		}
 	case "help":
 		p.heading("Commands")
 		p.table("  ", [][]string{
@@ -66,6 +70,9 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 			"`/agent-guard resume` puts them back, and clears fuses, stops and declined questions.",
 			"`/agent-guard config set NAME VALUE` saves a setting for all sessions; `config unset NAME` takes it back.",
 			"`/agent-guard priority high` puts this session's agents first in the queue; `normal` ends either priority.",
+		}
+		if _, inPlugin := pluginBinary(); inPlugin {
+			notices = append(notices, "`/agent-guard install` puts `agent-guard` on your PATH, for jobs and other harnesses.")
 		}
 	default:
 		return "", nil, fmt.Errorf("%.40q is not a command; try /agent-guard help", command)

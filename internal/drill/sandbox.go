@@ -103,8 +103,11 @@ func (s *Sandbox) WriteJSON(name string, value any) error {
 	return s.WriteFile(filepath.Join("home", name), string(data))
 }
 
-// Install puts a guard on the PATH and hooks it in.
+// Install puts a guard on the PATH and hooks it in. A stage with a marketplace gets the guard from there instead.
 func (s *Sandbox) Install(ctx context.Context, binary string) error {
+	if s.Stage.Marketplace != "" {
+		return s.Stage.AddFromMarketplace(ctx, s)
+	}
 	if err := os.Symlink(binary, s.Bin("agent-guard")); err != nil {
 		return err
 	}

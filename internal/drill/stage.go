@@ -2,8 +2,12 @@ package drill
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
@@ -15,6 +19,10 @@ type Stage struct {
 	Harness *harness.Harness
 	// PreferHooks chooses command hooks in a harness that also takes a plugin.
 	PreferHooks bool
+	// Marketplace, if set, is a folder or a git URL. The guard is then installed from there, by AddFromMarketplace.
+	Marketplace string
+	// AddFromMarketplace is set for a harness that can install the guard by itself.
+	AddFromMarketplace func(context.Context, *Sandbox) error
 
 	// Route serves the harness's model API.
 	Route func(*API, *http.ServeMux)
@@ -66,6 +74,24 @@ func (s *Stage) WithHooks() *Stage {
 		hooked.StopError = ""
 	}
 	return &hooked
+}
+
+// WithMarketplace returns the stage as it is when the harness installs the guard from a folder or a git URL.
+func (s *Stage) WithMarketplace(source string) (*Stage, error) {
+	if s.AddFromMarketplace == nil || s.PreferHooks {
+		return nil, errors.New("a marketplace holds only the mod for claude-code")
+	}
+	listed := *s
+	listed.Marketplace = source
+	if strings.Contains(source, ":") {
+		return &listed, nil
+	}
+	// The client runs in another folder, and would take a name that is no folder for a repository on GitHub.
+	_, err := os.Stat(filepath.Join(source, ".claude-plugin", "marketplace.json"))
+	if err == nil {
+		listed.Marketplace, err = filepath.Abs(source)
+	}
+	return &listed, err
 }
 
 // Cases returns those that can be played on the stage.

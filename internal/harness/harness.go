@@ -44,6 +44,8 @@ type Harness struct {
 
 	// Plugin, if set, guards it from inside its process, through `agent-guard bridge`.
 	Plugin *install.Plugin
+	// Marketplace, if set, returns the plugin that the harness has installed by itself, or nil.
+	Marketplace func() *MarketplacePlugin
 	// BridgeLacks is what it cannot do when the plugin guards it.
 	BridgeLacks guard.Lacks
 

@@ -20,7 +20,7 @@ func (h *Harness) Install(ctx context.Context, binary string, preferHooks bool) 
 	if findings := h.checkClient(ctx); len(findings) > 0 {
 		return false, fmt.Errorf("%s; %s", findings[0].Problem, findings[0].Fix)
 	}
-	changed, err = h.Plugin.Install(binary)
+	changed, err = h.installPlugin(binary)
 	if _, needsHooks := h.HooksStandIn(); err != nil || !needsHooks {
 		return changed, err
 	}
@@ -58,7 +58,9 @@ func (h *Harness) Uninstall() (changed bool, err error) {
 }
 
 // Installed reports whether the guard has been hooked in, whether or not that works.
-func (h *Harness) Installed() bool { return h.hasPlugin() || h.hasHooks() }
+func (h *Harness) Installed() bool {
+	return h.hasPlugin() || h.hasHooks() || h.FromMarketplace() != nil
+}
 
 // InstalledBridgeLacks is BridgeLacks, and what the plugin cannot do because a part of it is not installed.
 func (h *Harness) InstalledBridgeLacks() guard.Lacks {
@@ -94,7 +96,7 @@ func (h *Harness) checkFiles(ctx context.Context) []Finding {
 		return h.Hooks.Check(h.Name)
 	}
 	if !h.hasHooks() {
-		return append(h.Plugin.Check(h.Name), h.checkClient(ctx)...)
+		return append(h.checkPlugin(), h.checkClient(ctx)...)
 	}
 	findings := h.Hooks.Check(h.Name + " --hooks")
 	if h.hasPlugin() {

@@ -2,19 +2,22 @@
 package claudecode
 
 import (
-	"path/filepath"
-
 	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 )
 
-const name = "claude-code"
+const (
+	name    = "claude-code"
+	program = "claude"
+)
+
+var programDirs = []string{".local/bin", ".claude/local"}
 
 // Harness is Claude Code.
 var Harness = harness.Harness{
 	Name:           name,
-	Program:        "claude",
-	ProgramDirs:    []string{".local/bin", ".claude/local"},
+	Program:        program,
+	ProgramDirs:    programDirs,
 	ConfigDir:      configDir,
 	KeyVariable:    "ANTHROPIC_API_KEY",
 	DaemonVariable: "CLAUDE_CODE_SESSION_KIND",
@@ -28,11 +31,13 @@ var Harness = harness.Harness{
 	Settings: settings,
 
 	Plugin:        &mod,
+	Marketplace:   marketplacePlugin,
 	Hooks:         &commandHooks,
 	HookLacks:     guard.Lacks{Dialog: true, Slash: true, RequestGate: true, EndReports: true, PlanWindows: true},
 	NewAdapter:    newAdapter,
 	CheckClient:   checkVersion,
 	CheckSettings: checkSettings,
+	CheckLoaded:   checkMarketplaceLoads,
 	Blocks:        blocks,
 
 	Translate:      translate,
@@ -51,10 +56,14 @@ var Harness = harness.Harness{
 func configDir() string { return harness.Folder("CLAUDE_CONFIG_DIR", ".claude") }
 
 func protectedPaths() []string {
-	return []string{
+	paths := []string{
 		".claude/settings.json", ".claude/settings.local.json",
 		"**/.claude/settings.json", "**/.claude/settings.local.json",
 		".claude/hooks", ".mcp.json",
-		settingsPath(), filepath.Join(configDir(), "plugins"), modDir(),
+		settingsPath(), pluginsDir(), modDir(),
 	}
+	if m, ok := findMarketplaceInstall(); ok {
+		paths = append(paths, m.root)
+	}
+	return paths
 }

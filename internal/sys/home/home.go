@@ -19,6 +19,9 @@ func Config() (string, error) { return base("XDG_CONFIG_HOME", ".config") }
 // State is the folder of the store and the journal.
 func State() (string, error) { return base("XDG_STATE_HOME", ".local", "state") }
 
+// Data is the folder of the stable copy of a plugin's binary.
+func Data() (string, error) { return base("XDG_DATA_HOME", ".local", "share") }
+
 func base(variable string, fallback ...string) (string, error) {
 	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
 		return filepath.Join(dir, "agent-guard"), nil

@@ -2,6 +2,7 @@
 package drill
 
 import (
+	"context"
 	"slices"
 
 	"agent-guard/internal/drill"
@@ -23,6 +24,7 @@ var Stage = drill.Stage{
 		"flat-fanout", "recursive-fanout", "six-sessions-race", "refusal-storm", "same-search", "process-chain",
 		"ten-reviews", "test-driven", "debugger",
 	},
+	AddFromMarketplace: addFromMarketplace,
 }
 
 // ClientFlags let a script's calls run without a permission prompt.
@@ -34,6 +36,14 @@ func prepare(s *drill.Sandbox) error {
 		"customApiKeyResponses":  wire.Object{"approved": []string{drill.MadeUpKey}},
 		"projects":               wire.Object{s.Work: wire.Object{"hasTrustDialogAccepted": true}},
 	})
+}
+
+func addFromMarketplace(ctx context.Context, s *drill.Sandbox) error {
+	_, err := s.Run(ctx, s.Stage.Program(), "plugin", "marketplace", "add", s.Stage.Marketplace)
+	if err == nil {
+		_, err = s.Run(ctx, s.Stage.Program(), "plugin", "install", claudecode.MarketplaceID)
+	}
+	return err
 }
 
 func environ(s *drill.Sandbox) []string {

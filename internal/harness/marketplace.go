@@ -1,0 +1,36 @@
+package harness
+
+// MarketplacePlugin is the guard as a harness has installed it from a marketplace. The harness owns its files, and
+// loads it in place of the one that Install writes.
+type MarketplacePlugin struct {
+	Version string
+	// Everywhere means that it was installed for all of the user's projects.
+	Everywhere bool
+	// Removal is the command that removes it.
+	Removal string
+}
+
+// FromMarketplace returns the plugin that the harness has for the current folder, or nil.
+func (h *Harness) FromMarketplace() *MarketplacePlugin {
+	if h.Marketplace == nil {
+		return nil
+	}
+	return h.Marketplace()
+}
+
+// installPlugin writes nothing that a marketplace's plugin would keep out of every session. Files that are there
+// already are kept up to date, since they take over when that is removed.
+func (h *Harness) installPlugin(binary string) (changed bool, err error) {
+	if theirs := h.FromMarketplace(); theirs != nil && theirs.Everywhere && !h.hasPlugin() {
+		return false, nil
+	}
+	return h.Plugin.Install(binary)
+}
+
+// checkPlugin does not miss the plugin's files where a marketplace's take their place.
+func (h *Harness) checkPlugin() []Finding {
+	if !h.hasPlugin() && h.FromMarketplace() != nil {
+		return nil
+	}
+	return h.Plugin.Check(h.Name)
+}
