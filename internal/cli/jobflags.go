@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"agent-guard/internal/job"
+	"agent-guard/internal/sys/platform"
 )
 
 func jobFlag() cli.Flag { return &cli.StringFlag{Name: "job", Usage: "the job's `NAME`"} }
@@ -106,7 +107,7 @@ func applyFlags(cmd *cli.Command, w *job.Workspace, spec *job.Spec) error {
 		}
 		values := []string{value}
 		if key == "notify" {
-			values = []string{"sh", "-c", value}
+			values = platform.Shell(value)
 		}
 		if err := set(key, values); err != nil {
 			return fmt.Errorf("--set %s: %w", key, err)

@@ -21,6 +21,7 @@ import (
 	"agent-guard/internal/job/tree"
 	"agent-guard/internal/sys/home"
 	"agent-guard/internal/sys/notify"
+	"agent-guard/internal/sys/platform"
 )
 
 // exportDir is where the work tree holds its committed ledgers.
@@ -164,7 +165,7 @@ func valuesOf(key string, value any) []string {
 		return values
 	}
 	if key == "command" || key == "notify" {
-		return []string{"sh", "-c", config.AsText(value)}
+		return platform.Shell(config.AsText(value))
 	}
 	return []string{config.AsText(value)}
 }

@@ -7,10 +7,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"time"
 
+	"agent-guard/internal/sys/platform"
 	"agent-guard/internal/sys/textfile"
 )
 
@@ -33,12 +33,8 @@ type Command struct {
 func Own(line string) Command {
 	c := Command{TextVariable: "NOTIFY_MESSAGE"}
 	c.Dir, _ = os.UserHomeDir()
-	switch {
-	case line == "":
-	case runtime.GOOS == "windows":
-		c.Args = []string{"cmd", "/C", line}
-	default:
-		c.Args = []string{"/bin/sh", "-c", line}
+	if line != "" {
+		c.Args = platform.Shell(line)
 	}
 	return c
 }
