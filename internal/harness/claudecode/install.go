@@ -35,6 +35,8 @@ func modDir() string { return filepath.Join(configDir(), "skills", "agent-guard"
 var commandHooks = install.Hooks{
 	Harness: name,
 	Path:    settingsPath,
+	// The default is Git Bash, but only where that is installed.
+	WindowsFields: map[string]any{"shell": "powershell"},
 	Events: []install.Event{
 		{Name: "SessionStart"},
 		{Name: "UserPromptSubmit", Timeout: hook.Timeout, Warning: install.SystemMessage},

@@ -16,6 +16,7 @@ var commandHooks = install.Hooks{
 	Blank:      "{\n  \"version\": 1\n}\n",
 	Ungrouped:  true,
 	CommandKey: "bash",
+	WindowsKey: "powershell",
 	TimeoutKey: "timeoutSec",
 	NamesEvent: true,
 	Events: []install.Event{

@@ -9,9 +9,9 @@ import (
 // mark ends each of the guard's commands, and is how they are found again.
 const mark = "# agent-guard"
 
-// command is the shell line for a hook. Whatever becomes of the binary it exits 0, since a failure would block the
-// harness. The fallback, if not empty, is then printed in the answer's place.
-func command(binary, arguments, fallback string) string {
+// posixCommand is the shell line for a hook. Whatever becomes of the binary it exits 0, since a failure would block
+// the harness. The fallback, if not empty, is then printed in the answer's place.
+func posixCommand(binary, arguments, fallback string) string {
 	otherwise := "true"
 	if fallback != "" {
 		otherwise = "echo " + quote(fallback)
@@ -35,6 +35,9 @@ func quote(text string) string {
 
 // calledBinary returns the first word of a shell line, without its quotes.
 func calledBinary(line string) string {
+	if binary, ok := calledByPowerShell(line); ok {
+		return binary
+	}
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
 		if err != nil || word == nil {
 			break

@@ -2,12 +2,16 @@ package install
 
 import (
 	"cmp"
+	"fmt"
 	"os/exec"
 )
 
 // Install adds the entries after any others, or brings them up to date. It keeps the file's order, comments, line
 // ends, other hooks, mode and links, and reports whether the file changed.
 func (h *Hooks) Install(binary string) (changed bool, err error) {
+	if lacksPowerShell() {
+		return false, fmt.Errorf("%s; %s", noPowerShell.Problem, noPowerShell.Fix)
+	}
 	return h.settings().add(h.adder(binary))
 }
 
@@ -47,6 +51,9 @@ func (h *Hooks) checkEntries(fix string) []Finding {
 	}
 	if _, err := exec.LookPath(binary); err != nil {
 		return []Finding{{"the hooks call " + binary + ", which is missing or cannot be run", fix}}
+	}
+	if lacksPowerShell() {
+		return []Finding{noPowerShell}
 	}
 	if after != before {
 		return []Finding{{"the hooks in " + h.Path() + " are incomplete or from another version", fix}}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"time"
+
+	"agent-guard/internal/sys/platform"
 )
 
 // Hooks describes the guard's entries in a harness's JSON file of command hooks. The entries should change as seldom
@@ -24,6 +26,10 @@ type Hooks struct {
 	Ungrouped bool
 	// CommandKey names a hook's shell line. The default is "command".
 	CommandKey string
+	// WindowsKey takes CommandKey's place on Windows, where the line is for PowerShell.
+	WindowsKey string
+	// WindowsFields are what else a hook needs there to be run by PowerShell.
+	WindowsFields map[string]any
 	// TimeoutKey names a hook's timeout. The default is "timeout".
 	TimeoutKey string
 	// TimeoutUnit is the unit of that timeout. The default is a second.
@@ -88,7 +94,13 @@ func (h *Hooks) hook(binary string, event Event) map[string]any {
 	if event.Warning != "" {
 		fallback = fmt.Sprintf(event.Warning, notAnswering)
 	}
-	hook := map[string]any{"type": "command", cmp.Or(h.CommandKey, "command"): command(binary, arguments, fallback)}
+	hook := map[string]any{"type": "command"}
+	if platform.Name == platform.Windows {
+		hook[cmp.Or(h.WindowsKey, "command")] = powerShellCommand(binary, arguments, fallback)
+		maps.Copy(hook, h.WindowsFields)
+	} else {
+		hook[cmp.Or(h.CommandKey, "command")] = posixCommand(binary, arguments, fallback)
+	}
 	if event.Timeout != 0 {
 		hook[cmp.Or(h.TimeoutKey, "timeout")] = int64(event.Timeout / cmp.Or(h.TimeoutUnit, time.Second))
 	}
