@@ -87,13 +87,16 @@ func RunHook(name string, args []string, greeting Greeting) error {
 		}
 	})
 	parent := os.Getppid()
+	shell, shellIsSeen := proc.ParentOf(self)
 	runner := hook.Runner{Engine: e, Caller: caller, Adapter: h.NewAdapter(), Self: self.Process, Greeting: greeting}
 	runner.Reload = func() { e.Config = settings(e, call.InDaemon) }
 	runner.Sleep = func(longest time.Duration, bell int64) bool {
 		watchdog.Reset(longest + hookTimeout)
 		e.Sleep(longest, bell)
 		// A harness that is interrupted may kill the hook's shell and leave the hook running.
-		return os.Getppid() == parent && !proc.Gone(call.Owner.Process)
+		// Windows gives an orphan no new parent.
+		isOrphan := os.Getppid() != parent || shellIsSeen && proc.Gone(shell.Process)
+		return !isOrphan && !proc.Gone(call.Owner.Process)
 	}
 	runner.Run(call, os.Stdin, os.Stdout)
 	return nil

@@ -17,7 +17,7 @@ func attended(pid int) bool {
 	}
 	input, known := proc.OnTerminal(pid, 0)
 	output, _ := proc.OnTerminal(pid, 1)
-	return input && output || !known && hasTerminal()
+	return input && output || !known && proc.HasTerminal()
 }
 
 // isHeadlessFlag also finds -p in a group of short flags, such as -yp.
@@ -43,10 +43,4 @@ func (a *adapter) lastTypedAt() int64 {
 		return 0
 	}
 	return log.ModTime().UnixNano()
-}
-
-// hasTerminal is the nearest test where another process's streams cannot be seen.
-func hasTerminal() bool {
-	terminal, err := os.Open("/dev/tty")
-	return err == nil && terminal.Close() == nil
 }

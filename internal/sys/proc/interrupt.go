@@ -9,6 +9,6 @@ import (
 // Interrupt does what Ctrl-C does to a process, if that very process still runs.
 func Interrupt(p guard.Process) {
 	if process, err := os.FindProcess(p.PID); err == nil && Alive(p) {
-		_ = process.Signal(os.Interrupt)
+		_ = process.Signal(interrupt)
 	}
 }

@@ -26,7 +26,7 @@ const (
 type Info struct {
 	guard.Process
 	Parent, Group int
-	// Name is its program's, cut to 15 bytes.
+	// Name is its program's, which may be cut to 15 bytes. On Windows it is in lower case, and without .exe.
 	Name string
 }
 
@@ -65,12 +65,20 @@ func StartTime(p guard.Process) time.Time {
 	return startTime(p.Started)
 }
 
+// ParentOf describes a process's parent, if that runs. On Windows an orphan keeps its parent's id, which a later
+// process may have been given.
+func ParentOf(child Info) (Info, bool) {
+	parent, ok := Inspect(child.Parent)
+	isLater := child.Started != 0 && parent.Started > child.Started
+	return parent, ok && child.Parent > 0 && !isLater
+}
+
 // Ancestors returns the processes above this one, the nearest first.
 func Ancestors(pid int) []guard.Process {
 	var all []guard.Process
 	info, ok := Inspect(pid)
-	for ok && info.Parent > 0 && len(all) < ancestorsLimit {
-		info, ok = Inspect(info.Parent)
+	for ok && len(all) < ancestorsLimit {
+		info, ok = ParentOf(info)
 		if ok {
 			all = append(all, info.Process)
 		}

@@ -3,6 +3,7 @@ package proc
 import (
 	"encoding/binary"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -10,7 +11,14 @@ import (
 	"agent-guard/internal/guard"
 )
 
-func namespace() uint64 { return darwinNamespace }
+// namespace is blind in a sandbox that hides other processes, such as Gemini CLI's. They would all seem to have ended.
+var namespace = sync.OnceValue(func() uint64 {
+	const launchd = 1
+	if _, err := unix.SysctlKinfoProc("kern.proc.pid", launchd); err != nil {
+		return blindNamespace
+	}
+	return darwinNamespace
+})
 
 func startTime(unixNano int64) time.Time { return time.Unix(0, unixNano) }
 
@@ -24,7 +32,7 @@ func describe(k *unix.KinfoProc) (Info, bool) {
 // Inspect describes the process with this id, if it runs.
 func Inspect(pid int) (Info, bool) {
 	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err != nil || int(k.Proc.P_pid) != pid {
+	if err != nil || int(k.Proc.P_pid) != pid || namespace() == blindNamespace {
 		return Info{}, false
 	}
 	return describe(k)

@@ -13,6 +13,12 @@ func OnTerminal(pid, stream int) (is, known bool) {
 	return strings.HasPrefix(device, "/dev/pts/") || strings.HasPrefix(device, "/dev/tty"), err == nil
 }
 
+// HasTerminal reports whether this process has a terminal. It is the nearest test where OnTerminal knows nothing.
+func HasTerminal() bool {
+	terminal, err := os.Open(ownTerminal)
+	return err == nil && terminal.Close() == nil
+}
+
 // OpenTerminal opens for writing the terminal to which a process prints. Only Linux lets that be done.
 func OpenTerminal(pid int) (*os.File, error) {
 	const stdout = 1

@@ -6,7 +6,7 @@ import (
 	"agent-guard/internal/sys/proc"
 )
 
-var shells = []string{"sh", "bash", "dash", "zsh", "ash", "fish", "cmd.exe", "powershell.exe", "pwsh", "pwsh.exe"}
+var shells = []string{"sh", "bash", "dash", "zsh", "ash", "fish", "cmd", "powershell", "pwsh"}
 
 // shellsLimit is how many shells may stand between a harness and its hook.
 const shellsLimit = 8
@@ -16,7 +16,7 @@ const shellsLimit = 8
 func Owner(hook proc.Info) proc.Info {
 	owner := hook
 	for range shellsLimit {
-		parent, ok := proc.Inspect(owner.Parent)
+		parent, ok := proc.ParentOf(owner)
 		if !ok {
 			return proc.Info{Process: proc.Unseen}
 		}
