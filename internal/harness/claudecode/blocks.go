@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"agent-guard/internal/harness"
+	"agent-guard/internal/sys/platform"
 )
 
 // policy is the settings with which an organisation limits mods and hooks. They count only in its own files.
@@ -34,20 +34,22 @@ var skillsFolder = pluginSource{"skills-dir"}
 const policyMod = "cc-plugin-sec-default@builtin"
 
 func managedDir() string {
-	switch runtime.GOOS {
-	case "darwin":
+	switch platform.Name {
+	case platform.MacOS:
 		return "/Library/Application Support/ClaudeCode"
-	case "windows":
+	case platform.Windows:
 		return `C:\Program Files\ClaudeCode`
 	}
 	return "/etc/claude-code"
 }
 
-// managedFiles reads the organisation's files, and the client's copy of the settings that it got from their server.
+// managedFiles reads the organisation's files and device policies, and the client's copy of the settings that it got
+// from their server.
 func managedFiles() []settingsFile {
 	dropIns, _ := filepath.Glob(filepath.Join(managedDir(), "managed-settings.d", "[^.]*.json"))
 	paths := append([]string{filepath.Join(managedDir(), "managed-settings.json")}, dropIns...)
-	return readSettings(append(paths, filepath.Join(configDir(), "remote-settings.json")))
+	paths = append(paths, filepath.Join(configDir(), "remote-settings.json"))
+	return slices.Concat(readSettings(paths), profileSettings(), registrySettings())
 }
 
 // blocks finds the settings that keep the client from running the mod or the hooks.

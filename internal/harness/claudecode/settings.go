@@ -38,10 +38,13 @@ func settingsFiles() []settingsFile {
 }
 
 // readSettings leaves out the files that are missing or empty.
-func readSettings(paths []string) (files []settingsFile) {
+func readSettings(paths []string) []settingsFile { return readSettingsWith(textfile.Read, paths) }
+
+// readSettingsWith is readSettings for any place from which read gets JSON.
+func readSettingsWith(read func(path string) ([]byte, error), paths []string) (files []settingsFile) {
 	for _, path := range paths {
 		file := settingsFile{path: path}
-		data, err := textfile.Read(path)
+		data, err := read(path)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(string(data)) == "" {
 			continue
 		}
