@@ -45,6 +45,9 @@ func (a *adapter) Remember(c *hook.Call, v guard.Verdict) {
 // Answer implements hook.Adapter.
 func (a *adapter) Answer(_ *hook.Call, v guard.Verdict) any {
 	v.Note = joinLines(a.note, v.Note)
+	if a.event == "BeforeAgent" {
+		v.Notices = append(v.Notices, seatbeltNotices()...)
+	}
 	switch {
 	case a.watch.cancelled:
 		v = guard.Verdict{Action: guard.Stop, Text: words.Prefix + "the wait was cancelled, and nothing was sent."}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/transcript"
+	"agent-guard/internal/sys/platform"
 	"agent-guard/internal/sys/textfile"
 )
 
@@ -71,10 +71,10 @@ func extensionDirs() (folders []string) {
 }
 
 func systemDir() string {
-	switch runtime.GOOS {
-	case "darwin":
+	switch platform.Name {
+	case platform.MacOS:
 		return "/Library/Application Support/GeminiCli"
-	case "windows":
+	case platform.Windows:
 		return `C:\ProgramData\gemini-cli`
 	}
 	return "/etc/gemini-cli"

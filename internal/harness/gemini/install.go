@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -59,5 +60,22 @@ func checkSettings() (findings []harness.Finding) {
 			})
 		}
 	}
-	return findings
+	return slices.Concat(findings, checkBinaryPath(commandHooks.Binary()), checkSeatbelt())
+}
+
+// checkBinaryPath finds a path that the client would change: it fills in the variables of a setting, even in quotes.
+func checkBinaryPath(binary string) []harness.Finding {
+	namesVariable := false
+	os.Expand(binary, func(variable string) string {
+		_, isSet := os.LookupEnv(variable)
+		namesVariable = namesVariable || isSet
+		return ""
+	})
+	if !namesVariable {
+		return nil
+	}
+	return []harness.Finding{{
+		Problem: "sessions are unguarded: Gemini CLI takes a part of " + binary + " for a variable",
+		Fix:     "move the program to a path without $, and run `agent-guard install gemini`",
+	}}
 }

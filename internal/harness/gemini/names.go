@@ -16,7 +16,13 @@ const peekSize = 128 << 10
 
 // findNames looks at PROJECT/chats/session-TIME-SHORTID.jsonl.
 func findNames(wanted func(session string) bool) (names []harness.Name) {
-	root := filepath.Join(configDir(), "tmp")
+	for _, root := range transcriptRoots() {
+		names = append(names, namesIn(root, wanted)...)
+	}
+	return names
+}
+
+func namesIn(root string, wanted func(session string) bool) (names []harness.Name) {
 	for _, project := range transcript.NamesIn(root) {
 		chats := filepath.Join(root, project, "chats")
 		for _, file := range transcript.NamesIn(chats) {

@@ -15,7 +15,7 @@ const transcriptSuffix = ".jsonl"
 func listTranscripts() ([]transcript.File, []string, []error) {
 	search := transcript.Search{
 		Harness:  name,
-		Roots:    []string{filepath.Join(configDir(), "tmp")},
+		Roots:    transcriptRoots(),
 		Suffixes: []string{transcriptSuffix, oldChatSuffix},
 		NameLoop: nameLoop,
 	}
