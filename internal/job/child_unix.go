@@ -17,6 +17,7 @@ import (
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/sys/platform"
 	"agent-guard/internal/sys/proc"
 )
 
@@ -36,6 +37,7 @@ type child struct {
 	// the reader of a shell's >(...).
 	self      guard.Process
 	strangers []int
+	lineage   lineage
 }
 
 func start(cmd *exec.Cmd, run string) (*child, error) {
@@ -55,7 +57,9 @@ func start(cmd *exec.Cmd, run string) (*child, error) {
 		cmd.SysProcAttr.Foreground = true
 		cmd.SysProcAttr.Ctty = int(os.Stdin.Fd())
 	}
-	adoptOrphans(cmd.SysProcAttr)
+	if platform.Name != platform.MacOS {
+		adoptOrphans(cmd.SysProcAttr)
+	}
 	started := make(chan error)
 	go func() {
 		// The command is signalled when the thread that started it ends, so that thread must last as long as it does.
@@ -67,7 +71,7 @@ func start(cmd *exec.Cmd, run string) (*child, error) {
 		}
 		started <- err
 		if err == nil {
-			c.exited <- c.wait()
+			c.exited <- c.waitAndFollow()
 		}
 	}()
 	err := <-started
@@ -88,6 +92,15 @@ func (c *child) handTerminal(group int) {
 		signal.Ignore(syscall.SIGTTOU)
 		_ = unix.IoctlSetPointerInt(int(c.terminal.Fd()), unix.TIOCSPGRP, group)
 	}
+}
+
+// waitAndFollow is wait. On macOS, where orphans go to launchd, it notes the command's descendants meanwhile.
+func (c *child) waitAndFollow() int {
+	c.lineage.groups = map[int]bool{c.pid: true}
+	if platform.Name == platform.MacOS {
+		defer c.lineage.follow(c.strangers)()
+	}
+	return c.wait()
 }
 
 // wait reaps adopted orphans too, and returns the command's exit code as a shell would.
@@ -155,7 +168,9 @@ func (c *child) endSurvivors() {
 	asked := map[guard.Process]bool{}
 	for began := time.Now(); time.Since(began) < survivorGrace+grace; time.Sleep(5 * time.Millisecond) {
 		reapEnded()
-		left := slices.DeleteFunc(proc.All(), func(p proc.Info) bool { return !c.started(p) })
+		all := proc.All()
+		c.lineage.update(all, c.strangers)
+		left := slices.DeleteFunc(all, func(p proc.Info) bool { return !c.started(p) })
 		if len(left) == 0 {
 			return
 		}
@@ -170,10 +185,11 @@ func (c *child) endSurvivors() {
 	}
 }
 
-// started reports whether a process comes from the command: it is in its group, has its mark, or is an orphan of its.
+// started reports whether a process comes from the command: it descends from it, has its mark, or is an orphan of its.
 func (c *child) started(p proc.Info) bool {
 	isOrphan := p.Parent == c.self.PID && !slices.Contains(c.strangers, p.Group)
-	return p.Group == c.pid || isOrphan || p.Started >= c.self.Started && hasMark(p.PID, c.run)
+	isDescendant := p.Group == c.pid || c.lineage.members[p.Process]
+	return isDescendant || isOrphan || p.Started >= c.self.Started && hasMark(p.PID, c.run)
 }
 
 // reapEnded collects the children that have ended, without waiting for the others.
