@@ -12,6 +12,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"agent-guard/internal/sys/platform"
 )
 
 // Place is where a run works.
@@ -22,6 +27,8 @@ type Place struct {
 	CommonDir string
 	// Unknown says why git will not or cannot read the repository. Only files are compared then.
 	Unknown string
+	// Precomposes means that git joins the letters and accents of a file's name, and that the file has both names.
+	Precomposes bool
 }
 
 // Locate finds the place that a folder belongs to.
@@ -39,12 +46,34 @@ func Locate(dir string) (Place, error) {
 			if _, err := gitAt(root).run("", "rev-parse", "--git-dir"); err != nil {
 				place.Unknown = err.Error()
 			}
+			place.Precomposes = precomposes(root)
 			return place, nil
 		}
 		if root == filepath.Dir(root) {
 			return Place{Root: dir}, nil
 		}
 	}
+}
+
+// precomposes reads a setting that git heeds only on macOS.
+func precomposes(root string) bool {
+	if platform.Name != platform.MacOS {
+		return false
+	}
+	c, _ := readConfig(gitAt(root)) // Without a configuration, git changes no name.
+	return c.enabled("core.precomposeunicode", false)
+}
+
+// gitName returns the name under which git knows an entry of a folder.
+func (p Place) gitName(name string) string {
+	if !p.Precomposes {
+		return name
+	}
+	// NFC also swaps single characters, such as the ohm sign for omega, which git leaves alone.
+	if composed := norm.NFC.String(name); utf8.RuneCountInString(composed) < utf8.RuneCountInString(name) {
+		return composed
+	}
+	return name
 }
 
 func (p Place) usesGit() bool { return p.CommonDir != "" && p.Unknown == "" }

@@ -56,7 +56,7 @@ func (w *walker) visit(prefix string) {
 	var folders []string
 	wanted := w.filter(prefix, names)
 	for _, name := range names {
-		path := prefix + name
+		path := prefix + w.place.gitName(name)
 		if !wanted(path, name) {
 			continue
 		}
