@@ -18,6 +18,7 @@ import (
 	"agent-guard/internal/config"
 	"agent-guard/internal/drill"
 	"agent-guard/internal/harness/all"
+	"agent-guard/internal/sys/platform"
 	"agent-guard/internal/words"
 )
 
@@ -132,6 +133,9 @@ func chooseCases(cmd *cli.Command, playable []drill.Case, names []string) ([]dri
 }
 
 func newRig(stage *drill.Stage, givenClient string, settings *config.Config) (drill.Rig, error) {
+	if platform.Name == platform.Windows {
+		return drill.Rig{}, errors.New("drill does not work on Windows, as its cases are POSIX commands; run it in WSL")
+	}
 	client, err := findClient(stage, givenClient)
 	if err != nil {
 		return drill.Rig{}, err

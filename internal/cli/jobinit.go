@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
+	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -14,6 +14,7 @@ import (
 	"agent-guard/internal/harness"
 	"agent-guard/internal/harness/all"
 	"agent-guard/internal/job"
+	"agent-guard/internal/sys/platform"
 )
 
 const (
@@ -78,7 +79,7 @@ func initJob(_ context.Context, cmd *cli.Command) error {
 		}
 		p.line("")
 		p.line("Try it:       agent-guard run --job %s", name)
-		p.line("Schedule it:  agent-guard job %s", usualScheduler(name))
+		p.line("Schedule it:  %s", howToSchedule(name))
 	})
 }
 
@@ -100,19 +101,22 @@ func harnessForJob(name string) (*harness.Harness, error) {
 // withTilde undoes a shell's expansion of ~, since the declaration is committed.
 func withTilde(path string) string {
 	user, _ := os.UserHomeDir()
-	if rest, ok := strings.CutPrefix(path, user+"/"); ok && user != "" {
-		return "~/" + rest
+	if rest, ok := strings.CutPrefix(path, user+string(filepath.Separator)); ok && user != "" {
+		return "~/" + filepath.ToSlash(rest)
 	}
 	return path
 }
 
-// usualScheduler returns the words after `job` that schedule a job on this machine.
-func usualScheduler(name string) string {
-	if runtime.GOOS == "darwin" {
-		return fmt.Sprintf("launchd %s --write", name)
+// howToSchedule returns the usual way to schedule a job on this machine.
+func howToSchedule(name string) string {
+	switch platform.Name {
+	case platform.Windows:
+		return fmt.Sprintf("have Task Scheduler start `agent-guard run --job %s` in this folder", name)
+	case platform.MacOS:
+		return fmt.Sprintf("agent-guard job launchd %s --write", name)
 	}
 	if _, err := os.Stat("/run/systemd/system"); err == nil {
-		return fmt.Sprintf("systemd %s --write", name)
+		return fmt.Sprintf("agent-guard job systemd %s --write", name)
 	}
-	return "cron " + name
+	return "agent-guard job cron " + name
 }

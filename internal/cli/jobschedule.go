@@ -17,6 +17,7 @@ import (
 	"agent-guard/internal/harness/all"
 	"agent-guard/internal/job"
 	"agent-guard/internal/job/schedule"
+	"agent-guard/internal/sys/platform"
 )
 
 // serviceManager is a scheduler that reads files from a folder of the user's.
@@ -65,6 +66,9 @@ func withService(printFor printer) cli.ActionFunc {
 		if err != nil {
 			return err
 		}
+		if platform.Name == platform.Windows {
+			return fmt.Errorf("there is no %s on Windows; %s", cmd.Name, howToSchedule(spec.Name))
+		}
 		service, err := serviceOf(spec)
 		if err != nil {
 			return err
@@ -72,6 +76,10 @@ func withService(printFor printer) cli.ActionFunc {
 		warnings, err := printFor(cmd, spec.Schedule, service)
 		if err != nil {
 			return err
+		}
+		if cmd.Name == "cron" && platform.Name == platform.MacOS && spec.EnvFile == "" {
+			warnings = append(warnings, "cron cannot open the Keychain, where a harness may keep its sign-in; "+
+				"give the job an env_file, or use `"+howToSchedule(spec.Name)+"`")
 		}
 		outlook := "once it is turned on, it runs"
 		if cmd.Name == "cron" || cmd.Bool("write") {
