@@ -64,7 +64,7 @@ func idleRulesTable() [][]string {
 	for _, a := range attachments() {
 		idle := slices.Clone(a.Unreported)
 		if a.lacks.PlanWindows {
-			idle = append(idle, "plan", "plan-full", "burn", "reserve")
+			idle = append(idle, "plan", "plan-full", "burn", "reserve", "low-priority")
 		}
 		if a.lacks.Agents {
 			idle = append(idle, "agent-tokens", "burn", "ceiling", "concurrency", "depth", "fuse", "plan", "session-starts",

@@ -16,13 +16,13 @@ var Settings = []Setting{
 	// The guard as a whole.
 	{
 		Name: "MODE", Default: "on",
-		Meaning: "`off` (or `0`, `false`, `no`) turns the guard off. `observe` journals verdicts and enforces none. " +
-			"Its variable is plain `AGENT_GUARD`.",
+		Meaning: "`off` (or `0`, `false`, `no`) turns the guard off. `observe` records what the guard would do, and " +
+			"enforces nothing. The variable for this setting is plain `AGENT_GUARD`.",
 		field: func(c *Config) any { return &c.Mode },
 	},
 	{
 		Name: "JOURNAL", Default: "on",
-		Meaning: "`0` stops the journal.",
+		Meaning: "Whether the guard records what it does, for `report`.",
 		field:   func(c *Config) any { return &c.Journal },
 	},
 	{
@@ -32,38 +32,43 @@ var Settings = []Setting{
 	},
 	{
 		Name: "WINDOW_SECONDS", Default: "600", least: 1, most: aDay,
-		Meaning: "The window over which starts, tokens, calls and burn are counted.",
-		field:   func(c *Config) any { return &c.Window },
+		Meaning: "The rolling period over which agent starts, tokens, calls and the rise of a plan window are " +
+			"counted.",
+		field: func(c *Config) any { return &c.Window },
 	},
 	{
 		Name: "PEER_TTL_SECONDS", Default: "900", least: 1, most: 7 * aDay,
-		Meaning: "How long a silent agent or session still counts.",
+		Meaning: "How long a silent agent or session still counts as alive.",
 		field:   func(c *Config) any { return &c.PeerTTL },
 	},
 	{
 		Name: "QUEUE_SECONDS", Default: "1800", least: 0, most: 7200,
-		Meaning: "How long an agent or a heavy call may wait. 0 refuses instead of waiting.",
-		field:   func(c *Config) any { return &c.Queue },
+		Meaning: "How long an agent may wait for a slot, or a slowed call for its turn. 0 refuses instead of " +
+			"waiting.",
+		field: func(c *Config) any { return &c.Queue },
 	},
 	{
 		Name: "ASK_SECONDS", Default: "300", least: 0.1, most: 7200,
-		Meaning: "How long a question waits before its work may queue. Other work stays parked until the answer.",
-		field:   func(c *Config) any { return &c.Ask },
+		Meaning: "How long a question may go unanswered before agents that only lack a slot join the queue. Other " +
+			"work stays parked until you answer.",
+		field: func(c *Config) any { return &c.Ask },
 	},
 	{
 		Name: "ASK_ABOVE_USD", Default: "15", least: 0, most: manyDollars, repository: lower,
-		Meaning: "The stake in dollars under which attended work passes the counting rules unasked. 0 always asks.",
-		field:   func(c *Config) any { return &c.AskAboveUSD },
+		Meaning: "While you are there, a task that is expected to cost fewer dollars than this passes the limits on " +
+			"counts without a question. 0 always asks.",
+		field: func(c *Config) any { return &c.AskAboveUSD },
 	},
 	{
 		Name: "ASK_ABOVE_PERCENT", Default: "15", least: 0, most: aboveFull, repository: lower,
-		Meaning: "The same on a plan, in points of its shortest window.",
-		field:   func(c *Config) any { return &c.AskAbovePercent },
+		Meaning: "On a plan, a task passes in the same way if it should take fewer points of the shortest window " +
+			"than this.",
+		field: func(c *Config) any { return &c.AskAbovePercent },
 	},
 	{
 		Name: "PARK_SECONDS", Default: "18000", least: 0, most: 7 * aDay, zeroIsOff: true,
-		Meaning: "How far off a window's reset may be for attended work to park until then. " +
-			"If this is off, no work parks at a window.",
+		Meaning: "The longest that attended work may park to wait for a plan window's reset. If this is off, no " +
+			"work parks for a reset.",
 		field: func(c *Config) any { return &c.Park },
 	},
 	{
@@ -73,8 +78,9 @@ var Settings = []Setting{
 	},
 	{
 		Name: "LOW_WEEKLY_PERCENT", Default: "90", least: 1, most: 100, repository: lower,
-		Meaning: "How full the weekly window is at its reset, at the even pace to which work of low priority keeps.",
-		field:   func(c *Config) any { return &c.LowWeeklyPercent },
+		Meaning: "Work of low priority keeps to an even pace, which fills this much of the weekly window by its " +
+			"reset.",
+		field: func(c *Config) any { return &c.LowWeeklyPercent },
 	},
 	{
 		Name: "NOTIFY",
@@ -94,7 +100,7 @@ var Settings = []Setting{
 	},
 	{
 		Name: "STORE_NAME", Default: "default",
-		Meaning: "The name of the pool on that server.",
+		Meaning: "Machines that use the same name on that server share their limits.",
 		field:   func(c *Config) any { return &c.StoreName },
 	},
 	{
@@ -106,22 +112,23 @@ var Settings = []Setting{
 	// The limits on plans, agents, contexts and calls.
 	{
 		Name: "LIMIT_ASK_PERCENT", Default: "80", least: 0, most: aboveFull, repository: lowerOrOn,
-		Meaning: "How full a plan window is when a new agent asks.",
+		Meaning: "From this level of a plan window, you are asked before new agents start.",
 		field:   func(c *Config) any { return &c.LimitAskPercent },
 	},
 	{
 		Name: "LIMIT_DENY_PERCENT", Default: "95", least: 0, most: aboveFull, repository: lowerOrOn,
-		Meaning: "How full a plan window is when new agents are refused and running work winds down.",
-		field:   func(c *Config) any { return &c.LimitDenyPercent },
+		Meaning: "From this level of a plan window, work parks until the reset. If it cannot park, new agents are " +
+			"refused and running work winds down.",
+		field: func(c *Config) any { return &c.LimitDenyPercent },
 	},
 	{
 		Name: "BURN_PERCENT", Default: "20", least: 0, most: aboveFull, repository: lowerOrOn,
-		Meaning: "Points that the 5-hour window may rise in the window.",
+		Meaning: "Points that the 5-hour window may rise within `WINDOW_SECONDS`.",
 		field:   func(c *Config) any { return &c.BurnPercent },
 	},
 	{
 		Name: "WEEKLY_BURN_PERCENT", Default: "5", least: 0, most: aboveFull, repository: lowerOrOn,
-		Meaning: "The same for the weekly window, on plans without a 5-hour one.",
+		Meaning: "Points that the weekly window may rise within `WINDOW_SECONDS`, on a plan with no 5-hour window.",
 		field:   func(c *Config) any { return &c.WeeklyBurnPercent },
 	},
 	{
@@ -131,12 +138,12 @@ var Settings = []Setting{
 	},
 	{
 		Name: "ROLLING_MAX", Default: "12", least: 1, most: manyThings, repository: lower,
-		Meaning: "Agents that may start in the window.",
+		Meaning: "Agents that may start within `WINDOW_SECONDS`.",
 		field:   func(c *Config) any { return &c.RollingMax },
 	},
 	{
 		Name: "AGENT_TOKENS_MAX", Default: "10000000", least: 0, most: manyTokens, repository: lowerOrOn,
-		Meaning: "Tokens that agents may process in the window.",
+		Meaning: "Tokens that agents may process within `WINDOW_SECONDS`.",
 		field:   func(c *Config) any { return &c.AgentTokensMax },
 	},
 	{
@@ -156,52 +163,54 @@ var Settings = []Setting{
 	},
 	{
 		Name: "FUSE_MAX", Default: "5", least: 0, most: manyThings, repository: lowerOrOn,
-		Meaning: "Refused agents that blow a session's fuse.",
+		Meaning: "After this many responses with refused agents, a session can start no agents for a while.",
 		field:   func(c *Config) any { return &c.FuseMax },
 	},
 	{
 		Name: "FUSE_SECONDS", Default: "600", least: 1, most: aDay, repository: higher,
-		Meaning: "The time over which they are counted, and for which the fuse holds.",
+		Meaning: "The period over which those responses are counted, and the length of the block.",
 		field:   func(c *Config) any { return &c.Fuse },
 	},
 	{
 		Name: "CONTEXT_WARN", Default: "300000", least: 0, most: manyTokens, repository: lowerOrOn,
-		Meaning: "The context at which the model gets a note.",
+		Meaning: "The size of context, in tokens, at which the model gets a note.",
 		field:   func(c *Config) any { return &c.ContextWarn },
 	},
 	{
 		Name: "CONTEXT_HARD", Default: "500000", least: 0, most: manyTokens, repository: lowerOrOn,
-		Meaning: "The context at which a prompt is held.",
+		Meaning: "The size of context, in tokens, at which a prompt is held.",
 		field:   func(c *Config) any { return &c.ContextHard },
 	},
 	{
 		Name: "TOOL_CONTEXT", Default: "400000", least: 0, most: manyTokens, repository: lowerOrOn,
-		Meaning: "The context from which a loop's calls are heavy.",
+		Meaning: "The size of context, in tokens, from which a loop's calls count as heavy.",
 		field:   func(c *Config) any { return &c.ToolContext },
 	},
 	{
 		Name: "TOOL_MAX", Default: "20", least: 0, most: manyThings, repository: lowerOrOn,
-		Meaning: "Heavy calls that a loop may make in the window.",
+		Meaning: "Heavy calls that a loop may make within `WINDOW_SECONDS`.",
 		field:   func(c *Config) any { return &c.ToolMax },
 	},
 	{
 		Name: "DORMANT_CONTEXT", Default: "150000", least: 0, most: manyTokens, repository: lowerOrOn,
-		Meaning: "The context from which an expired cache matters, if you set it or the model has no price.",
-		field:   func(c *Config) any { return &c.DormantContext },
+		Meaning: "The size of context, in tokens, from which an expired cache holds up a prompt. Your own prompts " +
+			"go by this only if you set it, or if the model has no price.",
+		field: func(c *Config) any { return &c.DormantContext },
 	},
 	{
 		Name: "DORMANT_USD", Default: "2", least: 0, most: manyDollars, repository: lowerOrOn,
-		Meaning: "The price of writing an expired cache again from which that matters.",
+		Meaning: "You are asked before a prompt that would rewrite an expired cache for this many dollars or more.",
 		field:   func(c *Config) any { return &c.DormantUSD },
 	},
 	{
 		Name: "DORMANT_SECONDS", Default: "3600", least: 0, most: 30 * aDay, repository: lowerOrOn,
-		Meaning: "The cache's lifetime. Unless you set it, the real lifetime is used where the harness tells it.",
-		field:   func(c *Config) any { return &c.Dormant },
+		Meaning: "The cache's lifetime. Unless you set this, the guard uses the real lifetime where the harness " +
+			"reports it.",
+		field: func(c *Config) any { return &c.Dormant },
 	},
 	{
 		Name: "DORMANT_MAX", Default: "1", least: 0, most: manyThings, repository: lower,
-		Meaning: "Unattended prompts to dormant conversations in the window. 0 allows none.",
+		Meaning: "Unattended prompts that may rewrite a large expired cache within `WINDOW_SECONDS`. 0 allows none.",
 		field:   func(c *Config) any { return &c.DormantMax },
 	},
 	{
@@ -213,7 +222,7 @@ var Settings = []Setting{
 	// The limits on loops and spend.
 	{
 		Name: "REFUSALS_MAX", Default: "5", least: 0, most: manyThings, repository: lowerOrOn,
-		Meaning: "Wholly refused responses in a row that stop a loop.",
+		Meaning: "A loop is stopped after this many responses in a row in which every call was refused.",
 		field:   func(c *Config) any { return &c.RefusalsMax },
 	},
 	{
@@ -228,32 +237,33 @@ var Settings = []Setting{
 	},
 	{
 		Name: "BUDGET_USD", Default: "30", least: 0, most: manyDollars, repository: lowerOrOn,
-		Meaning: "Dollars of metered work since a person last spoke.",
+		Meaning: "Dollars of metered work that a session may spend since you last spoke.",
 		field:   func(c *Config) any { return &c.BudgetUSD },
 	},
 	{
 		Name: "BUDGET_PERCENT", Default: "15", least: 0, most: aboveFull, repository: lowerOrOn,
-		Meaning: "The same on a plan, in points of the weekly window.",
+		Meaning: "On a plan, points of the weekly window that a session may use since you last spoke.",
 		field:   func(c *Config) any { return &c.BudgetPercent },
 	},
 	{
 		Name: "BUDGET_TOKENS", Default: "100000000", least: 0, most: manyTokens, repository: lowerOrOn,
-		Meaning: "The same in tokens, for a model without a price or a plan without a weekly window.",
+		Meaning: "The budget in tokens, for a model without a price or a plan without a weekly window.",
 		field:   func(c *Config) any { return &c.BudgetTokens },
 	},
 	{
 		Name: "DAILY_USD", Default: "100", least: 0, most: manyDollars, repository: lowerOrOn,
-		Meaning: "Dollars of unattended metered work in 24 hours. Unless you set it, 5 for someone who has a plan.",
-		field:   func(c *Config) any { return &c.DailyUSD },
+		Meaning: "Dollars of metered work that unattended sessions may spend in 24 hours. If you have a plan, the " +
+			"default is 5.",
+		field: func(c *Config) any { return &c.DailyUSD },
 	},
 	{
 		Name: "DAILY_PERCENT", Default: "25", least: 0, most: aboveFull, repository: lowerOrOn,
-		Meaning: "The same on a plan, in points of the weekly window.",
+		Meaning: "On a plan, points of the weekly window that unattended sessions may use in 24 hours.",
 		field:   func(c *Config) any { return &c.DailyPercent },
 	},
 	{
 		Name: "REWRITES_MAX", Default: "3", least: 0, most: manyThings, repository: lowerOrOn,
-		Meaning: "Cache rewrites of one loop in 30 minutes.",
+		Meaning: "Times that one loop may rewrite its cache in 30 minutes.",
 		field:   func(c *Config) any { return &c.RewritesMax },
 	},
 	{

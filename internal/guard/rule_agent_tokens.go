@@ -7,7 +7,7 @@ const ruleAgentTokens = "agent-tokens"
 func init() {
 	register(asksAboutAgents(Rule{
 		Name: ruleAgentTokens, Setting: "AGENT_TOKENS_MAX",
-		Trips: "A new agent, and agents processed `AGENT_TOKENS_MAX` tokens in `WINDOW_SECONDS`.",
+		Trips: "An agent would start after agents processed `AGENT_TOKENS_MAX` tokens within `WINDOW_SECONDS`.",
 		gates: atAgent, rank: 200, check: checkAgentTokens,
 		counts: true, yieldsAtDefault: []string{"AGENT_TOKENS_MAX"},
 		fact:  "agents processed %s tokens in the last %s%s",

@@ -7,9 +7,10 @@ const ruleBudget = "budget"
 func init() {
 	register(asksToGoOn(Rule{
 		Name: ruleBudget, Setting: "BUDGET_USD",
-		Trips: "Since a person last spoke, a session with its agents and child processes spent `BUDGET_USD` dollars of " +
-			"metered work, `BUDGET_PERCENT` points of the weekly window on a plan, or `BUDGET_TOKENS` tokens that have " +
-			"no price. Unattended, the model gets a note at 85%.",
+		Trips: "A session has spent its budget since you last spoke. The budget is `BUDGET_USD` dollars of " +
+			"metered work, `BUDGET_PERCENT` points of a plan's weekly window, or `BUDGET_TOKENS` tokens that have " +
+			"no price. The session's agents and child processes count too. In an unattended session, the model gets " +
+			"a note at 85%.",
 		Unattended: Stop,
 		gates:      atRequest | beforeRequest, rank: 130, check: checkBudget,
 		stopEnds: withCause | atPersonPrompt, namesSpend: true,

@@ -5,8 +5,9 @@ import "agent-guard/internal/words"
 func init() {
 	register(asksAboutAgents(Rule{
 		Name: "burn", Setting: "BURN_PERCENT",
-		Trips: "A new agent, and the 5-hour window rose `BURN_PERCENT` points in `WINDOW_SECONDS`; " +
-			"on a plan without one, the weekly window rose `WEEKLY_BURN_PERCENT`.",
+		Trips: "An agent would start after the 5-hour window rose `BURN_PERCENT` points within " +
+			"`WINDOW_SECONDS`. On a plan with no 5-hour window, the limit is `WEEKLY_BURN_PERCENT` points of the " +
+			"weekly one.",
 		gates: atAgent | leavingQueue, rank: 190, check: checkBurn,
 		yieldsAtDefault: []string{"BURN_PERCENT", "WEEKLY_BURN_PERCENT"},
 		fact:            "the %s window rose %s points in the last %s",

@@ -5,9 +5,10 @@ import "agent-guard/internal/words"
 func init() {
 	register(asksToGoOn(Rule{
 		Name: "cache-rewrites", Setting: "REWRITES_MAX",
-		Trips: "`REWRITES_MAX` requests of one loop in 30 minutes each wrote over 100k tokens and over half their " +
-			"context to the cache. For a Claude model, uncached input counts as written. Not counted: a loop's first " +
-			"request, and the first after a compaction, a change of model, a person's prompt or the cache's expiry.",
+		Trips: "A loop rewrote its cache `REWRITES_MAX` times in 30 minutes. A rewrite is a request that writes " +
+			"over 100k tokens, and over half its context, to the cache. For a Claude model, uncached input counts " +
+			"as written. A loop's first request never counts. Nor does the first after a compaction, a change of " +
+			"model, your prompt or the cache's expiry.",
 		Unattended: WindDown,
 		gates:      atRequest | beforeRequest, rank: 230, check: checkCacheRewrites,
 		stopEnds: atPersonPrompt, perLoop: true,

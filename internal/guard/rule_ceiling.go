@@ -10,8 +10,9 @@ const (
 
 func init() {
 	rule := asksToGoOn(Rule{
-		Name:       ruleCeiling,
-		Trips:      "A task that was approved has cost half again its estimate, or its further agents would take it there.",
+		Name: ruleCeiling,
+		Trips: "A task that you approved has cost 1.5 times its estimate, or would with the agents that it " +
+			"wants to start.",
 		Unattended: Stop,
 		gates:      atAgent | leavingQueue | atRequest, rank: 125, check: checkCeiling,
 		stopEnds: withCause | atPersonPrompt, approves: true, namesSpend: true,

@@ -16,8 +16,8 @@ const (
 func init() {
 	register(Rule{
 		Name: ruleConcurrency, Setting: "AGENT_MAX",
-		Trips: "A new agent, and `AGENT_MAX` agents are running. " +
-			"A wait for a slot ends in a refusal after `QUEUE_SECONDS`.",
+		Trips: "An agent would start while `AGENT_MAX` agents are running. If it waits for a slot for " +
+			"`QUEUE_SECONDS`, it is refused.",
 		Attended: Ask, Unattended: Wait, declined: Refuse, LiftGroup: AgentLimits,
 		gates: atAgent | inQueue | atRequest, rank: 220, check: checkConcurrency, queues: true,
 		counts: true, approves: true, mootWithoutCause: true, ask: (*decision).askAboutAgents,

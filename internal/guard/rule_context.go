@@ -5,8 +5,9 @@ const ruleContext = "context"
 func init() {
 	rule := asksAboutPrompt(Rule{
 		Name: ruleContext, Setting: "CONTEXT_HARD",
-		Trips: "A prompt would re-read `CONTEXT_HARD` tokens. Unattended, the conversation is compacted first.",
-		rank:  50, check: checkContext, compactsFirst: true,
+		Trips: "A prompt would make the model re-read `CONTEXT_HARD` tokens. In an unattended session, the " +
+			"conversation is compacted first.",
+		rank: 50, check: checkContext, compactsFirst: true,
 		stopEnds: atPersonPrompt | atHeadlessPrompt | atResume,
 		fact:     "each request would re-read %s tokens%s",
 		limit:    func(p *Policy) []any { return tokensVersus(p.ContextHard, p.ContextHard) },

@@ -5,7 +5,7 @@ import "agent-guard/internal/words"
 func init() {
 	register(Rule{
 		Name: "context-note", Setting: "CONTEXT_WARN",
-		Trips:    "The conversation passes `CONTEXT_WARN` tokens. The note is given once.",
+		Trips:    "The conversation grows past `CONTEXT_WARN` tokens. The model gets one note.",
 		Attended: Note, Unattended: Note, LiftGroup: ContextLimits,
 		gates: atRequest | beforeRequest, rank: 250, check: checkContextNote,
 		fact:   "this conversation holds %s tokens, and each request reads them all again",

@@ -11,10 +11,10 @@ const ruleDaily = "daily"
 func init() {
 	register(Rule{
 		Name: ruleDaily, Setting: "DAILY_USD",
-		Trips: "In 24 hours, unattended sessions spent `DAILY_USD` dollars of metered work, `DAILY_PERCENT` points of " +
-			"their plan's weekly window, or three times `BUDGET_TOKENS` tokens that have no price. The model gets a note " +
-			"at 85%. Unless it is set, the limit in dollars is $5 where the same harness reported plan windows in the " +
-			"last week.",
+		Trips: "Unattended sessions together have spent their limit for 24 hours. The limit is `DAILY_USD` " +
+			"dollars of metered work, `DAILY_PERCENT` points of their plan's weekly window, or three times " +
+			"`BUDGET_TOKENS` tokens that have no price. The model gets a note at 85%. If the same harness reported " +
+			"plan windows in the last week, the default in dollars is $5.",
 		Attended: Allow, Unattended: Stop, LiftGroup: AllLimits,
 		gates: atRequest | beforeRequest, rank: 140, check: checkDaily,
 		stopEnds: withCause, namesSpend: true, causeIsShared: true,

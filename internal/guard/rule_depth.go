@@ -3,8 +3,8 @@ package guard
 func init() {
 	register(asksAboutAgents(Rule{
 		Name: "depth", Setting: "DEPTH_MAX",
-		Trips: "A new agent would be nested deeper than `DEPTH_MAX`. It asks only at its default, and only about a " +
-			"second level; otherwise it refuses.",
+		Trips: "A new agent would be nested deeper than `DEPTH_MAX`. If you have not set that limit, you are " +
+			"asked about a second level. Any other nesting is refused.",
 		gates: atAgent, rank: 70, check: checkDepth,
 		yieldsAtDefault: []string{"DEPTH_MAX"}, causeIsLasting: true,
 		fact:  "the agent would be at depth %d, and the limit is %d",

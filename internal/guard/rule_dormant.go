@@ -9,9 +9,10 @@ import (
 func init() {
 	register(asksAboutPrompt(Rule{
 		Name: "dormant", Setting: "DORMANT_CONTEXT",
-		Trips: "A prompt to a conversation whose cache has expired, after its real lifetime, or `DORMANT_SECONDS` where " +
-			"that is set or the harness does not tell. A person is asked if writing it again costs `DORMANT_USD`. " +
-			"Unattended, `DORMANT_MAX` such prompts to conversations of `DORMANT_CONTEXT` tokens pass in `WINDOW_SECONDS`.",
+		Trips: "A prompt goes to a conversation whose cache has expired. You are asked if rewriting the cache " +
+			"would cost `DORMANT_USD` or more. Unattended sessions may send `DORMANT_MAX` such prompts within " +
+			"`WINDOW_SECONDS`, counting only conversations of `DORMANT_CONTEXT` tokens or more. The cache's " +
+			"lifetime is `DORMANT_SECONDS` if you set that, or if the harness does not report the real one.",
 		rank: 60, check: checkDormant, once: true,
 		fact: "the cache has expired after %s of rest, so all %s tokens would be written again %s",
 		limit: func(p *Policy) []any {

@@ -9,8 +9,9 @@ import (
 func init() {
 	register(watchesProgress(Rule{
 		Name: "drift",
-		Trips: "`STALL_MAX` responses in a row only failed, repeated or changed in numbers and ids, and cost $1.50. " +
-			"Unattended, a row that mostly succeeds is first paced, up to 4 times `PACE_SECONDS`, until it has cost $5.",
+		Trips: "`STALL_MAX` responses in a row only failed, repeated, or differed in numbers and ids, and " +
+			"together cost $1.50. If most of them succeeded, an unattended loop is slowed first and stopped at $5. " +
+			"Its calls are then up to 4 times `PACE_SECONDS` apart.",
 		rank: 121, check: checkDrift, namesSpend: true,
 		fact:  "%d responses in a row brought %s, for %s",
 		limit: func(p *Policy) []any { return []any{p.StallMax, onlyNumbers, words.Estimate(driftAllowance)} },

@@ -9,8 +9,8 @@ import (
 func init() {
 	register(refusesAgents(Rule{
 		Name: "fuse", Setting: "FUSE_MAX",
-		Trips: "`FUSE_MAX` responses had agents refused in `FUSE_SECONDS`. The session then starts none for that long, " +
-			"unless the cause ends or a person speaks.",
+		Trips: "A session had agents refused in `FUSE_MAX` responses within `FUSE_SECONDS`. It can then start " +
+			"no agent for that long. The block ends early if its cause goes away or you send a prompt.",
 		gates: atAgent, rank: 80, check: checkFuse,
 		fact:  "after %s to start agents, this session starts none for %s",
 		limit: func(p *Policy) []any { return []any{refusedAttempts(p), words.Duration(p.Fuse)} },

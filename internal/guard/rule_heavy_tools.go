@@ -9,8 +9,9 @@ import (
 func init() {
 	register(Rule{
 		Name: "heavy-tools", Setting: "TOOL_CONTEXT",
-		Trips: "A loop of `TOOL_CONTEXT` tokens made `TOOL_MAX` calls in `WINDOW_SECONDS`. " +
-			"Unattended, it is compacted first. A wait spaces further calls evenly at that rate.",
+		Trips: "A loop with a context of `TOOL_CONTEXT` tokens made `TOOL_MAX` calls within `WINDOW_SECONDS`. " +
+			"In an unattended session, the loop is compacted first. If it must wait, its further calls are spaced " +
+			"evenly at that rate.",
 		Attended: Ask, Unattended: Wait, declined: Stop, LiftGroup: ContextLimits,
 		gates: atTool, rank: 110, check: checkHeavyTools,
 		stopEnds: atPersonPrompt | atResume, stopRefusesCalls: true, perLoop: true,

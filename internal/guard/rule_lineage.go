@@ -3,8 +3,7 @@ package guard
 func init() {
 	register(Rule{
 		Name: "lineage", Setting: "PROCESS_DEPTH_MAX",
-		Trips: "A harness process that was started from inside a guarded session is nested deeper than " +
-			"`PROCESS_DEPTH_MAX`.",
+		Trips:    "Harness processes that start one another are nested deeper than `PROCESS_DEPTH_MAX`.",
 		Attended: Allow, Unattended: Drop, LiftGroup: AllLimits,
 		gates: atPrompt | atRequest, rank: 40, check: checkLineage,
 		stopEnds: withCause | atPersonPrompt,

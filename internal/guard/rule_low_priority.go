@@ -9,8 +9,9 @@ const forRoom = "spare-room"
 func init() {
 	register(Rule{
 		Name: RuleLowPriority, Setting: "LOW_WEEKLY_PERCENT",
-		Trips: "A session has low [priority](priority.md), and a plan window is ahead of an even pace, which for the " +
-			"weekly one ends at `LOW_WEEKLY_PERCENT`. Work that cannot park winds down.",
+		Trips: "A session has low [priority](priority.md), and a plan window is filling faster than an even " +
+			"pace. For the weekly window, that pace reaches `LOW_WEEKLY_PERCENT` at the reset. Work that cannot " +
+			"park winds down.",
 		Attended: Park, Unattended: Park, declined: WindDown, LiftGroup: AllLimits,
 		gates: atAgent | leavingQueue | atRequest | beforeRequest, rank: 155, check: checkLowPriority,
 		stopEnds: withCause, causeIsShared: true,

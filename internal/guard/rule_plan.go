@@ -7,7 +7,8 @@ const rulePlan = "plan"
 func init() {
 	register(asksAboutAgents(Rule{
 		Name: rulePlan, Setting: "LIMIT_ASK_PERCENT",
-		Trips: "A new agent, and a plan window is `LIMIT_ASK_PERCENT` full. Unattended, it parks if the reset is near.",
+		Trips: "An agent would start while a plan window is `LIMIT_ASK_PERCENT` full. In an unattended session, " +
+			"the agent parks if the reset is near.",
 		gates: atAgent | leavingQueue, rank: 180, check: checkPlan, mootWithoutCause: true,
 		fact:  windowFact,
 		limit: func(p *Policy) []any { return []any{WindowName(FiveHour), words.Number(p.LimitAskPercent), ""} },

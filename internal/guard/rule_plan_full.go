@@ -5,8 +5,8 @@ const rulePlanFull = "plan-full"
 func init() {
 	register(asksAboutAgents(Rule{
 		Name: rulePlanFull, Setting: "LIMIT_DENY_PERCENT",
-		Trips: "A new agent, wake-up or schedule, and a plan window is `LIMIT_DENY_PERCENT` full. " +
-			"It asks only whether to wait for a reset that is near, and otherwise refuses.",
+		Trips: "An agent, wake-up or schedule would start while a plan window is `LIMIT_DENY_PERCENT` full. If " +
+			"the reset is near, you are asked whether to wait for it. Otherwise the start is refused.",
 		gates: atPrompt | atAgent | leavingQueue | atTool, rank: 90, check: checkPlanFull,
 		offersNoYes: true, mootWithoutCause: true,
 		fact: windowFact, limit: atDenyPercent,

@@ -3,7 +3,7 @@ package guard
 func init() {
 	register(Rule{
 		Name: "refusals", Setting: "REFUSALS_MAX",
-		Trips:    "`REFUSALS_MAX` responses in a row had every call refused by the guard.",
+		Trips:    "The guard refused every call in `REFUSALS_MAX` responses in a row.",
 		Attended: Stop, Unattended: Stop, LiftGroup: AllLimits,
 		gates: atRequest, rank: 100, check: checkRefusals,
 		stopEnds: atPersonPrompt | atHeadlessPrompt | atResume, perLoop: true,

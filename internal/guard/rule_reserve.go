@@ -5,8 +5,8 @@ const ruleReserve = "reserve"
 func init() {
 	register(Rule{
 		Name: ruleReserve, Setting: "LIMIT_DENY_PERCENT",
-		Trips: "A plan window is `LIMIT_DENY_PERCENT` full. Where the reset is too far off to park, loops wind down, " +
-			"and an attended main loop gets one note.",
+		Trips: "A plan window is `LIMIT_DENY_PERCENT` full. If the reset is too far off to park, loops wind " +
+			"down instead. An attended main loop then only gets one note.",
 		Attended: Park, Unattended: Park, declined: WindDown, LiftGroup: AllLimits,
 		gates: atAgent | leavingQueue | atRequest | beforeRequest, rank: 150, check: checkReserve,
 		stopEnds: withCause, yieldsToProbe: true, causeIsShared: true,

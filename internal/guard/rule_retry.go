@@ -9,9 +9,9 @@ import (
 func init() {
 	register(Rule{
 		Name: "retry", Setting: "TOOL_FAILURE_MAX",
-		Trips: "In one loop, the same call failed in the same way `TOOL_FAILURE_MAX` times, " +
-			"with no other call or prompt between. " +
-			"A call that holds a `sleep`, or ran 10 s or longer, is a poll and is left to `stall`.",
+		Trips: "A loop repeats a call that has failed in the same way `TOOL_FAILURE_MAX` times, with no other " +
+			"call or prompt between. A call that contains a `sleep`, or ran for 10 s or longer, counts as a poll " +
+			"and is left to `stall`.",
 		Attended: Refuse, Unattended: Refuse, LiftGroup: AllLimits,
 		gates: atTool, rank: 30, check: checkRetry,
 		fact:   "this very call has failed %s in a row in the same way",

@@ -5,7 +5,7 @@ import "agent-guard/internal/words"
 func init() {
 	register(refusesAgents(Rule{
 		Name: "session-starts", Setting: "SESSION_AGENTS_MAX",
-		Trips: "A new agent, and this session has started `SESSION_AGENTS_MAX` agents.",
+		Trips: "An agent would start in a session that has already started `SESSION_AGENTS_MAX` agents.",
 		gates: atAgent, rank: 160, check: checkSessionStarts,
 		fact: "this session has started %s%s",
 		limit: func(p *Policy) []any {

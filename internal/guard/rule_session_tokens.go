@@ -3,8 +3,8 @@ package guard
 func init() {
 	register(refusesAgents(Rule{
 		Name: "session-tokens", Setting: "SESSION_TOKENS_MAX",
-		Trips: "A new agent, and this session's agents have processed `SESSION_TOKENS_MAX` tokens. " +
-			"Running agents then wind down.",
+		Trips: "A session's agents have processed `SESSION_TOKENS_MAX` tokens. New agents are refused, and " +
+			"running ones wind down.",
 		gates: atAgent | atRequest | beforeRequest, rank: 170, check: checkSessionTokens,
 		stopEnds: withCause,
 		fact:     "this session's agents have processed %s tokens%s",

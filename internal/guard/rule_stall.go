@@ -5,8 +5,9 @@ import "time"
 func init() {
 	register(watchesProgress(Rule{
 		Name: "stall",
-		Trips: "`STALL_MAX` responses in a row only repeated earlier ones. The model gets a note at 4. " +
-			"From 5, repeated calls are kept `PACE_SECONDS` apart, doubling up to 16 times that.",
+		Trips: "`STALL_MAX` responses in a row only repeated earlier ones. The model gets a note at the fourth. " +
+			"From the fifth, repeated calls are kept `PACE_SECONDS` apart. That gap keeps doubling, up to 16 times " +
+			"its first length.",
 		rank: 120, check: checkStall,
 		fact:  "%d responses in a row brought nothing new",
 		limit: func(p *Policy) []any { return []any{p.StallMax} },

@@ -11,7 +11,8 @@ const ruleStarts = "starts"
 func init() {
 	register(asksAboutAgents(Rule{
 		Name: ruleStarts, Setting: "ROLLING_MAX",
-		Trips: "A new agent, and `ROLLING_MAX` agents were started, resumed or queued in `WINDOW_SECONDS`.",
+		Trips: "An agent would start after `ROLLING_MAX` agents were started, resumed or queued within " +
+			"`WINDOW_SECONDS`.",
 		gates: atPrompt | atAgent, rank: 210, check: checkStarts,
 		counts: true, yieldsAtDefault: []string{"ROLLING_MAX"},
 		fact:  "%s",

@@ -3,8 +3,8 @@ package guard
 func init() {
 	register(Rule{
 		Name: "stop",
-		Trips: "A person ran `agent-guard stop` while the loop was alive. " +
-			"An agent gets one request to hand back; a second `stop` takes that away.",
+		Trips: "You ran `agent-guard stop` while the loop was alive. An agent gets one more request to hand " +
+			"back its work, unless you run `stop` a second time.",
 		Attended: Stop, Unattended: Stop, LiftGroup: AllLimits,
 		gates: atAgent | inQueue | atRequest | beforeRequest, rank: 10, check: checkStop,
 		stopEnds: atPersonPrompt | atResume, ordered: true, stopRefusesCalls: true, perLoop: true,

@@ -38,8 +38,8 @@ var Harness = harness.Harness{
 	Manual: harness.Manual{
 		Title: "Copilot CLI",
 		Page:  "copilot.md",
-		Asks:  "Yes or no, at a call; not in autopilot or beside rules that deny calls",
-		Stop:  "Ends the turn at a shell command; refuses any other call, and holds or interrupts the next",
+		Asks:  "Only yes or no, at a call. Not in autopilot, or if you have rules that deny calls.",
+		Stop:  "Ends the turn at the next shell command. [Other calls](copilot.md#stops) take longer.",
 	},
 }
 

@@ -34,7 +34,7 @@ var Harness = harness.Harness{
 	FindNames:      findNames,
 
 	Manual: harness.Manual{
-		Title: "Gemini CLI", Page: "gemini.md", Asks: "Yes or no, at a command, a read or a search",
+		Title: "Gemini CLI", Page: "gemini.md", Asks: "Only yes or no, at a command, a read or a search",
 		Unreported: []string{"cache-rewrites", "compactions"},
 	},
 }

@@ -42,7 +42,7 @@ var Harness = harness.Harness{
 	ReadTranscript: func(feed *transcript.Feed) error { return program.ReadTranscript(feed) },
 	FindNames:      func(wanted func(string) bool) []harness.Name { return program.FindNames(wanted) },
 
-	Manual: harness.Manual{Title: "Kilo", Page: "kilo.md", Asks: "Without its daemon"},
+	Manual: harness.Manual{Title: "Kilo", Page: "kilo.md", Asks: "Yes, but not in its daemon"},
 }
 
 func pluginsDir() string { return program.PluginsDir() }
