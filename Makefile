@@ -111,9 +111,9 @@ prices:
 	go run ./internal/price/generate "$$(scripts/tool genai-prices)" >bin/list.txt
 	mv bin/list.txt internal/price/list.go
 
-# Retakes the README's picture of the dialog, in the real client.
+# Records the README's animation again, in the real client.
 picture:
-	PICTURE=$(CURDIR)/docs/dialog.svg go test -count=1 -run TestPictureOfTheDialog ./e2e
+	PICTURE=$(CURDIR)/docs/demo.svg go test -count=1 -run TestPictureOfAPricedTask ./e2e
 
 soak:
 	SOAK_EVENTS=1000000 go test -count=1 -v -timeout 60m -run TestSoak ./e2e

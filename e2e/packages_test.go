@@ -114,7 +114,7 @@ func TestPackageArchive(t *testing.T) {
 	b := newBareBox(t)
 	b.run("tar", "-xzf", packaged(t, "agent-guard_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
 	contains(t, b.run(filepath.Join(b.Work, "agent-guard"), "--version"), packagedVersion(t))
-	b.run("ls", "LICENSE", "docs/install.md", "man/agent-guard.1.gz", "completions/agent-guard.zsh")
+	b.run("ls", "LICENSE", "docs/install.md", "docs/guides/plan.md", "man/agent-guard.1.gz", "completions/agent-guard.zsh")
 }
 
 func TestPackageDeb(t *testing.T) {
@@ -135,6 +135,7 @@ func TestPackageDeb(t *testing.T) {
 	text, err := io.ReadAll(page)
 	must(t, err)
 	contains(t, string(text), ".TH AGENT-GUARD 1", "job cron [NAME]", "--watch")
+	b.run("ls", filepath.Join(share, "doc/agent-guard/docs/guides/plan.md"))
 
 	b.run(program, "install", "claude-code")
 	b.isGuarded()
