@@ -17,9 +17,10 @@ import (
 
 // These benchmarks time whole processes, in turn with an empty Go program.
 
-func emptyProgram(b *testing.B) string {
-	path := filepath.Join(b.TempDir(), "empty")
-	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", path, "./testdata/empty")
+// baseline builds a program of testdata.
+func baseline(b *testing.B, name string) string {
+	path := filepath.Join(b.TempDir(), name)
+	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", path, "./testdata/"+name)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	must(b, build.Run())
 	return path
@@ -85,8 +86,11 @@ func (b *box) growTranscripts(size int) (addCall func(name string)) {
 }
 
 // BenchmarkHook repeats the hooks that each real harness ran before and after a call, while its transcript grows.
+// It times two floors as well: the least program that keeps a state, and the binary when it has nothing to do.
 func BenchmarkHook(b *testing.B) {
-	empty := emptyProgram(b)
+	floors := map[string][]string{
+		"empty": {baseline(b, "empty")}, "least": {baseline(b, "least")}, "idle": {binary, "sleep", "0", "0"},
+	}
 	for _, s := range slices.DeleteFunc(setups(), setup.usesPlugin) {
 		for _, size := range []int{1e6, 100e6} {
 			b.Run(fmt.Sprintf("%s/%dMB", s.client, size/1e6), func(b *testing.B) {
@@ -96,7 +100,7 @@ func BenchmarkHook(b *testing.B) {
 					return !strings.Contains(c.payload, "echo "+recordedCall) || slices.Contains(c.args, "permissionRequest")
 				})[:2]
 				addCall := box.growTranscripts(size)
-				var ours, floor []time.Duration
+				samples := map[string][]time.Duration{}
 				for n := range 200 {
 					name := fmt.Sprint("call", n)
 					addCall(name)
@@ -104,20 +108,68 @@ func BenchmarkHook(b *testing.B) {
 						payload := strings.ReplaceAll(call.payload, recordedCall, name)
 						took, answer := box.timed(payload, binary, call.args...)
 						lacks(b, answer, "agent-guard")
-						least, _ := box.timed(payload, empty)
-						ours, floor = append(ours, took), append(floor, least)
+						samples["hook"] = append(samples["hook"], took)
+						for floor, command := range floors {
+							took, _ := box.timed(payload, command[0], command[1:]...)
+							samples[floor] = append(samples[floor], took)
+						}
 					}
 				}
-				reportMS(b, "hook", median(ours))
-				b.ReportMetric(float64(median(ours))/float64(median(floor)), "x-empty")
+				reportMS(b, "hook", median(samples["hook"]))
+				for _, name := range []string{"hook", "idle", "least"} {
+					b.ReportMetric(float64(median(samples[name]))/float64(median(samples["empty"])), name+"/empty")
+				}
 			})
 		}
 	}
 }
 
+// BenchmarkPluginStep times a tool step with and without the guard, in each real client but Claude Code that takes a plugin.
+func BenchmarkPluginStep(b *testing.B) {
+	const steps, warmUp, rounds = 60, 10, 3
+	script := func(r drill.Request) drill.Reply {
+		if r.Step == steps {
+			return drill.Reply{}
+		}
+		return drill.Do(drill.Distinct(r.Step))
+	}
+	for _, s := range setups() {
+		if s.usesHooks() || s.name == claudeMod.name {
+			continue
+		}
+		b.Run(s.name, func(b *testing.B) {
+			gaps := map[bool][]time.Duration{}
+			for round := range 2 * rounds {
+				box, guarded := s.serialBox(b, script), round%2 == 0
+				if !guarded {
+					box.guard("uninstall")
+				}
+				box.headless("go")
+				equal(b, "steps", box.steps(false), steps+1)
+				all := box.API.Exchanges()
+				for i := warmUp; i < len(all); i++ {
+					gaps[guarded] = append(gaps[guarded], all[i].At.Sub(all[i-1].At))
+				}
+			}
+			reportMS(b, "unguarded", median(gaps[false]))
+			reportMS(b, "guarded-adds", median(gaps[true])-median(gaps[false]))
+		})
+	}
+}
+
+// BenchmarkBinarySize reports the size of the binary, beside that of an empty Go program.
+func BenchmarkBinarySize(b *testing.B) {
+	for name, path := range map[string]string{"binary": binary, "empty": baseline(b, "empty")} {
+		info, err := os.Stat(path)
+		must(b, err)
+		b.ReportMetric(float64(info.Size())/1e6, name+"-MB")
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
 // BenchmarkCommands times each command in a new home, and in one with 100 sessions, 90,000 journal rows and 200 runs.
 func BenchmarkCommands(b *testing.B) {
-	empty := emptyProgram(b)
+	empty := baseline(b, "empty")
 	node, err := exec.LookPath("node")
 	must(b, err)
 	for _, size := range []string{"new", "full"} {

@@ -10,6 +10,12 @@ import (
 	"os"
 
 	"agent-guard/internal/cli"
+	"agent-guard/internal/sys/serial"
 )
 
-func main() { os.Exit(cli.Main(os.Args)) }
+func main() {
+	if !cli.IsFromHarness(os.Args) {
+		serial.End()
+	}
+	os.Exit(cli.Main(os.Args))
+}

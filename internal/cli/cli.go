@@ -62,14 +62,16 @@ func Main(args []string) int {
 	return exit.code
 }
 
-// dispatch runs the command that the arguments name. What harnesses call skips the cost of building the command
-// tree, unless a flag such as --help follows it.
-func dispatch(args []string) error {
+// IsFromHarness reports whether the arguments name a harness's command, with no flag such as --help behind it.
+func IsFromHarness(args []string) bool {
 	flagFollows := len(args) > 2 && strings.HasPrefix(args[2], "-")
-	if len(args) > 1 && !flagFollows {
-		if run := harnessCommands[args[1]]; run != nil {
-			return run(args[2:])
-		}
+	return len(args) > 1 && !flagFollows && harnessCommands[args[1]] != nil
+}
+
+// dispatch runs the command that the arguments name. What harnesses call skips the cost of building the command tree.
+func dispatch(args []string) error {
+	if IsFromHarness(args) {
+		return harnessCommands[args[1]](args[2:])
 	}
 	return root().Run(context.Background(), args)
 }

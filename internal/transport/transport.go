@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"runtime"
 	"time"
 
 	"agent-guard/internal/config"
@@ -69,7 +68,6 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	if h == nil || h.NewAdapter == nil {
 		return errors.New("hook takes the name of a harness that has command hooks")
 	}
-	growStack(0)
 	watchdog := time.AfterFunc(hookTimeout, func() { os.Exit(1) })
 	defer watchdog.Stop()
 	self, _ := proc.Inspect(os.Getpid())
@@ -102,15 +100,6 @@ func RunHook(name string, args []string, greeting Greeting) error {
 	return nil
 }
 
-// growStack makes the stack as large as a hook needs while it is still shallow. Growing it later, in steps, has the
-// runtime look up every function on it each time.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [20 << 10]byte
-	return frame[i]
-}
-
 func callerOf(h *harness.Harness, lacks guard.Lacks) engine.Caller {
 	about := h.Process()
 	caller := engine.Caller{Harness: h.Name, Folder: about.Folder, HasAPIKey: about.HasAPIKey, Lacks: lacks}
@@ -123,8 +112,6 @@ func callerOf(h *harness.Harness, lacks guard.Lacks) engine.Caller {
 
 // connect completes the caller and returns its engine, under the settings of its job's run if it is in one.
 func connect(caller *engine.Caller, process guard.Process, inDaemon bool) (*engine.Engine, error) {
-	// The work is serial, and waking further threads for it takes longer than the work.
-	runtime.GOMAXPROCS(1)
 	caller.Process = process
 	caller.Run = os.Getenv(config.RunVariable)
 	dir, err := home.State()
