@@ -67,7 +67,7 @@ func (w *walker) call(words []string) {
 	args := words[1:]
 	switch name {
 	case "cd", "pushd", "popd":
-		w.changeDir(split(args).operands)
+		w.changeDir(split(args))
 	case "sudo", "env", "builtin", "command", "exec", "nohup", "nice", "timeout":
 		if i := slices.IndexFunc(args, isCommandName); i >= 0 {
 			w.call(args[i:])
@@ -86,12 +86,29 @@ func isCommandName(word string) bool {
 	return word != "" && !strings.ContainsAny(word[:1], "-0123456789") && !strings.Contains(word, "=")
 }
 
-func (w *walker) changeDir(operands []string) {
+func (w *walker) changeDir(a arguments) {
+	operands := a.operands
 	if len(operands) == 0 || operands[0] == "-" || strings.ContainsAny(operands[0], "*?") {
 		w.dir = unknown
 		return
 	}
 	w.dir = w.locate(operands[0])
+	w.physical = w.physical || a.has('P', "")
+	if !w.physical {
+		w.dir = logical(w.dir)
+	}
+}
+
+// logical shortens a folder as `cd` does, for which ".." undoes the name before it, even that of a link.
+func logical(dir string) string {
+	switch short := path.Clean(dir); {
+	case (short[0] == '~') != (dir[0] == '~'):
+		return dir
+	case short == ".":
+		return ""
+	default:
+		return short
+	}
 }
 
 // nestedShell adds the effects of the script in `sh -c SCRIPT`.
@@ -100,7 +117,8 @@ func (w *walker) nestedShell(a arguments) {
 		return
 	}
 	if file := parse(a.operands[0]); file != nil {
-		inner := walker{Effects: w.Effects, dir: w.dir, depth: w.depth + 1}
+		inner := *w
+		inner.depth++
 		inner.walk(file)
 	}
 }
@@ -153,9 +171,12 @@ func (w *walker) put(a arguments, moves bool) {
 		w.add(&w.Removes, sources...)
 	}
 	to = w.locate(to)
+	if !isKnownFile(to) || strings.ContainsAny(to, "*?") {
+		return
+	}
 	for _, source := range sources {
-		if isKnownFile(to) && source != unknown && !strings.ContainsAny(to+path.Base(source), "*?") {
-			w.Puts = append(w.Puts, Put{To: to, Name: path.Base(source)})
+		if name := path.Base(source); source != unknown && !strings.ContainsAny(name, "*?") {
+			w.Puts = append(w.Puts, Put{To: to, Name: name})
 			w.RunsOn = false
 		}
 	}

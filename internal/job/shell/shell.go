@@ -5,16 +5,15 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 const (
-	// sizeLimit is the longest command that is parsed.
-	sizeLimit = 256 << 10
-	// pathLimit is the longest folder that is followed. No system takes a longer path.
+	// pathLimit is the longest name or folder that is followed. No system takes a longer path.
 	pathLimit = 4096
+	// joinedLimit bounds the bytes of all the paths that are put below a folder, each of which repeats it.
+	joinedLimit = 4 << 20
 	// nestingLimit bounds `sh -c` inside `sh -c`.
 	nestingLimit = 4
 )
@@ -38,30 +37,12 @@ type Put struct{ To, Name string }
 
 // Analyze reads a command. One that does not parse has no effects.
 func Analyze(command string) Effects {
-	w := walker{Effects: &Effects{Command: command}}
+	w := walker{Effects: &Effects{Command: command}, joined: new(int)}
 	if file := parse(command); file != nil {
 		w.walk(file)
-		var printed strings.Builder
-		if strings.Contains(command, "#") && syntax.NewPrinter().Print(&printed, file) == nil {
-			w.Command = printed.String()
-		}
+		w.Command = withoutComments(command, file)
 	}
 	return *w.Effects
-}
-
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
-
-func parse(command string) *syntax.File {
-	if len(command) > sizeLimit {
-		return nil
-	}
-	parser := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
-	file, err := parser.Parse(strings.NewReader(command), "")
-	if err != nil {
-		return nil
-	}
-	return file
 }
 
 // unknown stands for a word or a folder that only running the command would tell.
@@ -74,6 +55,10 @@ type walker struct {
 	dir string
 	// depth counts the `sh -c` around the script.
 	depth int
+	// physical means that a `cd -P` has followed links, so that the way back is not the way there.
+	physical bool
+	// joined counts towards joinedLimit.
+	joined *int
 }
 
 func (w *walker) walk(root syntax.Node) {
@@ -147,14 +132,15 @@ var outputs = []syntax.RedirOperator{
 // locate returns a path as seen from where the command starts. It keeps "..", whose meaning depends on links.
 func (w *walker) locate(name string) string {
 	switch {
-	case name == "" || name == unknown:
+	case name == "" || name == unknown || len(name) > pathLimit:
 		return unknown
 	case path.IsAbs(name) || name[0] == '~' || w.dir == "":
 		return name
-	case w.dir == unknown || len(w.dir) > pathLimit:
+	case w.dir == unknown || len(w.dir) > pathLimit || *w.joined > joinedLimit:
 		return unknown
 	}
-	return w.dir + "/" + name
+	*w.joined += len(w.dir) + len(name)
+	return strings.TrimSuffix(w.dir, "/") + "/" + name
 }
 
 // isKnownFile reports whether a located path is neither unknown nor a device.

@@ -2,6 +2,9 @@ package shell
 
 import (
 	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -27,6 +30,9 @@ func TestEffects(t *testing.T) {
 		`cd x | cat; touch a; cd y & touch b`:         "write a, write b",
 		`cat | cd x; touch a`:                         "",
 		`builtin cd x; touch a; cd d*; touch b`:       "write x/a",
+		`cd a/b; cd ..; touch c ../d; cd ..; touch e`: "write a/c, write a/../d, write e",
+		`cd -P a; cd ..; touch b`:                     "write a/../b",
+		`cd ~/..; touch a; cd /b/..; touch c`:         "write ~/../a, write /c",
 		`cp *.md docs; cp a d*`:                       "",
 		`echo 'unclosed > a`:                          "",
 	} {
@@ -80,10 +86,54 @@ func TestRunsOn(t *testing.T) {
 	}
 }
 
-func TestLongChainOfFoldersStaysSmall(t *testing.T) {
-	for _, name := range Analyze(strings.Repeat("cd d && touch a && cd ..\n", 3500)).Writes {
-		if len(name) > pathLimit+len("/a") {
-			t.Fatalf("a path of %d bytes", len(name))
+func TestLongChainOfFoldersIsFollowedToItsEnd(t *testing.T) {
+	writes := Analyze(strings.Repeat("cd d && touch a && cd ..\n", 3500)).Writes
+	if !slices.Equal(writes, slices.Repeat([]string{"d/a"}, 3500)) {
+		t.Errorf("%d writes, of which the last is %.80q", len(writes), writes[len(writes)-1])
+	}
+}
+
+// memoryFor returns the bytes that an analysis allocates, its stack included.
+func memoryFor(command string) uint64 {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	used := make(chan uint64)
+	go func() {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		Analyze(command)
+		runtime.ReadMemStats(&after)
+		used <- after.TotalAlloc + after.StackInuse - before.TotalAlloc - min(before.StackInuse, after.StackInuse)
+	}()
+	return <-used
+}
+
+func TestMemoryIsLinearInTheSize(t *testing.T) {
+	const size, mostForEachByte = 200_000, 400
+	longFolder := "cd " + strings.Repeat("d", 4000) + "\n"
+	// Each command is a start, a repeated opening, a middle and a repeated closing.
+	for _, parts := range [][4]string{
+		{"", "cd d && touch a && cd ..\n"},
+		{"", "cd -P d && touch a && cd ..\n"},
+		{longFolder + "touch ", "a "},
+		{longFolder, "cd a; cd ..\n"},
+		{"cp ", "a ", "", "d"},
+		{"", "("},
+		{"", "$("},
+		{"#\n", "{\n", "a", "\n}"},
+		{"#\n", "if a; then\n", "a", "\nfi"},
+		{"#\n", "cat <<-E\n\t$(", "a", "\n)\nE\n"},
+	} {
+		n := size / len(parts[1]+parts[3])
+		command := parts[0] + strings.Repeat(parts[1], n) + parts[2] + strings.Repeat(parts[3], n)
+		if used := memoryFor(command); used > size*mostForEachByte {
+			t.Errorf("%q takes %d MB", parts[1], used>>20)
 		}
+	}
+}
+
+func TestDeepScriptKeepsItsEffectsAndIsNotIndented(t *testing.T) {
+	command := "#\n" + strings.Repeat("{\n", 200) + strings.Repeat("touch a\n", 1000) + strings.Repeat("}\n", 200)
+	if e := Analyze(command); len(e.Writes) != 1000 || e.Command != command {
+		t.Errorf("%d writes, and %d bytes in place of %d", len(e.Writes), len(e.Command), len(command))
 	}
 }
