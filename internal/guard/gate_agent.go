@@ -97,8 +97,13 @@ func (d *decision) enqueue(t *Ticket) {
 	t.Queued = true
 	place := d.placeInQueue()
 	d.pool.enqueue(place)
+	position := int64(d.pool.position(place))
 	// Each agent's end wakes the queue. Those far back would only look and sleep again.
-	d.verdict.Undisturbed = int64(d.pool.position(place)) >= max(manyAtOnce, place.Limit)
+	d.verdict.Undisturbed = position >= max(manyAtOnce, place.Limit)
+	if position < place.Limit {
+		// Its turn may be the next.
+		d.verdict.SlackMS = 0
+	}
 }
 
 // countNewAgent counts the start of an agent that has passed the gate or joined the queue.

@@ -250,6 +250,10 @@ func (d *decision) awaitsTurnToLeave(t *Ticket) bool {
 		return false
 	}
 	d.hold(t, left)
+	if left <= longestSleep {
+		// A late poll would close the gap to the next that leaves.
+		d.verdict.SlackMS = 0
+	}
 	return true
 }
 

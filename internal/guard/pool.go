@@ -162,10 +162,13 @@ func (p *Pool) takenBefore(waiter Slot) int64 {
 	if owed != nil && waiter.Priority == High && n < owed.Limit {
 		n++
 	}
-	for _, other := range slices.Concat(p.Queue[:p.position(waiter)], p.Elsewhere.Queue) {
-		yields := isOwed && other.Priority == High
-		if n < other.Limit && !other.isBehind(waiter) && !yields {
-			n++
+	for _, queue := range [][]Slot{p.Queue[:p.position(waiter)], p.Elsewhere.Queue} {
+		for i := range queue {
+			other := &queue[i]
+			yields := isOwed && other.Priority == High
+			if n < other.Limit && !other.isBehind(waiter) && !yields {
+				n++
+			}
 		}
 	}
 	return n

@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"time"
 )
 
@@ -145,7 +144,11 @@ func (d *decision) endTurn() {
 func (d *decision) tick() {
 	s := d.session
 	s.Ticks = true
-	lost := func(id string) bool { return !slices.Contains(d.event.Open, id) }
+	open := make(map[string]bool, len(d.event.Open))
+	for _, id := range d.event.Open {
+		open[id] = true
+	}
+	lost := func(id string) bool { return !open[id] }
 	for id, ticket := range s.Tickets {
 		if lost(id) {
 			d.closeTicket(id)

@@ -32,8 +32,14 @@ type Ticket struct {
 	Granted []string `json:"granted,omitempty"`
 }
 
-// longestSleep bounds a sleep, in case nothing wakes the sleeper early.
-const longestSleep = 4 * time.Second
+const (
+	// longestSleep bounds a sleep, in case nothing wakes the sleeper early.
+	longestSleep = 4 * time.Second
+	// A transaction reads and writes all that waits. With slackPerWaiter, those for polls become as much rarer as they
+	// become dearer. longestSlack is well within the time after which a shim gives the guard up.
+	slackPerWaiter = 500 * time.Microsecond
+	longestSlack   = time.Second
+)
 
 // ticket returns the event's ticket. A new one is stored only if the gate holds it.
 func (d *decision) ticket() *Ticket {
@@ -56,6 +62,9 @@ func (d *decision) hold(t *Ticket, sleep time.Duration) {
 	put(&d.session.Tickets, d.event.Ticket, t)
 	d.verdict.Action = Wait
 	d.verdict.RetryMS = min(max(sleep, time.Millisecond), longestSleep).Milliseconds()
+	if crowd := max(len(d.session.Tickets), len(d.pool.Queue)); crowd > manyAtOnce {
+		d.verdict.SlackMS = min(time.Duration(crowd)*slackPerWaiter, longestSlack).Milliseconds()
+	}
 }
 
 func (d *decision) closeTicket(id string) {

@@ -39,6 +39,8 @@ type Verdict struct {
 	Question *Question `json:"question,omitempty"`
 	// RetryMS is how long to sleep, after Wait and Ask, before asking again with the same ticket.
 	RetryMS int64 `json:"retry_ms,omitempty"`
+	// SlackMS is how long that poll may then be kept, so that it shares a transaction with others.
+	SlackMS int64 `json:"slack_ms,omitempty"`
 	// Model is the model on which an agent that is allowed must start, if not its own.
 	Model string `json:"model,omitempty"`
 	// CompactFirst, beside Allow, means that the loop must be compacted before its next request.

@@ -3,14 +3,15 @@ package bridge
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -23,10 +24,6 @@ import (
 const (
 	// Version is the protocol's.
 	Version = 1
-	// batchLimit bounds how long one transaction holds the lock.
-	batchLimit = 64
-	// unsavedLimit bounds the reports that are kept while the state cannot be written.
-	unsavedLimit = 1024
 	// largeLine is the size from which a line's memory is given back at once.
 	largeLine = 1 << 20
 	// settingsLife is how soon a changed configuration file takes effect.
@@ -48,13 +45,15 @@ type Bridge struct {
 	// Greeting returns what a person should know when they open a session.
 	Greeting func() []string
 
+	// mutex is held for all but the wait for a line, during which the batch's timer may fire.
+	mutex  sync.Mutex
 	loaded time.Time
-	// undecided is the events that want no reply. They share a transaction with what has arrived behind them.
-	undecided []*guard.Event
-	// unsaved is the reports whose transaction failed.
-	unsaved []*guard.Event
-	// alert goes with the next reply.
-	alert *Alert
+	batch  batch
+	// alerts go with the next replies.
+	alerts []*Alert
+	out    *json.Encoder
+	// outErr is the first failure to write a reply.
+	outErr error
 }
 
 // Alert is a notification for the terminal of a person who may be away.
@@ -65,7 +64,7 @@ type Alert struct {
 }
 
 // Raise has the shim raise a notification.
-func (b *Bridge) Raise(alert Alert) { b.alert = &alert }
+func (b *Bridge) Raise(alert Alert) { b.alerts = append(b.alerts, &alert) }
 
 // Command is a use of /agent-guard.
 type Command struct {
@@ -83,6 +82,8 @@ type Command struct {
 type request struct {
 	// ID is absent from an event that wants no reply.
 	ID json.RawMessage `json:"id"`
+	// SlackMS is that of the gate's last verdict, from a shim that goes on sending while it awaits a reply.
+	SlackMS int64 `json:"slack_ms"`
 	guard.Event
 }
 
@@ -108,39 +109,42 @@ type Reply struct {
 func (b *Bridge) Serve(in io.Reader, out io.Writer) error {
 	b.loaded = time.Now()
 	reader := bufio.NewReaderSize(in, 64<<10)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	b.out = json.NewEncoder(out)
+	b.out.SetEscapeHTML(false)
 	for {
 		line, whole, readErr := readLine(reader)
 		large := len(line) > largeLine
-		if reply := b.answer(line, whole); reply.ID != nil || reply.Error != "" {
-			if err := encoder.Encode(reply); err != nil {
-				return err
-			}
+		b.mutex.Lock()
+		b.take(line, whole)
+		if large || readErr != nil {
+			b.flush()
+		} else if !hasLine(reader) {
+			b.flushWhenDue()
 		}
+		err := cmp.Or(b.outErr, readErr)
+		b.mutex.Unlock()
 		if large {
 			debug.FreeOSMemory()
 		}
-		if reader.Buffered() == 0 || len(b.undecided) >= batchLimit {
-			b.flush()
-		}
-		if errors.Is(readErr, io.EOF) {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if readErr != nil {
-			return readErr
+		if err != nil {
+			return err
 		}
 	}
 }
 
-func (b *Bridge) answer(line []byte, whole bool) Reply {
+// take answers a line, or adds its event to the batch.
+func (b *Bridge) take(line []byte, whole bool) {
 	if len(line) == 0 {
-		return Reply{}
+		return
 	}
 	if !whole {
 		problem := fmt.Sprintf("an event of over %d MiB was let through unchecked", engine.EventLimit>>20)
 		b.Engine.NoteTrouble("large-event", problem)
-		return rejected(line, problem)
+		b.reject(line, problem)
+		return
 	}
 	var r request
 	err := json.Unmarshal(line, &r)
@@ -149,54 +153,56 @@ func (b *Bridge) answer(line []byte, whole bool) Reply {
 	}
 	if err != nil {
 		b.Engine.NoteTrouble("malformed-event", "a malformed event from "+b.Caller.Harness+" was let through unchecked")
-		return rejected(line, "a malformed event was let through: "+err.Error())
+		b.reject(line, "a malformed event was let through: "+err.Error())
+		return
 	}
 	if b.Engine.FollowRun(b.Caller) || time.Since(b.loaded) > settingsLife {
 		b.Engine.Config = b.Settings()
 		b.loaded = time.Now()
 	}
 	b.Translate(&r.Event)
-	if r.ID == nil {
-		r.NoReply = true
-		b.undecided = append(b.undecided, &r.Event)
-		return Reply{}
+	r.NoReply = r.ID == nil
+	if r.Kind != guard.Command || r.NoReply {
+		b.add(&r)
+		return
 	}
-	reply := b.reply(&r.Event)
-	reply.ID = r.ID
-	reply.Notify = b.alert
-	b.alert = nil
-	return reply
+	switch args := strings.Fields(r.Text); {
+	case len(args) == 0 || !guard.IsOrder(args[0]):
+		b.flush()
+		b.send(r.ID, b.report(&r.Event))
+	case b.Engine.Config.Mode == guard.Off:
+		b.flush()
+		b.send(r.ID, refusal("The guard is turned off in the settings."))
+	default:
+		b.add(&r)
+	}
 }
 
-// rejected lets through a line that cannot be decided, under its id if that much of it can be read.
-func rejected(line []byte, problem string) Reply {
+// reject lets through a line that cannot be decided, under its id if that much of it can be read.
+func (b *Bridge) reject(line []byte, problem string) {
+	b.flush()
 	reply := Reply{Verdict: guard.Verdict{Action: guard.Allow}, Error: problem}
 	if id := []byte(gjson.GetBytes(line, "id").Raw); json.Valid(id) {
 		reply.ID = id
 	}
-	return reply
+	b.write(reply)
 }
 
-func (b *Bridge) reply(event *guard.Event) (reply Reply) {
-	off := b.Engine.Config.Mode == guard.Off
-	if event.Kind == guard.Command {
-		args := strings.Fields(event.Text)
-		if len(args) == 0 || !guard.IsOrder(args[0]) {
-			return b.report(event)
-		}
-		if off {
-			return refusal("The guard is turned off in the settings.")
-		}
+// send writes the reply to an event, with the next alert.
+func (b *Bridge) send(id json.RawMessage, reply Reply) {
+	reply.ID = id
+	if len(b.alerts) > 0 {
+		reply.Notify = b.alerts[0]
+		b.alerts = b.alerts[1:]
 	}
-	bell := b.Engine.Bell()
-	b.undecided = append(b.undecided, event)
-	verdicts, err := b.decide()
-	if err == nil {
-		reply.Verdict = verdicts[len(verdicts)-1]
-	} else {
-		reply.Verdict = b.Engine.Unjudged(event, err)
-		reply.Unguarded = err.Error()
-	}
+	b.write(reply)
+}
+
+func (b *Bridge) write(reply Reply) { b.outErr = cmp.Or(b.outErr, b.out.Encode(reply)) }
+
+// reply completes a verdict. The bell's stamp is from before its transaction.
+func (b *Bridge) reply(event *guard.Event, verdict guard.Verdict, bell int64) Reply {
+	reply := Reply{Verdict: verdict}
 	reply.Notices = append(reply.Notices, b.Engine.TakeNotices()...)
 	if reply.Raise != nil {
 		b.loaded = time.Time{}
@@ -207,7 +213,7 @@ func (b *Bridge) reply(event *guard.Event) (reply Reply) {
 	if reply.RetryMS > 0 {
 		reply.Sleep = []string{"sleep", strconv.FormatInt(reply.RetryMS, 10), strconv.FormatInt(bell, 10)}
 	}
-	if event.Kind == guard.SessionStart && !off {
+	if event.Kind == guard.SessionStart && b.Engine.Config.Mode != guard.Off {
 		b.greet(&reply, event)
 	}
 	return reply
@@ -225,35 +231,7 @@ func (b *Bridge) greet(reply *Reply, start *guard.Event) {
 	}
 }
 
-// decide decides the undecided events in one transaction. If that fails, the reports among them are kept for the
-// next, so that their spend is counted late and not never.
-func (b *Bridge) decide() ([]guard.Verdict, error) {
-	events := slices.Concat(b.unsaved, b.undecided)
-	b.undecided = nil
-	b.unsaved = nil
-	verdicts, err := b.Engine.Handle(b.Caller, events...)
-	if err == nil || errors.Is(err, engine.ErrFault) {
-		return verdicts, err
-	}
-	for _, event := range events[max(0, len(events)-unsavedLimit):] {
-		if event.Prepared && event.Kind.IsReport() {
-			event.NoReply = true
-			event.Text = ""
-			b.unsaved = append(b.unsaved, event)
-		}
-	}
-	return nil, err
-}
-
-// flush decides the events that want no reply. An error shows in the next reply, which meets it too.
-func (b *Bridge) flush() {
-	if len(b.undecided) > 0 {
-		_, _ = b.decide()
-	}
-}
-
 func (b *Bridge) report(event *guard.Event) Reply {
-	b.flush()
 	command := Command{
 		Text:     event.Text,
 		MidTurn:  event.MidTurn,

@@ -27,18 +27,7 @@ func serve(t *testing.T, input string) (replies []Reply, e *engine.Engine) {
 		Greeting: func() []string { return nil },
 		Report:   func(Command) (string, []string, error) { return "report", nil, nil },
 	}
-	var output strings.Builder
-	if err := b.Serve(strings.NewReader(input), &output); err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(output.String()) {
-		var reply Reply
-		if err := json.Unmarshal([]byte(line), &reply); err != nil {
-			t.Fatal(err)
-		}
-		replies = append(replies, reply)
-	}
-	return replies, e
+	return repliesTo(t, &b, strings.NewReader(input)), e
 }
 
 // failTwice is a call that fails, and its repeat. Only the gates want replies.

@@ -26,3 +26,9 @@ func readLine(r *bufio.Reader) (line []byte, whole bool, err error) {
 	}
 	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), whole, err
 }
+
+// hasLine reports whether a whole line can be read without a wait.
+func hasLine(r *bufio.Reader) bool {
+	buffered, _ := r.Peek(r.Buffered())
+	return bytes.IndexByte(buffered, '\n') >= 0
+}

@@ -32,6 +32,8 @@ export type Reply = {
   question?: Question
   /** The arguments with which the binary sleeps: a command, the milliseconds, and more. */
   sleep?: string[]
+  /** Goes back with the gate after its sleep, and lets the bridge keep it that long to decide it with others. */
+  slack_ms?: number
   model?: string
   compact_first?: boolean
   gather?: boolean

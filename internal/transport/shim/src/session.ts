@@ -95,7 +95,7 @@ export class Session {
     this.open.add(gate.ticket)
     try {
       for (;;) {
-        reply = await this.ask(this.completed(gate))
+        reply = await this.ask({ ...this.completed(gate), slack_ms: reply?.slack_ms })
         if (reply.note) notes.add(reply.note)
         // A short hang must not end a park, or lose a workflow its queue.
         const outwaitsHang = hasWaited && reply.silence === 'hung' && hangPauses < HANG_PAUSES_MAX

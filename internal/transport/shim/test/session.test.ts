@@ -46,6 +46,14 @@ test('a gate sleeps and asks again until its verdict, and keeps every note', asy
   assert.equal(session.open.size, 0)
 })
 
+test('a gate goes back with the slack that its last reply gave', async () => {
+  const { session, bridge } = await setUp()
+  script(bridge, { ...WAIT, slack_ms: 250 }, WAIT)
+  await session.pass(AGENT, waiter())
+  const slacks = bridge.heard.slice(1).map(event => event['slack_ms'])
+  assert.deepEqual(slacks, [undefined, 250, undefined])
+})
+
 test('the action holds when the reply also says that the session is unguarded', async () => {
   const { session, bridge, told } = await setUp()
   const fault = { unguarded: 'the lock is held' }
