@@ -84,6 +84,8 @@ type request struct {
 	ID json.RawMessage `json:"id"`
 	// SlackMS is that of the gate's last verdict, from a shim that goes on sending while it awaits a reply.
 	SlackMS int64 `json:"slack_ms"`
+	// OffersDir means that the shim has left out the call's folder, and sends the gate again with it if it is wanted.
+	OffersDir bool `json:"offers_cwd"`
 	guard.Event
 }
 
@@ -97,6 +99,8 @@ type Reply struct {
 	Notify *Alert `json:"alert,omitempty"`
 	// Sleep is the arguments with which `agent-guard` sleeps until it is worth asking again.
 	Sleep []string `json:"sleep,omitempty"`
+	// WantsDir takes up an event's OffersDir. The event has not been decided.
+	WantsDir bool `json:"wants_cwd,omitempty"`
 	// ProcessKey and Protocol answer a start.
 	ProcessKey string `json:"mark,omitempty"`
 	Protocol   int    `json:"protocol,omitempty"`
@@ -162,20 +166,26 @@ func (b *Bridge) take(line []byte, whole bool) {
 	}
 	b.Translate(&r.Event)
 	r.NoReply = r.ID == nil
-	if r.Kind != guard.Command || r.NoReply {
+	switch {
+	case r.NoReply:
 		b.add(&r)
-		return
-	}
-	switch args := strings.Fields(r.Text); {
-	case len(args) == 0 || !guard.IsOrder(args[0]):
+	case r.OffersDir && b.Engine.Run != nil:
+		b.flush()
+		b.send(r.ID, Reply{Verdict: guard.Verdict{Action: guard.Wait}, WantsDir: true})
+	case r.Kind == guard.Command && !isOrder(r.Text):
 		b.flush()
 		b.send(r.ID, b.report(&r.Event))
-	case b.Engine.Config.Mode == guard.Off:
+	case r.Kind == guard.Command && b.Engine.Config.Mode == guard.Off:
 		b.flush()
 		b.send(r.ID, refusal("The guard is turned off in the settings."))
 	default:
 		b.add(&r)
 	}
+}
+
+func isOrder(command string) bool {
+	args := strings.Fields(command)
+	return len(args) > 0 && guard.IsOrder(args[0])
 }
 
 // reject lets through a line that cannot be decided, under its id if that much of it can be read.

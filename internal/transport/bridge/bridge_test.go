@@ -71,6 +71,20 @@ func TestEventsUpTo64MiBAreDecidedAndLargerOnesLetThrough(t *testing.T) {
 	}
 }
 
+func TestFolderIsAskedForOnlyInAJobsRun(t *testing.T) {
+	const offer = `{"id":1,"kind":"tool","session":"s","ticket":"a","shell":"ls","offers_cwd":true}` + "\n"
+	const whole = `{"id":2,"kind":"tool","session":"s","ticket":"a","shell":"ls","cwd":"/"}`
+	b := queueBridge(t)
+	if r := repliesTo(t, b, strings.NewReader(offer))[0]; r.Action != guard.Allow || r.WantsDir {
+		t.Errorf("outside a run: %+v", r)
+	}
+	b.Engine.Run = &engine.Run{Ledger: filepath.Join(t.TempDir(), "ledger")}
+	replies := repliesTo(t, b, strings.NewReader(offer+whole))
+	if r := replies[0]; r.Action != guard.Wait || !r.WantsDir || r.Sleep != nil || replies[1].Action != guard.Allow {
+		t.Errorf("in a run: %+v", replies)
+	}
+}
+
 func FuzzServe(f *testing.F) {
 	for _, seed := range []string{failTwice("x"), "null", "[]", `{"id":}`, "\x00", `{"id":1,"kind":"command","session":"s","text":"allow 1"}`} {
 		f.Add(seed)

@@ -34,6 +34,8 @@ export type Reply = {
   sleep?: string[]
   /** Goes back with the gate after its sleep, and lets the bridge keep it that long to decide it with others. */
   slack_ms?: number
+  /** The gate has not been decided. Send it again with the `cwd` that it offered. */
+  wants_cwd?: boolean
   model?: string
   compact_first?: boolean
   gather?: boolean

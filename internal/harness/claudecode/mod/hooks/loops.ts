@@ -15,6 +15,7 @@ const EMPTY_CHUNK: TurnStepChunk = { kind: 'text', index: 0, text: '' }
 
 /** Why the run fails, if the guard has stopped the main loop's present turn. */
 let stopOfTurn: string | undefined
+let isFolderWanted = false
 
 export async function onToolCall(
   host: Host,
@@ -26,9 +27,9 @@ export async function onToolCall(
   if (next.origin.plugin === NAME) return e.tool === 'AskUserQuestion' ? person.untilClosed(next(e)) : next(e)
   const { tool, tool_use_id, agentId: loop, ...input } = e
   const ticket = tool_use_id ?? client.newTicket()
-  const cwd = 'command' in input ? await folderOf(host, loop) : undefined
-  const gate = { kind: 'tool', ticket, loop, tool, input, cwd, can: { compact: true } }
-  const reply = await session.pass(gate, waiterOf(host, next.signal))
+  const gate = { kind: 'tool', ticket, loop, tool, input, can: { compact: true } }
+  const pass = (more: object): Promise<Reply> => session.pass({ ...gate, ...more }, waiterOf(host, next.signal))
+  const reply = await ('command' in input ? passCommand(host, loop, pass) : pass({}))
   if (reply.action !== 'allow') return { deny: withNotes([], reply.text, reply.note).join('\n') }
 
   const ran = reply.gather && tool === 'Workflow' ? await withoutCap(host, () => next(e)) : await next(e)
@@ -43,6 +44,20 @@ export async function onToolCall(
   if ((reply.note ?? resultNote) === undefined) return ran
   if (ran.deny !== undefined) return { deny: withNotes([], ran.deny, reply.note, resultNote).join('\n') }
   return { ...ran, context: withNotes(ran.context, reply.note, resultNote) }
+}
+
+/** Only a job needs a command's folder, and to find that takes a call to the client. So the guard has to ask. */
+async function passCommand(
+  host: Host,
+  loop: string | undefined,
+  pass: (more: object) => Promise<Reply>,
+): Promise<Reply> {
+  if (!isFolderWanted) {
+    const reply = await pass({ offers_cwd: true })
+    if (!reply.wants_cwd) return reply
+    isFolderWanted = true
+  }
+  return pass({ cwd: await folderOf(host, loop) })
 }
 
 /** An agent may work in a worktree of its own. */
