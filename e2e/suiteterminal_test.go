@@ -18,7 +18,7 @@ type dialogKeys struct {
 	choose func(term *terminal, label string)
 }
 
-func canAsk(s setup) bool { return !s.lacks().Dialog || s.stage.Harness.Manual.Asks != "" }
+func canAsk(s setup) bool { return !s.lacks().Dialog }
 
 // dear costs a little over a dollar in any harness, so that the third such response spends a budget of $3.
 var dear = guard.Usage{Input: 5, CacheRead: 20_000, Output: 26_000}

@@ -164,6 +164,8 @@ func (r *replayer) play(l *loop, s step) {
 		Automatic:   s.automatic,
 		Source:      guard.Source{Harness: l.Harness, Account: l.Harness, Lacks: l.lacks},
 	}
+	// A terminal that has a dialog of the guard's own, and no gate for requests, waits for an answer by holding a call.
+	r.event.Can.Hold = l.session.attended && !l.lacks.Dialog && !l.lacks.Answers
 	claims := &r.session.claims
 	claims.follow(&r.event)
 	switch s.kind {

@@ -28,7 +28,7 @@ var Harness = harness.Harness{
 	},
 
 	Hooks:       &commandHooks,
-	HookLacks:   guard.Lacks{Dialog: true, Slash: true, RequestGate: true, EndReports: true},
+	HookLacks:   guard.Lacks{Slash: true, RequestGate: true, EndReports: true},
 	Server:      &dialogServer,
 	Assist:      assist,
 	NewAdapter:  newAdapter,

@@ -49,11 +49,9 @@ func (a *adapter) Parse(call *hook.Call) (bool, error) {
 	if err := json.Unmarshal(call.Payload, &a.payload); err != nil || a.SessionID == "" {
 		return false, errors.New("it is not one of Codex's")
 	}
-	if a.canAsk(call) {
-		call.Lacks.Dialog = false
-		if a.Event == "PreToolUse" && spawns(a.Tool) {
-			a.fanOut = a.awaitFanOut(call)
-		}
+	call.Lacks.Dialog = !a.canAsk(call)
+	if !call.Lacks.Dialog && a.Event == "PreToolUse" && spawns(a.Tool) {
+		a.fanOut = a.awaitFanOut(call)
 	}
 	return true, nil
 }

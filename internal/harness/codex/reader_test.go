@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"agent-guard/internal/config"
+	"agent-guard/internal/guard"
 	"agent-guard/internal/harness"
 	"agent-guard/internal/history"
 )
@@ -85,6 +87,24 @@ func TestADamagedCompressedFileIsReported(t *testing.T) {
 			writeTranscript(t, "a.jsonl.zst", data)
 			expectScan(t, 0, 1)
 		})
+	}
+}
+
+func TestAReplayAsksWhereTheTerminalWould(t *testing.T) {
+	for source, want := range map[string]guard.Action{"cli": guard.Ask, "exec": guard.Stop} {
+		t.Setenv("CODEX_HOME", t.TempDir())
+		lines := entry("session_meta", `"id":"a","source":%q`, source) + entry("turn_context", `"model":"gpt-5"`)
+		for i := range 20 {
+			lines += entry("response_item", `"type":"function_call","name":"look","call_id":"c%d","arguments":"{}"`, i)
+			lines += record("a", fmt.Sprint("r", i), 100_000)
+			lines += entry("response_item", `"type":"function_call_output","call_id":"c%d","output":%q`, i, strings.Repeat("x", i))
+		}
+		writeTranscript(t, "a.jsonl", []byte(lines))
+		h := history.Scan([]*harness.Harness{&Harness}, history.Options{Steps: true})
+		did := h.Timeline().Replay(config.Resolve(config.Layer{Values: map[string]string{"BUDGET_USD": "1"}})).Interventions
+		if len(did) == 0 || did[0].Rule != "budget" || did[0].Action != want {
+			t.Errorf("%s: the replay gives %+v, want %s by budget", source, did, want)
+		}
 	}
 }
 
