@@ -124,9 +124,9 @@ func BenchmarkHook(b *testing.B) {
 	}
 }
 
-// BenchmarkPluginStep times a tool step with and without the guard, in each real client but Claude Code that takes a plugin.
+// BenchmarkPluginStep times a tool step with and without the guard, in the other real clients that take a plugin.
 func BenchmarkPluginStep(b *testing.B) {
-	const steps, warmUp, rounds = 60, 10, 3
+	const steps, warmUp, rounds = 35, 10, 4
 	script := func(r drill.Request) drill.Reply {
 		if r.Step == steps {
 			return drill.Reply{}
