@@ -73,7 +73,7 @@ func (w *Workspace) pendingCommits(job string) (queue []pending, err error) {
 		if json.Unmarshal(data, &p) != nil || p.Version != pendingVersion {
 			return nil, fmt.Errorf("%s cannot be read; delete it, and commit that run by hand", path)
 		}
-		if p.Place == w.Place || p.Place.Root == w.worktreeOf(job) && exists(p.Place.Root) {
+		if p.Place.Is(w.Place) || p.Place.Root == w.worktreeOf(job) && exists(p.Place.Root) {
 			queue = append(queue, p)
 		}
 	}

@@ -35,7 +35,7 @@ func (l *Live) writeScope(hooksDir string, harnessFiles []string) scope.WriteSco
 	if hooksDir != place.Root && hooksDir != os.DevNull {
 		protected = append(protected, hooksDir)
 	}
-	if place != w.Place {
+	if !place.Is(w.Place) {
 		// A job with a worktree of its own keeps out of the user's.
 		protected = append(protected, w.Root)
 	}

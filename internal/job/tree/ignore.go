@@ -50,8 +50,9 @@ func (r ignoreRules) match(paths []string) (map[string]bool, error) {
 	if err := r.writeRepository(scratch); err != nil {
 		return nil, err
 	}
+	// A real file displaces the user's excludes, since the null device is no file on Windows.
 	g := gitAt(scratch).withOptions("--git-dir=.git",
-		"-c", "core.excludesFile="+os.DevNull, "-c", "core.ignoreCase="+strconv.FormatBool(r.FoldCase))
+		"-c", "core.excludesFile=.git/info/exclude", "-c", "core.ignoreCase="+strconv.FormatBool(r.FoldCase))
 	// The prefix keeps a leading colon from being read as pathspec magic.
 	out, err := g.withEnv("GIT_FLUSH=0").lookUp(join("./", paths, "\x00"), "check-ignore", "--no-index", "--stdin", "-z")
 	for _, path := range split(out, "\x00") {

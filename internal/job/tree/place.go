@@ -76,6 +76,12 @@ func (p Place) gitName(name string) string {
 	return name
 }
 
+// Is reports whether two places are the same, however git was set to spell names when each was found.
+func (p Place) Is(other Place) bool {
+	other.Precomposes = p.Precomposes
+	return p == other
+}
+
 func (p Place) usesGit() bool { return p.CommonDir != "" && p.Unknown == "" }
 
 // isLinked reports whether the work tree was added to the repository with `git worktree`.

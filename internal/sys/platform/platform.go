@@ -11,7 +11,7 @@ const (
 	Windows = "windows"
 )
 
-// Name is this system. A test may set it, also in a binary: -ldflags '-X agent-guard/internal/sys/platform.Name=darwin'.
+// Name is this system. It is a variable so that a test can set it, also with the linker's -X.
 var Name = runtime.GOOS
 
 // Shell returns the command that runs a user's line. Windows gets PowerShell, since cmd would read the value of a
