@@ -139,7 +139,11 @@ var hindrances = []hindrance{
 }
 
 // waitingCost is the CPU time for one agent and one second, and how soon an agent goes on once it may.
-type waitingCost struct{ bridge, sleepers, wakeUp time.Duration }
+type waitingCost struct {
+	bridge, sleepers, wakeUp time.Duration
+	// poll is the bridge's time for each poll. A machine that cannot keep up makes fewer, and so lowers the others.
+	poll time.Duration
+}
 
 func (h hindrance) measure(b *testing.B, size int) waitingCost {
 	const span = 16 * time.Second
@@ -163,10 +167,13 @@ func (h hindrance) measure(b *testing.B, size int) waitingCost {
 	}
 	bridgeBefore := c.bridge.cpu()
 	sleepersBefore := c.sleepersNS.Load()
+	sleepsBefore := c.sleeps.Load()
 	time.Sleep(span)
+	inBridge := c.bridge.cpu() - bridgeBefore
 	shares := time.Duration(size) * (span / time.Second)
 	cost := waitingCost{
-		bridge:   (c.bridge.cpu() - bridgeBefore) / shares,
+		bridge:   inBridge / shares,
+		poll:     inBridge / time.Duration(c.sleeps.Load()-sleepsBefore),
 		sleepers: time.Duration(c.sleepersNS.Load()-sleepersBefore) / shares,
 	}
 	equal(b, "agents admitted", len(c.admitted), h.passing)
@@ -196,6 +203,7 @@ func BenchmarkWaiting(b *testing.B) {
 				reportMS(b, size+"-sleeper-cpu", cost.sleepers)
 				reportMS(b, size+"-wake-up", cost.wakeUp)
 			}
+			b.ReportMetric(float64(many.poll)/float64(few.poll), "500/50-poll-cpu")
 			b.ReportMetric(float64(many.bridge)/float64(few.bridge), "500/50-bridge-cpu")
 			b.ReportMetric(float64(many.bridge+many.sleepers)/float64(few.bridge+few.sleepers), "500/50-cpu")
 		})
