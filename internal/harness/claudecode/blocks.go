@@ -87,13 +87,17 @@ func managedBlocks(file settingsFile) (found []harness.Block) {
 	}
 	add("disableAllHooks", file.DisableAllHooks, true)
 	add("allowManagedHooksOnly", file.ManagedHooksOnly, true)
+	add("allowManagedModsOnly", file.PluginConfigs[policyMod].Options["allowManagedModsOnly"] == true, false)
+	// The rest is about the skills folder. Whether it lets a marketplace's plugin in, the client is asked.
+	if marketplacePlugin() != nil {
+		return found
+	}
 	// Whichever kind it lists, the client then loads no plugin from the skills folder.
 	kinds, _ := file.PluginsOnly.([]any)
 	coversAll := file.PluginsOnly == true
 	add("strictPluginOnlyCustomization", coversAll || len(kinds) > 0, coversAll || slices.Contains(kinds, "hooks"))
 	add("strictKnownMarketplaces", file.Allowed != nil && !slices.Contains(file.Allowed, skillsFolder), false)
 	add("blockedMarketplaces", slices.Contains(file.Blocked, skillsFolder), false)
-	add("allowManagedModsOnly", file.PluginConfigs[policyMod].Options["allowManagedModsOnly"] == true, false)
 	add("enabledPlugins", file.EnabledPlugins[pluginID] == false, false)
 	return found
 }
