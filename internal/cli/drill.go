@@ -37,6 +37,9 @@ func drillCommand() *cli.Command {
 			&cli.StringFlag{Name: "client", Usage: "play through the program at `PATH`", TakesFile: true},
 			&cli.StringFlag{Name: "harness", Usage: "play in this `HARNESS` (default: the first that is found)"},
 			&cli.BoolFlag{Name: "hooks", Usage: "for claude-code, guard through command hooks"},
+			&cli.StringFlag{
+				Name: "marketplace", Usage: "for claude-code, install the guard from this folder or git `URL`", TakesFile: true,
+			},
 		},
 		Action: runDrill,
 	}
@@ -65,6 +68,11 @@ func runDrill(ctx context.Context, cmd *cli.Command) error {
 	}
 	if cmd.Bool("hooks") {
 		stage = stage.WithHooks()
+	}
+	if source := cmd.String("marketplace"); source != "" {
+		if stage, err = stage.WithMarketplace(source); err != nil {
+			return usageError("--marketplace: %w", err)
+		}
 	}
 	cases, err := chooseCases(cmd, stage.Cases(), names)
 	if err != nil {
