@@ -38,7 +38,7 @@ func slashInstall(p *page, command bridge.Command, argument string) error {
 		return guard.ErrNotAPerson
 	}
 	if argument != "" {
-		return errors.New("`/agent-guard install` takes no argument; to guard a harness, run `agent-guard install` in a shell")
+		return errors.New("`/agent-guard install` takes no argument; for a harness, run `agent-guard install` in a shell")
 	}
 	self, inPlugin := pluginBinary()
 	if !inPlugin {
