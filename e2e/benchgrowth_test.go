@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,8 @@ import (
 // BenchmarkRepetitiveInput times outputs and commands that repeat one piece, at 20 kB and at 200 kB. The ratio is about
 // 10 where the time is linear in the size, and about 100 where it is quadratic. The best of many runs counts.
 func BenchmarkRepetitiveInput(b *testing.B) {
+	// Only the larger size would meet a collection.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	hasher := fingerprint.New([]byte("key"))
 	output := func(text string) { hasher.Text(text, time.Now()) }
 	command := func(text string) { shell.Analyze(text) }
@@ -33,6 +37,7 @@ func BenchmarkRepetitiveInput(b *testing.B) {
 				for _, size := range []int{20e3, 200e3} {
 					n := size / len(c.opening+c.closing)
 					text := c.start + strings.Repeat(c.opening, n) + strings.Repeat(c.closing, n)
+					runtime.GC()
 					began := time.Now()
 					c.read(text)
 					took[size] = append(took[size], time.Since(began))
