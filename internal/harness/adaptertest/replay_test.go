@@ -61,7 +61,7 @@ func TestReplayGoesByWhatTheHarnessLacks(t *testing.T) {
 		r.record(c.codexRecord("s", "last", guard.Usage{Input: 1}), c.codexEvent("task_complete", object{}))
 		return r.replay()
 	}
-	equal(t, "Codex, which has no dialog", codex(true), "stop budget")
+	equal(t, "Codex at its terminal", codex(true), "ask budget")
 	equal(t, "Codex, where no hook meets the last request", codex(false), "")
 
 	r := newRig(t, "claude-code", "BUDGET_USD=1")
