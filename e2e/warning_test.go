@@ -116,6 +116,18 @@ func TestWarningReachesEveryKindOfStderr(t *testing.T) {
 	})
 }
 
+func TestWarningsOutliveLaterWritesToTheSameLog(t *testing.T) {
+	bothClients(t, func(t *testing.T, client string) {
+		b := boxWithoutBinary(t, client, inOrder())
+		const later = "and a later command wrote this line, which is long enough to cover the start of the warning"
+		for file, redirect := range map[string]string{"written": ">", "appended": ">>"} {
+			b.sh(fmt.Sprintf("{ %s; echo %s; } %s%s 2>&1", b.HeadlessLine("go"), later, redirect, file))
+			contains(t, b.read(file), unguardedWarning, "Done.", later)
+		}
+		lacks(t, b.read("appended"), "SessionEnd")
+	})
+}
+
 func TestWarningReachesATerminalAtOnce(t *testing.T) {
 	bothClients(t, func(t *testing.T, client string) {
 		b := boxWithoutBinary(t, client, inOrder(drill.Do(waitForRelease())))
