@@ -68,7 +68,7 @@ func (r configReport) write(p *page) {
 	writeEntries(p, "", r.Settings)
 	if len(r.Settings) == 1 {
 		s := r.Settings[0].Setting()
-		p.wrap("    ", fmt.Sprintf("It takes %s. The default is %s.", s.Accepts(), s.DefaultValue().Spoken()))
+		p.wrap("    ", fmt.Sprintf("It takes %s. The default is %s.", s.Accepts(), s.DefaultValue().InFull()))
 		return
 	}
 	p.heading("Prices")
@@ -87,7 +87,7 @@ func (r configReport) write(p *page) {
 // writeEntries gives each setting a line with its value and its source, and its meaning below that.
 func writeEntries(p *page, indent string, entries []entry) {
 	for _, e := range entries {
-		text := e.Setting().Key() + " = " + e.Spoken()
+		text := e.Setting().Key() + " = " + e.InFull()
 		source := "(" + sourceOf(e.Value) + ")"
 		switch {
 		case e.Source == config.FromDefault:

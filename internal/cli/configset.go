@@ -164,7 +164,7 @@ func (o changeOutcome) write(p *page) {
 func (o changeOutcome) sentences() []string {
 	key := o.Saved.Setting().Key()
 	file := fromHome(o.File)
-	saved := o.Saved.Spoken()
+	saved := o.Saved.InFull()
 	fallback := "Its default is " + saved + "."
 	if o.Saved.Value == "" {
 		fallback = "It has no default."
@@ -177,10 +177,10 @@ func (o changeOutcome) sentences() []string {
 		done = fmt.Sprintf("Took %s out of %s. %s", key, file, fallback)
 	case o.Saved.Name == "NOTIFY":
 		return []string{"Saved your notify command in " + file + ".", "`agent-guard config test-notify` tries it."}
-	case o.Before.Value == o.Saved.Value || o.Before.Value == "":
+	case o.Before.InFull() == saved || o.Before.Value == "":
 		done = fmt.Sprintf("Saved %s = %s in %s.", key, saved, file)
 	default:
-		done = fmt.Sprintf("Saved %s = %s (was %s) in %s.", key, saved, o.Before.Spoken(), file)
+		done = fmt.Sprintf("Saved %s = %s (was %s) in %s.", key, saved, o.Before.InFull(), file)
 	}
 	switch {
 	case o.InForce.Value != o.Saved.Value:

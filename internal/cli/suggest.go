@@ -136,7 +136,7 @@ func changeText(c history.Change) string {
 	if c.Rule == "" {
 		text = "For a question to which you keep saying yes"
 	}
-	text += " (now " + from.Spoken() + ")."
+	text += " (now " + from.InFull() + ")."
 	if len(brings) > 0 {
 		text += " Gain: " + strings.Join(brings, ", ") + "."
 	}

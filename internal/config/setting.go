@@ -18,6 +18,8 @@ type Setting struct {
 
 	// field returns a pointer to what the setting sets. Its type says how a value is read.
 	field func(*Config) any
+	// otherDefault is what a rule puts in the default's place, and when.
+	otherDefault string
 	// least and most bound a number.
 	least, most float64
 	// repository is how a repository's file may change the setting. Left out, it may not.

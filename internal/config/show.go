@@ -29,6 +29,14 @@ func (s *Setting) DefaultValue() Value {
 // Setting is the row of which this is the value.
 func (v Value) Setting() *Setting { return &Settings[Index(v.Name)] }
 
+// InFull is Spoken and, for a default that does not always hold, the other one.
+func (v Value) InFull() string {
+	if other := v.Setting().otherDefault; other != "" && v.Source == FromDefault {
+		return v.Spoken() + ", or " + other
+	}
+	return v.Spoken()
+}
+
 // Spoken writes the value as a person would, such as 50M, 2 h or $7, wherever that is exact.
 func (v Value) Spoken() string {
 	s := v.Setting()

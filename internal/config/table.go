@@ -254,7 +254,7 @@ var Settings = []Setting{
 		Name: "DAILY_USD", Default: "100", least: 0, most: manyDollars, repository: lowerOrOn,
 		Meaning: "Dollars of metered work that unattended sessions may spend in 24 hours. If you have a plan, the " +
 			"default is 5.",
-		field: func(c *Config) any { return &c.DailyUSD },
+		field: func(c *Config) any { return &c.DailyUSD }, otherDefault: "$5 if you have a plan",
 	},
 	{
 		Name: "DAILY_PERCENT", Default: "25", least: 0, most: aboveFull, repository: lowerOrOn,
