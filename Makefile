@@ -1,8 +1,8 @@
 # Where `make install` puts the binary: a folder that is usually on the PATH and needs no sudo.
 BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-# The version of the packages.
-RELEASE ?= $(shell scripts/version)
+# The version of the packages. It is worked out once, as it may hold the time.
+RELEASE ?= $(eval RELEASE := $(shell scripts/version))$(RELEASE)
 MARKETPLACE ?= dist/marketplace
 # The marketplace's binaries, as its launcher names them. Windows has no sh to run that.
 MARKETPLACE_PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
@@ -58,7 +58,7 @@ marketplace:
 # binaries come from Go's cache, which goreleaser has just filled.
 dist:
 	RELEASE='$(RELEASE)' "$(GORELEASER)" release --snapshot --clean
-	$(MAKE) marketplace
+	$(MAKE) marketplace RELEASE='$(RELEASE)'
 	node packaging/npm/pack.js
 
 # The end-to-end tests fetch the clients and tmux through scripts/tool. They mostly wait, so several run at once.
