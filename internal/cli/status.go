@@ -12,6 +12,8 @@ import (
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/guard"
+	"agent-guard/internal/harness"
+	"agent-guard/internal/harness/all"
 	"agent-guard/internal/price"
 	"agent-guard/internal/sys/textfile"
 	"agent-guard/internal/transport/bridge"
@@ -31,6 +33,10 @@ func statusCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			// A harness of the user's own needs no install.
+			if len(report.Sessions) == 0 {
+				report.isUninstalled = !slices.ContainsFunc(all.Harnesses(), (*harness.Harness).Installed)
+			}
 			return show(cmd, report, report.write)
 		}),
 	}
@@ -47,6 +53,8 @@ type statusReport struct {
 	// current is the session in which it is shown, if any, and width the columns that it may take.
 	current string
 	width   int
+	// isUninstalled means that no harness would call the guard.
+	isUninstalled bool
 }
 
 // newStatus names no session.
@@ -119,6 +127,8 @@ func (r statusReport) headline() string {
 		return "The guard is off in this session for now."
 	case own < 0 && r.Paused:
 		return "The guard is off for now."
+	case r.isUninstalled:
+		return "The guard is on, but no harness has it yet. Run `agent-guard install`."
 	}
 	return describeMode(r.Mode)
 }
