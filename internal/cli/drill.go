@@ -231,7 +231,7 @@ func (r drillResult) row() []string {
 	after := r.Guarded
 	promise := r.Promise
 	if before.Sessions != after.Sessions {
-		promise += " (" + countChange(before.Sessions, after.Sessions) + ")"
+		promise += " (" + countChange(before.Sessions, after.Sessions) + " sessions)"
 	} else if before.LockedOut {
 		promise += " (locked out → " + words.Number(after.PlanPercent) + "%)"
 	}
