@@ -184,12 +184,14 @@ func TestPackageMarketplaceUpdate(t *testing.T) {
 	command := filepath.Join(b.Home, ".local/bin/agent-guard")
 
 	refused, _ := b.Headless(b.context(), "/agent-guard install")
-	contains(t, refused.Stdout+refused.Stderr, "only a person")
+	contains(t, refused.Stdout+refused.Stderr, "only a person", "in a shell, run `"+oldRoot)
 	_, err := os.Lstat(command)
 	equal(t, "the command is missing until a person asks", os.IsNotExist(err), true)
 	term := b.attend()
 	term.send("/agent-guard install")
-	term.see("~/.local/bin/agent-guard is version "+packagedVersion(t), "not on your PATH", "export PATH=")
+	term.see("~/.local/bin/agent-guard is version "+packagedVersion(t), "not on your PATH", `export PATH="$HOME/.local/bin:$PATH"`)
+	term.send("/agent-guard doctor")
+	term.see("a command for your shell")
 
 	// Even the plugin's own binary names the copy.
 	oldLauncher := filepath.Join(oldRoot, "bin/agent-guard")
@@ -201,13 +203,17 @@ func TestPackageMarketplaceUpdate(t *testing.T) {
 		lacks(t, text, "plugins/cache")
 	}
 
+	// Other hook lines would need Codex's trust again.
+	contains(t, b.sh(`PATH="$HOME/.local/bin:$PATH" agent-guard install gemini`), "already installed")
+
 	const newer = "99.0.0"
 	next := t.TempDir()
 	makeMarketplace(t, next, newer)
 	b.publish(next)
 	b.plugin("marketplace", "update", "agent-guard")
 	b.plugin("update", claudecode.MarketplaceID)
-	contains(t, b.run(command, "doctor"), "version "+newer+" of the guard from a marketplace", packagedVersion(t))
+	newLauncher := filepath.Join(filepath.Dir(oldRoot), newer, "bin/agent-guard")
+	contains(t, b.run(command, "doctor"), "version "+newer+" of the guard from a marketplace", packagedVersion(t), newLauncher+" install")
 	term.send("now loop")
 	term.awaitJournal("refuse retry", 1)
 
@@ -217,7 +223,7 @@ func TestPackageMarketplaceUpdate(t *testing.T) {
 	must(t, os.RemoveAll(oldRoot))
 	contains(t, b.run(command, "--version"), newer)
 	lacks(t, b.run(command, "doctor"), "problem", "in place of")
-	contains(t, b.run(command, "uninstall"), "delete ~/.local/share/agent-guard and ~/.local/bin/agent-guard")
+	contains(t, b.run(command, "uninstall"), "delete ~/.local/share/agent-guard/agent-guard and ~/.local/bin/agent-guard")
 }
 
 // The client reads a folder in place, so a new build replaces the files under an open session.
@@ -244,14 +250,44 @@ func TestPackageMarketplaceLeavesAnotherInstallsCommand(t *testing.T) {
 }
 
 func TestPackageMarketplaceForOneProject(t *testing.T) {
-	b := newMarketBox(t, "claude", inOrder())
+	b := newMarketBox(t, "claude", loopsWhenTold(inOrder()))
 	b.Env = append(b.Env, "CLAUDE_CODE_PLUGIN_CACHE_DIR="+filepath.Join(b.Root, "plugins"))
 	b.plugin("marketplace", "add", packaged(t, "marketplace"))
 	b.plugin("install", claudecode.MarketplaceID, "--scope", "local")
-	contains(t, b.guard("doctor"), "from a marketplace, for this project")
+	contains(t, b.guard("doctor"), "from a marketplace, for this project", "any other folder are unguarded")
+	b.sh("git init -q; git -c user.name=Test -c user.email=test@example.invalid commit -q --allow-empty -m Begin")
+	contains(t, b.sh(binary+" job init first 2>&1"), "runs would be unguarded")
 	contains(t, b.sh("cd ..; ! "+binary+" doctor"), "the guard is not installed")
 	contains(t, b.guard("install", "claude-code"), "claude-code: installed")
+	lacks(t, b.guard("doctor"), "unguarded")
+	lacks(t, b.sh(binary+" job init second 2>&1"), "unguarded")
+	b.sh("mkdir below; cd below; " + b.HeadlessLine("now loop"))
+	b.journalHas("refuse retry")
 	contains(t, b.guard("uninstall"), claudecode.MarketplaceID+" --scope local")
+}
+
+func TestPackageMarketplaceLostFromTheSettings(t *testing.T) {
+	b := newMarketBox(t, "claude", loopsWhenTold(inOrder()))
+	b.installFrom(packaged(t, "marketplace"))
+	must(t, b.WriteFile("home/.claude/settings.json", "{}"))
+	contains(t, b.doctor(), "is not enabled", "claude plugin enable "+claudecode.MarketplaceID)
+	contains(t, b.guard("install", "claude-code"), "are guarded")
+	b.headless("now loop")
+	b.journalHas("refuse retry")
+	lacks(t, b.guard("doctor"), "marketplace")
+}
+
+func TestPackageMarketplaceLeavesAnEntryThatKeepsTheModOut(t *testing.T) {
+	b := newMarketBox(t, "claude", loopsWhenTold(inOrder()))
+	b.installFrom(packaged(t, "marketplace"))
+	b.plugin("disable", claudecode.MarketplaceID, "--scope", "local")
+	b.plugin("uninstall", claudecode.MarketplaceID)
+	contains(t, b.guard("install", "claude-code"), "see below", "settings.local.json keeps the mod out")
+	contains(t, b.doctor(), "claude plugin marketplace remove agent-guard")
+	b.plugin("marketplace", "remove", "agent-guard")
+	contains(t, b.guard("doctor"), "ok: installed")
+	b.headless("now loop")
+	b.journalHas("refuse retry")
 }
 
 func TestPackageMarketplaceBesideAnotherInstall(t *testing.T) {

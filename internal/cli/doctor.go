@@ -83,9 +83,7 @@ func examine(ctx context.Context, e *engine.Engine) doctorReport {
 		if note := standInNote(h); note != "" && len(problems) == 0 {
 			r.Notes = append(r.Notes, note)
 		}
-		if note := marketplaceNote(h); note != "" {
-			r.Notes = append(r.Notes, note)
-		}
+		r.Notes = append(r.Notes, marketplaceNotes(h)...)
 		r.Harnesses = append(r.Harnesses, harnessReport{h.Name, last, problems})
 	}
 	if len(r.Harnesses) == 0 {

@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/urfave/cli/v3"
+	"mvdan.cc/sh/v3/syntax"
 
 	"agent-guard/internal/engine"
 	"agent-guard/internal/harness"
+	"agent-guard/internal/stable"
 )
 
 func installCommand() *cli.Command {
@@ -46,17 +47,17 @@ func runInstall(ctx context.Context, cmd *cli.Command) error {
 		}
 		findings := h.Check(ctx)
 		switch {
-		case !changed:
-			p.line("%s: already installed.", h.Name)
 		case len(findings) > 0:
 			p.line("%s: installed, but see below.", h.Name)
+		case !changed:
+			p.line("%s: already installed.", h.Name)
 		default:
 			p.line("%s: installed. Sessions that start from now on are guarded.", h.Name)
 		}
 		if note := standInNote(h); note != "" {
 			p.styled(yellow, "  note: %s", note)
 		}
-		if note := marketplaceNote(h); note != "" {
+		for _, note := range marketplaceNotes(h) {
 			p.styled(yellow, "  note: %s", note)
 		}
 		writeFindings(p, findings)
@@ -77,20 +78,28 @@ func offerCommand(cmd *cli.Command) (err error) {
 	return errors.Join(err, showErr)
 }
 
-// marketplaceNote says that a harness has its plugin from a marketplace. Elsewhere it is empty.
-func marketplaceNote(h *harness.Harness) string {
+// marketplaceNotes say that a harness has its plugin from a marketplace, and what follows from that.
+func marketplaceNotes(h *harness.Harness) []string {
 	plugin := h.FromMarketplace()
-	if plugin == nil {
-		return ""
+	if plugin == nil || !plugin.Prevails {
+		return nil
 	}
 	note := fmt.Sprintf("%s has version %s of the guard from a marketplace", h.Manual.Title, plugin.Version)
 	if !plugin.Everywhere {
 		note += ", for this project"
 	}
 	if plugin.Version != version {
-		return note + ", and uses that in place of this version, " + version + "."
+		note += ", and uses that in place of this version, " + version
 	}
-	return note + "."
+	notes := []string{note + "."}
+	if isStableCopy() && stable.IsOlder(version, plugin.Version) {
+		notes = append(notes, "To update this command, run `"+typed(plugin.Launcher)+" install`.")
+	}
+	if !h.InstalledEverywhere() {
+		notes = append(notes, "Sessions in any other folder are unguarded, also in a subfolder or a job's worktree. "+
+			"`agent-guard install "+h.Name+"` guards them all.")
+	}
+	return notes
 }
 
 func uninstallCommand() *cli.Command {
@@ -145,18 +154,34 @@ func eachHarness(cmd *cli.Command, chosen []*harness.Harness, do func(*page, *ha
 	return failed
 }
 
-// stablePath is this binary's name on the PATH, if it has one: that link survives a package manager's upgrade.
+// stablePath is this binary's name on the PATH, if it has one: that link survives a package manager's upgrade. The
+// stable copy keeps its own name, so that its hooks do not change with the PATH.
 func stablePath() (string, error) {
 	self, err := lastingBinary()
 	if err != nil {
 		return "", err
 	}
-	if onPath, err := exec.LookPath("agent-guard"); err == nil {
-		a, errA := os.Stat(onPath)
-		b, errB := os.Stat(self)
-		if errA == nil && errB == nil && os.SameFile(a, b) {
-			return filepath.Abs(onPath)
-		}
+	if kept, err := stable.Find(); err == nil && kept.Is(self) {
+		return kept.Path, nil
+	}
+	if onPath, ok := nameOnPath(self); ok {
+		return filepath.Abs(onPath)
 	}
 	return self, nil
+}
+
+// nameOnPath reports whether the PATH leads to the binary, and by which name.
+func nameOnPath(binary string) (string, bool) {
+	onPath, err := exec.LookPath("agent-guard")
+	return onPath, err == nil && stable.SameFile(onPath, binary)
+}
+
+// typed is a binary of the guard's as one would type it in a shell.
+func typed(binary string) string {
+	if _, ok := nameOnPath(binary); ok {
+		return "agent-guard"
+	}
+	// Only a null byte cannot be quoted.
+	quoted, _ := syntax.Quote(binary, syntax.LangBash)
+	return quoted
 }

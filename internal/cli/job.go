@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
-	"mvdan.cc/sh/v3/syntax"
 
 	"agent-guard/internal/config"
 	"agent-guard/internal/engine"
@@ -178,10 +176,12 @@ func promptJob(_ context.Context, cmd *cli.Command) error {
 	if err := spec.CheckUnwrapped(); err != nil {
 		return err
 	}
-	binary, err := binaryForPrompt()
+	path, err := stablePath()
 	if err != nil {
 		return err
 	}
+	// The agent may be on another machine, where only the bare name means anything.
+	binary := typed(path)
 	startFlags := "--job " + spec.Name
 	if spec.Declared {
 		startFlags += " --declared"
@@ -195,17 +195,4 @@ func promptJob(_ context.Context, cmd *cli.Command) error {
 		p.line("Record each decision worth knowing with: %s job note --job %s 'TEXT'", binary, spec.Name)
 		p.line("Last of all, even if the work failed, run: %s job finish --job %s 'ONE-LINE SUMMARY'", binary, spec.Name)
 	})
-}
-
-// binaryForPrompt is this program as an agent should type it. The agent may be on another machine, where only the
-// bare name means anything, so that is used if the PATH leads here.
-func binaryForPrompt() (string, error) {
-	binary, err := stablePath()
-	if err != nil {
-		return "", err
-	}
-	if onPath, _ := exec.LookPath("agent-guard"); onPath == binary {
-		return "agent-guard", nil
-	}
-	return syntax.Quote(binary, syntax.LangBash)
 }

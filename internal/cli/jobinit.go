@@ -71,6 +71,9 @@ func initJob(_ context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
+	if !h.InstalledEverywhere() {
+		warn("the job's runs would be unguarded; run `agent-guard install %s` first", h.Name)
+	}
 	return show(cmd, nil, func(p *page) {
 		p.line("Added to %s:", path)
 		p.line("")

@@ -74,6 +74,8 @@ func slash(e *engine.Engine, given bridge.Command) (text string, notices []strin
 		if _, inPlugin := pluginBinary(); inPlugin {
 			notices = append(notices, "`/agent-guard install` puts `agent-guard` on your PATH, for jobs and other harnesses.")
 		}
+	case "doctor", "uninstall", "usage", "replay", "drill", "job", "run":
+		return "", nil, fmt.Errorf("that is a command for your shell: `%s %s`", shellCommand(), command)
 	default:
 		return "", nil, fmt.Errorf("%.40q is not a command; try /agent-guard help", command)
 	}

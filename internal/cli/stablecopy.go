@@ -6,10 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"agent-guard/internal/guard"
 	"agent-guard/internal/stable"
+	"agent-guard/internal/sys/platform"
 	"agent-guard/internal/transport/bridge"
 )
 
@@ -17,6 +16,22 @@ import (
 func pluginBinary() (self string, inPlugin bool) {
 	self, err := os.Executable()
 	return self, err == nil && stable.InPlugin(self)
+}
+
+// isStableCopy reports whether this program is the stable copy.
+func isStableCopy() bool {
+	self, _ := os.Executable()
+	kept, err := stable.Find()
+	return err == nil && kept.Is(self)
+}
+
+// shellCommand is how a person can start this program in a shell, also before it is on their PATH.
+func shellCommand() string {
+	self, inPlugin := pluginBinary()
+	if kept, err := stable.Find(); inPlugin && err == nil && kept.Exists() {
+		return typed(kept.Path)
+	}
+	return typed(self)
 }
 
 // lastingBinary returns this program's path or, if that ends with its plugin's next update, the stable copy's.
@@ -34,13 +49,13 @@ func lastingBinary() (string, error) {
 
 // slashInstall answers /agent-guard install.
 func slashInstall(p *page, command bridge.Command, argument string) error {
+	self, inPlugin := pluginBinary()
 	if !command.ByPerson {
-		return guard.ErrNotAPerson
+		return fmt.Errorf("%w; in a shell, run `%s install`", guard.ErrNotAPerson, typed(self))
 	}
 	if argument != "" {
 		return errors.New("`/agent-guard install` takes no argument; for a harness, run `agent-guard install` in a shell")
 	}
-	self, inPlugin := pluginBinary()
 	if !inPlugin {
 		p.line("This guard is not from a marketplace, so it has its command already: %s", fromHome(self))
 		return nil
@@ -55,35 +70,41 @@ func putOnPath(p *page, binary string) error {
 		return err
 	}
 	if rival := kept.Rival(); rival != "" {
-		p.line("%s is from another install, and was left as it is.", fromHome(rival))
-		p.line("Upgrade it in the way that it was installed, or remove it and try again.")
+		p.line("%s is from another install, and stays your `agent-guard` command.", fromHome(rival))
+		p.line("If you want the plugin's in its place, remove it and run this again.")
 		return nil
 	}
 	if _, err := kept.Update(binary); err != nil {
 		return err
 	}
 	if err := kept.AddLink(); err != nil {
-		return err
+		return fmt.Errorf("the command is at %s, but %s cannot link to it: %w", fromHome(kept.Path), fromHome(kept.Link), err)
 	}
-	p.line("%s is version %s, and follows the plugin's updates.", fromHome(kept.Link), stable.Version(kept.Path))
+	p.line("%s is version %s.", fromHome(kept.Link), stable.Version(kept.Path))
+	p.line("After the plugin is updated, your next session at a terminal updates it too.")
 	if !kept.IsOnPath() {
-		p.line("Its folder is not on your PATH. %s", pathAdvice(filepath.Dir(kept.Link)))
+		advice, line := pathAdvice()
+		p.line("Its folder is not on your PATH. %s:", advice)
+		p.line("  %s", line)
 	}
 	return nil
 }
 
-// pathAdvice says how to add a folder to the PATH of the person's shell.
-func pathAdvice(dir string) string {
-	// Only a control character cannot be quoted.
-	quoted, _ := syntax.Quote(dir, syntax.LangPOSIX)
+// pathAdvice says how to add the link's folder to the PATH of the person's shell.
+func pathAdvice() (advice, line string) {
 	file := "your shell's start-up file"
 	switch filepath.Base(os.Getenv("SHELL")) {
 	case "fish":
-		return fmt.Sprintf("Run `fish_add_path %s`.", quoted)
+		return "Run", "fish_add_path ~/.local/bin"
 	case "zsh":
 		file = "~/.zshrc"
+	case "bash":
+		file = "~/.bashrc"
+		if platform.Name == platform.MacOS {
+			file = "~/.bash_profile"
+		}
 	}
-	return fmt.Sprintf("Add `export PATH=%s:\"$PATH\"` to %s, and open a new terminal.", quoted, file)
+	return "Add this to " + file + ", and open a new terminal", `export PATH="$HOME/.local/bin:$PATH"`
 }
 
 // followUpdate brings the stable copy, if there is one, up to this plugin's version. It returns what to tell the
@@ -110,7 +131,8 @@ func copyRemoval() string {
 	if err != nil || !kept.Exists() {
 		return ""
 	}
-	files := fromHome(filepath.Dir(kept.Path))
+	// Its folder also holds the jobs' worktrees.
+	files := fromHome(kept.Path)
 	if kept.IsLinked() {
 		files += " and " + fromHome(kept.Link)
 	}

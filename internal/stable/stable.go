@@ -67,7 +67,7 @@ func (c Copy) Exists() bool {
 // Update copies the binary unless the copy is as new already, and reports whether it did. A copy that gives no version
 // is damaged, and is replaced.
 func (c Copy) Update(binary string) (changed bool, err error) {
-	if kept := Version(c.Path); kept != "" && semver.Compare("v"+kept, "v"+Version(binary)) >= 0 {
+	if kept := Version(c.Path); kept != "" && !IsOlder(kept, Version(binary)) {
 		return false, nil
 	}
 	data, err := os.ReadFile(binary)
@@ -102,12 +102,12 @@ func (c Copy) AddLink() error {
 }
 
 // IsOnPath reports whether the PATH leads to the copy.
-func (c Copy) IsOnPath() bool { return slices.ContainsFunc(onPath(), c.is) }
+func (c Copy) IsOnPath() bool { return slices.ContainsFunc(onPath(), c.Is) }
 
 // Rival returns the agent-guard of another install, which is on the PATH or in the Link's place, or "".
 func (c Copy) Rival() string {
 	for _, path := range onPath() {
-		if !c.is(path) && !InPlugin(path) {
+		if !c.Is(path) && !InPlugin(path) {
 			return path
 		}
 	}
@@ -117,11 +117,18 @@ func (c Copy) Rival() string {
 	return ""
 }
 
-func (c Copy) is(path string) bool {
-	a, errA := os.Stat(path)
-	b, errB := os.Stat(c.Path)
+// Is reports whether a path leads to the copy.
+func (c Copy) Is(path string) bool { return SameFile(path, c.Path) }
+
+// SameFile reports whether two paths lead to one file.
+func SameFile(first, second string) bool {
+	a, errA := os.Stat(first)
+	b, errB := os.Stat(second)
 	return errA == nil && errB == nil && os.SameFile(a, b)
 }
+
+// IsOlder reports whether a version comes before another.
+func IsOlder(version, other string) bool { return semver.Compare("v"+version, "v"+other) < 0 }
 
 // onPath returns every agent-guard on the PATH. A harness puts the plugin's launcher there too.
 func onPath() (paths []string) {

@@ -89,7 +89,7 @@ func managedBlocks(file settingsFile) (found []harness.Block) {
 	add("allowManagedHooksOnly", file.ManagedHooksOnly, true)
 	add("allowManagedModsOnly", file.PluginConfigs[policyMod].Options["allowManagedModsOnly"] == true, false)
 	// The rest is about the skills folder. Whether it lets a marketplace's plugin in, the client is asked.
-	if marketplacePlugin() != nil {
+	if marketplacePrevails() {
 		return found
 	}
 	// Whichever kind it lists, the client then loads no plugin from the skills folder.

@@ -39,7 +39,7 @@ func checkSettings() (findings []harness.Finding) {
 	for _, id := range slices.Sorted(maps.Keys(plugins)) {
 		enabled := plugins[id] != false
 		switch {
-		case id == pluginID && !enabled && marketplacePlugin() == nil:
+		case id == pluginID && !enabled && !marketplacePrevails():
 			findings = append(findings, harness.Finding{
 				Problem: "the mod is disabled in Claude Code's settings",
 				Fix:     "run `claude plugin enable " + pluginID + "`",
@@ -51,8 +51,5 @@ func checkSettings() (findings []harness.Finding) {
 			})
 		}
 	}
-	for _, file := range managedFiles() {
-		maps.Copy(plugins, file.EnabledPlugins)
-	}
-	return append(findings, checkMarketplace(plugins)...)
+	return append(findings, checkMarketplace()...)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,21 @@ func readJSON(names ...string) gjson.Result {
 	return gjson.ParseBytes(data)
 }
 
+func knownMarketplace() gjson.Result {
+	return readJSON(pluginsDir(), "known_marketplaces.json").Get("agent-guard")
+}
+
+// marketplaceSwitch returns the strongest entry for the plugin in `enabledPlugins`, or nil, and the file that has it.
+func marketplaceSwitch() (entry any, path string) {
+	for _, file := range slices.Concat(settingsFiles(), managedFiles()) {
+		if value, ok := file.EnabledPlugins[MarketplaceID]; ok {
+			entry = value
+			path = file.path
+		}
+	}
+	return entry, path
+}
+
 // findMarketplaceInstall returns the install that holds in the current folder. The user's comes before a project's.
 func findMarketplaceInstall() (found marketplaceInstall, ok bool) {
 	plugins := pluginsDir()
@@ -52,7 +68,7 @@ func findMarketplaceInstall() (found marketplaceInstall, ok bool) {
 		}
 	}
 	// The client reads a marketplace that is a folder in place, and not from its copy.
-	marketplace := readJSON(plugins, "known_marketplaces.json").Get("agent-guard")
+	marketplace := knownMarketplace()
 	if marketplace.Get("source.source").Str == "directory" {
 		found.root = filepath.Join(marketplace.Get("installLocation").Str, "plugin")
 	}
@@ -61,7 +77,9 @@ func findMarketplaceInstall() (found marketplaceInstall, ok bool) {
 
 func (m marketplaceInstall) isForOneProject() bool { return m.scope == "project" || m.scope == "local" }
 
-// version is empty if the plugin's files are gone. The client then loads the mod in the skills folder.
+func (m marketplaceInstall) launcher() string { return filepath.Join(m.root, "bin", "agent-guard") }
+
+// version is empty if the plugin's files are gone.
 func (m marketplaceInstall) version() string {
 	return readJSON(m.root, ".claude-plugin", "plugin.json").Get("version").Str
 }
@@ -76,36 +94,57 @@ func (m marketplaceInstall) removal() string {
 
 func marketplacePlugin() *harness.MarketplacePlugin {
 	m, ok := findMarketplaceInstall()
-	if !ok || m.version() == "" {
+	if !ok {
 		return nil
 	}
-	return &harness.MarketplacePlugin{Version: m.version(), Everywhere: !m.isForOneProject(), Removal: m.removal()}
+	entry, _ := marketplaceSwitch()
+	return &harness.MarketplacePlugin{
+		Version:    m.version(),
+		Launcher:   m.launcher(),
+		Prevails:   m.version() != "" && entry != nil,
+		Everywhere: !m.isForOneProject(),
+		Removal:    m.removal(),
+	}
 }
 
-// checkMarketplace finds what keeps the marketplace's plugin from working, if that is installed.
-func checkMarketplace(enabledPlugins map[string]any) []harness.Finding {
-	m, ok := findMarketplaceInstall()
+// marketplacePrevails reports whether the client passes over the mod in the skills folder.
+func marketplacePrevails() bool {
+	plugin := marketplacePlugin()
+	return plugin != nil && plugin.Prevails
+}
+
+// checkMarketplace finds what keeps the marketplace's plugin from working, or has been left behind by it.
+func checkMarketplace() []harness.Finding {
+	const enable = "run `claude plugin enable " + MarketplaceID + "`"
+	m, isInstalled := findMarketplaceInstall()
+	entry, file := marketplaceSwitch()
 	switch {
-	case !ok:
+	case !isInstalled && entry == false && knownMarketplace().Exists() && mod.Installed():
+		return []harness.Finding{{
+			Problem: fmt.Sprintf("the entry for %s in %s keeps the mod out, though that plugin is gone", MarketplaceID, file),
+			Fix:     "remove that entry, or run `claude plugin marketplace remove agent-guard`",
+		}}
+	case !isInstalled:
 		return nil
 	case m.version() == "":
-		return m.finding("is gone from "+m.root, "bring that folder back")
-	case enabledPlugins[MarketplaceID] == false:
-		const problem = "is disabled, which also keeps out a mod from `agent-guard install`"
-		return m.finding(problem, "run `claude plugin enable "+MarketplaceID+"`")
+		return m.finding("is gone from "+m.root, "give its new place to `claude plugin marketplace add`")
+	case entry == false:
+		return m.finding("is disabled in "+file+", which also keeps out a mod from `agent-guard install`", enable)
+	case entry == nil && !mod.Installed():
+		return m.finding("is not enabled in any of Claude Code's settings", enable)
 	}
 	return nil
 }
 
 // checkMarketplaceLoads asks the plugin's launcher and the client, which alone knows what its policy lets in.
 func checkMarketplaceLoads(ctx context.Context) []harness.Finding {
-	m, ok := findMarketplaceInstall()
-	if !ok {
+	if !marketplacePrevails() {
 		return nil
 	}
+	m, _ := findMarketplaceInstall()
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	said, err := exec.CommandContext(ctx, filepath.Join(m.root, "bin", "agent-guard"), "--version").CombinedOutput()
+	said, err := exec.CommandContext(ctx, m.launcher(), "--version").CombinedOutput()
 	if err != nil {
 		return m.finding("does not run here: "+cmp.Or(strings.TrimSpace(string(said)), err.Error()), "install it again")
 	}
