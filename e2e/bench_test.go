@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"agent-guard/internal/drill"
 	"agent-guard/internal/engine/journal"
 	"agent-guard/internal/guard"
 )
@@ -143,79 +142,6 @@ func BenchmarkBridge(b *testing.B) {
 			b.ReportMetric(float64(median(ours[9*tenth:]))/float64(median(ours[tenth:2*tenth])), "late/early-time")
 			b.ReportMetric(float64(sizes[1])/float64(sizes[0]), "late/early-state")
 			b.ReportMetric(bridge.peakMiB(), "peak-MiB")
-		})
-	}
-}
-
-// emptyMod is the floor of any mod that sees calls and requests.
-const emptyMod = `export const register = on => {
-	on('tool.call', ($, e, next) => next(e))
-	on('turn.step', async function* ($, e, next) { return yield* next(e) })
-}`
-
-// catMod is the floor of any mod that asks a program before each call and each request. It takes one of catTrips.
-const catMod = `const text = 'x'.repeat(400) + '\n'
-let child
-async function trip($) { %s }
-export const register = on => {
-	on('tool.call', async ($, e, next) => { await trip($); return next(e) })
-	on('turn.step', async function* ($, e, next) { await trip($); return yield* next(e) })
-	on('turn.complete', async ($, e, next) => { await trip($); await $.process.run(['touch', 'asked-cat']); return next(e) })
-}`
-
-// catTrips is each client's cheapest way to send a line to cat and read it back.
-var catTrips = map[string]string{
-	"claude": `const { token } = (child ??= await $.process.open({ argv: ['cat'] }))
-		await Promise.all([$.process.send({ token, text }), $.process.read({ token })])`,
-	"oldest-claude": `await $.process.run(['cat'], { stdin: text })`,
-}
-
-// BenchmarkClientStep times a tool step in the real client: unguarded, guarded, under an empty mod, under one that
-// makes the guard's two round trips to cat, and with an empty Node hook.
-func BenchmarkClientStep(b *testing.B) {
-	const steps, rounds = 80, 5
-	script := func(r drill.Request) drill.Reply {
-		if r.Step == steps {
-			return drill.Reply{}
-		}
-		return drill.Do(drill.Distinct(r.Step))
-	}
-	for _, client := range []string{"claude", "oldest-claude"} {
-		b.Run(client, func(b *testing.B) {
-			gaps := map[string][]time.Duration{}
-			for range rounds {
-				for _, side := range []string{"unguarded", "guarded", "empty-mod", "cat-mod", "node-hook"} {
-					box := newBoxFor(b, client, script)
-					switch side {
-					case "unguarded":
-						box.guard("uninstall")
-					case "empty-mod":
-						must(b, box.WriteFile("home/.claude/skills/agent-guard/hooks/register.ts", emptyMod))
-					case "cat-mod":
-						must(b, box.WriteFile("home/.claude/skills/agent-guard/hooks/register.ts", fmt.Sprintf(catMod, catTrips[client])))
-					case "node-hook":
-						box.guard("uninstall")
-						box.hook("PreToolUse", `{"type": "command", "command": "node -e ''"}`)
-					}
-					box.headless("go")
-					if side == "cat-mod" {
-						// The client skips a hook that throws, which would look fast.
-						box.sh("test -e asked-cat")
-					}
-					all := box.API.Exchanges()
-					for i := 10; i < len(all); i++ {
-						gaps[side] = append(gaps[side], all[i].At.Sub(all[i-1].At))
-					}
-				}
-			}
-			reportMS(b, "unguarded", median(gaps["unguarded"]))
-			adds := func(side string) time.Duration { return median(gaps[side]) - median(gaps["unguarded"]) }
-			for _, side := range []string{"guarded", "empty-mod", "cat-mod", "node-hook"} {
-				reportMS(b, side+"-adds", adds(side))
-			}
-			b.ReportMetric(float64(adds("guarded"))/float64(adds("empty-mod")), "guarded/empty-mod")
-			b.ReportMetric(float64(adds("cat-mod"))/float64(adds("empty-mod")), "cat-mod/empty-mod")
-			b.ReportMetric(float64(adds("guarded"))/float64(adds("cat-mod")), "guarded/cat-mod")
 		})
 	}
 }

@@ -124,39 +124,6 @@ func BenchmarkHook(b *testing.B) {
 	}
 }
 
-// BenchmarkPluginStep times a tool step with and without the guard, in the other real clients that take a plugin.
-func BenchmarkPluginStep(b *testing.B) {
-	const steps, warmUp, rounds = 35, 10, 4
-	script := func(r drill.Request) drill.Reply {
-		if r.Step == steps {
-			return drill.Reply{}
-		}
-		return drill.Do(drill.Distinct(r.Step))
-	}
-	for _, s := range setups() {
-		if s.usesHooks() || s.name == claudeMod.name {
-			continue
-		}
-		b.Run(s.name, func(b *testing.B) {
-			gaps := map[bool][]time.Duration{}
-			for round := range 2 * rounds {
-				box, guarded := s.serialBox(b, script), round%2 == 0
-				if !guarded {
-					box.guard("uninstall")
-				}
-				box.headless("go")
-				equal(b, "steps", box.steps(false), steps+1)
-				all := box.API.Exchanges()
-				for i := warmUp; i < len(all); i++ {
-					gaps[guarded] = append(gaps[guarded], all[i].At.Sub(all[i-1].At))
-				}
-			}
-			reportMS(b, "unguarded", median(gaps[false]))
-			reportMS(b, "guarded-adds", median(gaps[true])-median(gaps[false]))
-		})
-	}
-}
-
 // BenchmarkBinarySize reports the size of the binary, beside that of an empty Go program.
 func BenchmarkBinarySize(b *testing.B) {
 	for name, path := range map[string]string{"binary": binary, "empty": baseline(b, "empty")} {
