@@ -68,8 +68,11 @@ func (b *Budget) addPlanWork(account string, a *Attribution, usd float64) {
 // settlePoints turns work into points once the rise that followed it is known.
 func (d *decision) settlePoints() {
 	b := &d.root.Budget
+	if b.OpenUSD == 0 {
+		return
+	}
 	plan := d.pool.Plans[b.Account]
-	if b.OpenUSD == 0 || plan == nil || b.Rise == plan.Attribution.Rises {
+	if plan == nil || b.Rise == plan.Attribution.Rises {
 		return
 	}
 	rates := plan.Attribution.PointsPerUSD

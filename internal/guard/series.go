@@ -79,7 +79,9 @@ func (s *Series) add(now time.Time, spans spans, amount float64) {
 	if amount == 0 {
 		return
 	}
-	*s = slices.DeleteFunc(*s, func(b Bucket) bool { return !within(b.time(), now, spans.kept) })
+	from := now.Add(-spans.kept)
+	to := now.Add(spans.kept)
+	*s = slices.DeleteFunc(*s, func(b Bucket) bool { return !b.time().After(from) || !b.time().Before(to) })
 	*s = append(*s, Bucket{float64(now.Unix()), amount})
 	width := int64(max(1, spans.own.Seconds()/bucketsPerWindow))
 	if n := len(*s); n > 1 && (*s)[n-2].time().Unix()/width == now.Unix()/width {

@@ -174,11 +174,9 @@ func (d *decision) countUngatedAgents() {
 	if len(d.session.Starting) > 0 {
 		return
 	}
-	for _, id := range d.session.agents() {
+	isUngated := func(agent *Loop) bool { return agent.Slot == "" && !agent.Ended && !agent.RequestedAt.IsZero() }
+	for _, id := range d.session.agentsWhere(isUngated) {
 		agent := d.session.Loops[id]
-		if agent.Slot != "" || agent.Ended || agent.RequestedAt.IsZero() {
-			continue
-		}
 		agent.Slot = id
 		agent.Exempt = d.policy.exempts(agent.Model)
 		d.session.number(agent)

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 )
@@ -165,20 +164,28 @@ type Loop struct {
 const mainLoop = ""
 
 func (s *Session) loop(id string) *Loop {
-	if s.Loops[id] == nil {
-		loop := &Loop{}
+	loop := s.Loops[id]
+	if loop == nil {
+		loop = &Loop{}
 		if id != mainLoop {
 			loop.Depth = 1
 			loop.Halted = s.loop(mainLoop).Halted
 		}
 		put(&s.Loops, id, loop)
 	}
-	return s.Loops[id]
+	return loop
 }
 
 // agents returns the ids of the session's agents in the order in which they started.
-func (s *Session) agents() []string {
-	ids := slices.DeleteFunc(slices.Collect(maps.Keys(s.Loops)), func(id string) bool { return id == mainLoop })
+func (s *Session) agents() []string { return s.agentsWhere(func(*Loop) bool { return true }) }
+
+// agentsWhere is agents for those that match. It sorts no others.
+func (s *Session) agentsWhere(matches func(*Loop) bool) (ids []string) {
+	for id, loop := range s.Loops {
+		if id != mainLoop && matches(loop) {
+			ids = append(ids, id)
+		}
+	}
 	slices.SortFunc(ids, func(a, b string) int {
 		return cmp.Or(cmp.Compare(s.Loops[a].Number, s.Loops[b].Number), cmp.Compare(a, b))
 	})
