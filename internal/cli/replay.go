@@ -63,12 +63,12 @@ func runReplay(_ context.Context, cmd *cli.Command) error {
 		return config.Resolve(append(slices.Clip(layers), tried, top)...)
 	}
 	settings := resolve(config.Layer{})
-	// Nearly all that a replay keeps lives until its end, so the usual room for garbage would double its memory.
-	debug.SetGCPercent(30)
 	h, err := scanDays(cmd, settings, true)
 	if err != nil {
 		return err
 	}
+	// The heap is now at its largest, and nearly all of it lives until the end.
+	debug.SetGCPercent(30)
 	timeline := h.Timeline()
 	if cmd.Bool("suggest") {
 		return runSuggest(cmd, timeline, resolve, tried)

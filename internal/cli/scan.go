@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -36,6 +37,8 @@ func scanDays(cmd *cli.Command, settings *config.Config, steps bool) (*history.H
 
 // scan reads the transcripts, and shows its progress on a terminal.
 func scan(o history.Options) *history.History {
+	// Reading leaves little garbage, so collecting it early saves memory and costs hardly any time.
+	debug.SetGCPercent(60)
 	line := newProgress()
 	defer line.update("")
 	o.Progress = func(done, total int) { line.update(fmt.Sprintf("Reading transcripts: %d of %d", done, total)) }

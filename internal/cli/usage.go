@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -43,8 +42,6 @@ func usageCommand() *cli.Command {
 			if !slices.Contains(history.Groupings, by) {
 				return usageError("--by takes one of %s, not %.40q", strings.Join(history.Groupings, ", "), by)
 			}
-			// Totals leave little garbage, so collecting it early costs no time.
-			debug.SetGCPercent(60)
 			settings := shellSettings()
 			h, err := scanDays(cmd, settings, false)
 			if err != nil {
