@@ -19,6 +19,19 @@ type block struct {
 	failed bool
 }
 
+// readContent finds the blocks in the same pass, since the content is most of a transcript's bytes.
+func (l *line) readContent(s *jsonscan.Scanner, withBlocks bool) {
+	if !withBlocks {
+		l.content = s.Raw()
+		return
+	}
+	l.content = s.RawWhile(func() {
+		for range s.Items() {
+			l.blocks = append(l.blocks, readBlock(s))
+		}
+	})
+}
+
 func readBlock(s *jsonscan.Scanner) (b block) {
 	for key := range s.Fields() {
 		switch string(key) {
@@ -61,9 +74,8 @@ func (r *reader) readCalls(l *line, at int64, response uint64) {
 		r.responseKey = response
 		r.answered = true
 	}
-	s := jsonscan.New(l.content)
-	for range s.Items() {
-		if b := readBlock(s); string(b.kind) == "tool_use" {
+	for _, b := range l.blocks {
+		if string(b.kind) == "tool_use" {
 			r.answered = false
 			entry := l.entry(transcript.Called, at)
 			entry.Call = transcript.Call{ID: string(b.id), Tool: string(b.tool), Input: b.body}
@@ -92,14 +104,12 @@ func (r *reader) readInput(l *line, at int64) {
 	case l.isQueuedPrompt():
 		entry := l.entry(transcript.Prompted, at)
 		entry.MidTurn = true
-		entry.Text = firstText(jsonscan.Field(l.attachment, "prompt").Raw())
-		r.readPrompt(entry, jsonscan.Field(l.attachment, "origin").Raw(), false)
+		content := jsonscan.Field(l.attachment, "prompt").Raw()
+		r.readPrompt(entry, content, jsonscan.Field(l.attachment, "origin").Raw(), false)
 	default:
 		results := r.readResults(l, at)
 		if results == 0 && !l.summary {
-			entry := l.entry(transcript.Prompted, at)
-			entry.Text = firstText(l.content)
-			r.readPrompt(entry, l.origin, l.meta)
+			r.readPrompt(l.entry(transcript.Prompted, at), l.content, l.origin, l.meta)
 		}
 	}
 }
@@ -107,9 +117,8 @@ func (r *reader) readInput(l *line, at int64) {
 // readResults returns how many results the line holds. It leaves an output's escapes as they are: they change no
 // comparison, and undoing them would take most of a replay.
 func (r *reader) readResults(l *line, at int64) (count int) {
-	s := jsonscan.New(l.content)
-	for range s.Items() {
-		if b := readBlock(s); string(b.kind) == "tool_result" {
+	for _, b := range l.blocks {
+		if string(b.kind) == "tool_result" {
 			count++
 			entry := l.entry(transcript.Returned, at)
 			entry.Call.ID = string(b.id)
@@ -121,8 +130,9 @@ func (r *reader) readResults(l *line, at int64) (count int) {
 	return count
 }
 
-// readPrompt gives a prompt its origin, from the line's stamp or from its text. meta marks the client's own lines.
-func (r *reader) readPrompt(prompt transcript.Entry, stamp []byte, meta bool) {
+// readPrompt gives a prompt its text, and its origin from the line's stamp or from that text. meta marks the client's
+// own lines.
+func (r *reader) readPrompt(prompt transcript.Entry, content, stamp []byte, meta bool) {
 	if r.Agent != "" {
 		// An agent that had given its answer and gets another task has been resumed.
 		if r.answered && !meta && !prompt.MidTurn {
@@ -131,6 +141,7 @@ func (r *reader) readPrompt(prompt transcript.Entry, stamp []byte, meta bool) {
 		}
 		return
 	}
+	prompt.Text = firstText(content)
 	stamped := guard.Origin(jsonscan.Field(stamp, "kind").Text())
 	prompt.Origin = originOfText(prompt.Text)
 	if prompt.Origin == originUnknown {

@@ -26,6 +26,8 @@ type line struct {
 	// The rest is of the line's message.
 	id, model, content []byte
 	usage              guard.Usage
+	// blocks is the parts of the content, if the whole line was read.
+	blocks []block
 	// extras is the work that is billed on top of the response.
 	extras []transcript.Spend
 	// hasCacheSplit means that the usage says how long its cache writes last.
@@ -43,7 +45,7 @@ const tailSize = 512
 // parse reads a line. Unless whole is set it stops as soon as the line is seen to hold no spend, which
 // leaves most of a transcript's bytes unread.
 func (l *line) parse(text []byte, whole bool) transcript.Fault {
-	*l = line{extras: l.extras[:0]}
+	*l = line{extras: l.extras[:0], blocks: l.blocks[:0]}
 	s := jsonscan.New(text)
 	if s.Peek() != '{' {
 		return transcript.Foreign
@@ -165,7 +167,7 @@ func (l *line) readMessage(s *jsonscan.Scanner, whole bool) (stopped bool) {
 		case "stop_reason":
 			l.unfinished = s.Peek() == 'n'
 		case "content":
-			l.content = s.Raw()
+			l.readContent(s, whole)
 		case "usage":
 			l.hasUsage = s.Peek() == '{'
 			for key := range s.Fields() {

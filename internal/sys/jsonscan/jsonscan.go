@@ -166,6 +166,14 @@ func (s *Scanner) Raw() []byte {
 	return s.data[start:s.at]
 }
 
+// RawWhile is Raw for a value that the function reads.
+func (s *Scanner) RawWhile(read func()) []byte {
+	s.Peek() // Moves past white space.
+	start := s.at
+	read()
+	return s.data[start:s.at]
+}
+
 func isScalar(c byte) bool {
 	return c > ' ' && c != ',' && c != '}' && c != ']' && c != '"' && c != '{'
 }
