@@ -152,27 +152,38 @@ type cost struct {
 	miB       float64
 }
 
-// measure returns the run with the median time.
-func measure(b *testing.B, runs int, env []string, program string, args ...string) cost {
-	costs := make([]cost, runs)
-	for i := range costs {
-		cmd := exec.CommandContext(b.Context(), program, args...)
-		cmd.Env = env
-		began := time.Now()
-		must(b, cmd.Run())
-		state := cmd.ProcessState
-		costs[i] = cost{time.Since(began), state.UserTime() + state.SystemTime(), 0}
+// measure runs the commands in turn, several times, and returns each one's run with the median time.
+func measure(b *testing.B, env []string, commands map[string][]string) map[string]cost {
+	const rounds = 7
+	runs := map[string][]cost{}
+	for range rounds {
+		for name, command := range commands {
+			cmd := exec.CommandContext(b.Context(), command[0], command[1:]...)
+			cmd.Env = env
+			began := time.Now()
+			must(b, cmd.Run())
+			cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+			runs[name] = append(runs[name], cost{wall: time.Since(began), cpu: cpu})
+		}
 	}
-	slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
-	middle := costs[runs/2]
-	// A child's own peak is read through time(1): the kernel's figure here would include this process.
-	cmd := exec.CommandContext(b.Context(), tool(b, "time"), append([]string{"-f", "%M", program}, args...)...)
+	medians := map[string]cost{}
+	for name, costs := range runs {
+		slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
+		middle := costs[rounds/2]
+		middle.miB = peakMiB(b, env, commands[name])
+		medians[name] = middle
+	}
+	return medians
+}
+
+// peakMiB reads a command's peak through time(1): the kernel's figure here would include this process.
+func peakMiB(b *testing.B, env, command []string) float64 {
+	cmd := exec.CommandContext(b.Context(), tool(b, "time"), append([]string{"-f", "%M"}, command...)...)
 	var peak strings.Builder
 	cmd.Env, cmd.Stderr = env, &peak
 	must(b, cmd.Run())
 	kB, _ := strconv.ParseFloat(strings.TrimSpace(peak.String()), 64)
-	middle.miB = kB / 1024
-	return middle
+	return kB / 1024
 }
 
 // BenchmarkHistory times usage and replay beside cat and ccusage. CORPUS names a folder to use as the large corpus.
@@ -185,17 +196,15 @@ func BenchmarkHistory(b *testing.B) {
 				writeCorpus(b, dir, 1, size, false)
 			}
 			env := []string{"HOME=" + b.TempDir(), "CLAUDE_CONFIG_DIR=" + dir, "PATH=/usr/bin:/bin"}
-			costs := map[string]cost{}
-			for name, command := range map[string][]string{
+			costs := measure(b, env, map[string][]string{
 				"cat":   {"find", dir, "-name", "*.jsonl", "-exec", "cat", "{}", "+"},
 				"usage": {binary, "usage", "--json"}, "replay": {binary, "replay", "--json"},
 				"ccusage": {tool(b, "ccusage"), "daily", "--json", "--offline"},
-			} {
-				c := measure(b, 5, env, command[0], command[1:]...)
+			})
+			for name, c := range costs {
 				reportMS(b, name+"-wall", c.wall)
 				reportMS(b, name+"-cpu", c.cpu)
 				b.ReportMetric(c.miB, name+"-MiB")
-				costs[name] = c
 			}
 			b.ReportMetric(float64(costs["ccusage"].wall)/float64(costs["usage"].wall), "ccusage/usage-wall")
 			b.ReportMetric(float64(costs["ccusage"].cpu)/float64(costs["usage"].cpu), "ccusage/usage-cpu")

@@ -14,20 +14,20 @@ import (
 // than a guard adds, so clients that ran one after another could not be compared.
 type relay struct {
 	steps int
+	// rest is for what the last client still does after its request.
+	rest time.Duration
 	// baton is full while a client works.
 	baton chan struct{}
 	took  map[string]*[]time.Duration
 }
 
-func newRelay(steps int) *relay {
-	return &relay{steps: steps, baton: make(chan struct{}, 1), took: map[string]*[]time.Duration{}}
+func newRelay(steps int, rest time.Duration) *relay {
+	return &relay{steps: steps, rest: rest, baton: make(chan struct{}, 1), took: map[string]*[]time.Duration{}}
 }
 
 // script times a client from the API's reply to its next request.
 func (r *relay) script(side string) drill.Script {
 	const warmUp = 10
-	// rest is for what the last client still does after its request.
-	const rest = 5 * time.Millisecond
 	if r.took[side] == nil {
 		r.took[side] = new([]time.Duration)
 	}
@@ -44,7 +44,7 @@ func (r *relay) script(side string) drill.Script {
 			return drill.Reply{}
 		}
 		r.baton <- struct{}{}
-		time.Sleep(rest)
+		time.Sleep(r.rest)
 		began = time.Now()
 		return drill.Do(drill.Distinct(request.Step))
 	}
@@ -98,7 +98,7 @@ func BenchmarkClientStep(b *testing.B) {
 	const modFile = "home/.claude/skills/agent-guard/hooks/register.ts"
 	for _, client := range []string{"claude", "oldest-claude"} {
 		b.Run(client, func(b *testing.B) {
-			r := newRelay(steps)
+			r := newRelay(steps, 5*time.Millisecond)
 			newSide := func(side string) *box { return newBoxFor(b, client, r.script(side)) }
 			for range rounds {
 				unguarded := newSide("unguarded")
@@ -133,7 +133,7 @@ func BenchmarkPluginStep(b *testing.B) {
 			continue
 		}
 		b.Run(s.name, func(b *testing.B) {
-			r := newRelay(steps)
+			r := newRelay(steps, 100*time.Millisecond)
 			for range rounds {
 				unguarded := s.serialBox(b, r.script("unguarded"))
 				unguarded.guard("uninstall")
