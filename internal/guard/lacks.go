@@ -92,6 +92,11 @@ func (d *decision) sameResponse() bool {
 	if d.session.waits(d.event.Loop) || loop.Progress.Open && loop.Progress.Calls == 0 {
 		return true
 	}
+	// Where results are lost and the transcript is one response late, some call always looks open. A response that
+	// came after the last request that was judged shows that one has been missed.
+	if loop.CachedAt.After(loop.RequestedAt) {
+		return false
+	}
 	for _, call := range loop.Calls {
 		isLatest := !call.At.Before(loop.CachedAt) && !call.At.Before(loop.RequestedAt)
 		if isLatest && within(call.At, d.now, d.policy.PeerTTL) {

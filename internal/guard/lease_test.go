@@ -36,6 +36,23 @@ func (l *loop) callsUntilStopped() int {
 	return 0
 }
 
+// A call that the harness itself denies has no result, and a transcript tells of each response only at the next call.
+func TestCallsWithoutResultsDoNotHideALateTranscriptsSpend(t *testing.T) {
+	w := newWorld(t, "BUDGET_USD=3")
+	main := w.hooked()
+	for n := 1; n <= 5; n++ {
+		respondedAt := w.now
+		main.pass(10 * time.Millisecond)
+		if main.hookCall(w.id("touch")).Action == Stop {
+			equal(t, "the budget was spent", n > 3, true)
+			return
+		}
+		main.pass(2 * time.Second)
+		main.send(Event{Kind: Response, At: respondedAt, Usage: &Usage{Output: 1}, Price: Price{USD: 1.1, Known: true}})
+	}
+	t.Error("the loop was not stopped")
+}
+
 func TestInterruptedWaitEndsWithItsHook(t *testing.T) {
 	w := newWorld(t, "AGENT_MAX=1")
 	main := w.hooked()
