@@ -155,9 +155,27 @@ func TestAStopRingsTheBellWhereTheClientCannotNotify(t *testing.T) {
 			b.awaitTold("[stop]")
 			b.await("the bell", func() bool { return term.bells() > 0 })
 			term.see("stopped")
+			term.seeGone("esc to interrupt")
 			equal(t, "bells", term.bells(), 1)
 		})
 	}
+}
+
+func TestASlowNotificationHookDoesNotHoldAStop(t *testing.T) {
+	b := newBox(t, stalling, "PACE_SECONDS=0", "REFUSALS_MAX=2")
+	const untilLetGo = "touch began; for i in $(seq 600); do [ -e let-go ] && break; sleep 0.2; done"
+	term := b.atEighty("--settings", `{"preferredNotifChannel": "iterm2",
+		"hooks": {"Notification": [{"hooks": [{"type": "command", "command": "`+untilLetGo+`"}]}]}}`)
+	term.send("go")
+	term.await("the hook", func() bool {
+		_, err := os.Stat(filepath.Join(b.Root, "work", "began"))
+		return err == nil
+	})
+	term.seeGone("esc to interrupt")
+	equal(t, "notifications while the hook runs", len(term.notifications()), 0)
+	must(t, b.WriteFile("work/let-go", ""))
+	term.await("the notification", func() bool { return len(term.notifications()) > 0 })
+	contains(t, term.notifications()[0], "Work is being stopped")
 }
 
 func TestAQuestionRingsTheBellAndAnOrderedStopIsNotTold(t *testing.T) {

@@ -18,6 +18,8 @@ const RING_TRIES = 3
 export class Client {
   /** Why the guard is not answering, while it is not. */
   silence: Silence | undefined
+  /** Resolves once the latest alert has been raised, or could not be. */
+  alertRaised: Promise<void> | undefined
   /** The sessions that have started and not ended. A Session enters and removes itself. */
   readonly sessions = new Set<{ tick(): Promise<void> }>()
 
@@ -83,8 +85,7 @@ export class Client {
       this.person.showMeter?.(reply.meter, session)
     }
     if (lines.length > 0) this.person.tell(lines)
-    const { alert } = reply
-    if (alert) this.runtime.detach(() => this.raise(alert))
+    if (reply.alert) this.alertRaised = this.raiseDetached(reply.alert)
     if (fellSilent) this.runtime.detach(() => this.tickSessions())
     await this.person.flush?.()
     return reply
@@ -115,6 +116,10 @@ export class Client {
     this.link.close()
   }
 
+  private raiseDetached(alert: Alert): Promise<void> {
+    return new Promise(resolve => this.runtime.detach(() => this.raise(alert).then(resolve)))
+  }
+
   private async raise(alert: Alert): Promise<void> {
     try {
       if (this.person.notify) return await this.person.notify(alert)
@@ -124,7 +129,7 @@ export class Client {
     await this.ring(alert, RING_TRIES)
   }
 
-  /** A stop ends the turn, and with it any process that began meanwhile. A terminal out of reach is no fault. */
+  /** An aborted turn takes any process that began meanwhile with it. A terminal out of reach is no fault. */
   private async ring(alert: Alert, tries: number): Promise<void> {
     try {
       await this.runtime.run([this.binary, 'ring', alert.title, alert.text], { timeoutMs: RING_TIMEOUT_MS })

@@ -232,3 +232,18 @@ test('an alert rings again if the end of the turn cut it off, and not after any 
     assert.equal(rings, want)
   }
 })
+
+test('a reply does not wait for its alert, and the client tells when the bell has rung', async () => {
+  const { session, bridge, client } = await setUp()
+  let endRing = () => {}
+  bridge.runtime.run = () => new Promise(resolve => (endRing = () => resolve({ exitCode: 0, stdout: '' })))
+  script(bridge, { action: 'stop', alert: { kind: 'stop', title: 'shop', text: 'Stopped.' } })
+  assert.equal((await session.pass(AGENT, waiter())).action, 'stop')
+  let isRaised = false
+  void client.alertRaised?.then(() => (isRaised = true))
+  await settled()
+  assert.equal(isRaised, false)
+  endRing()
+  await settled()
+  assert.equal(isRaised, true)
+})

@@ -12,6 +12,8 @@ import { plannedModels, planWindows, responseEvent, resultEvent, withNotes } fro
 import { withoutCap } from './workflow'
 
 const EMPTY_CHUNK: TurnStepChunk = { kind: 'text', index: 0, text: '' }
+/** How long a stop waits for its alert, which the person's own Notification hooks can hold up. */
+const ALERT_PATIENCE_MS = 1000
 
 /** Why the run fails, if the guard has stopped the main loop's present turn. */
 let stopOfTurn: string | undefined
@@ -103,11 +105,20 @@ async function* endLoop(
   if (!agentId) {
     // A stop's notice has given the cause, but only the first time.
     if (failed) stopOfTurn = notices?.some(notice => notice.startsWith('stopped')) ? 'it was stopped.' : text
+    await letAlertFinish(host)
     // Ending the turn keeps goal evaluators and prompt hooks from sending requests of their own.
     await host.abortTurn(turnId).catch(() => {})
   }
   yield { kind: 'stop', stopReason: 'end_turn', usage: null }
   return { turnId, index, answer: text, toolUses: [], stopReason: 'end_turn', usage: null }
+}
+
+/** An abort would cut a bell off, and nothing would tell whether it had rung. */
+async function letAlertFinish(host: Host): Promise<void> {
+  const raised = currentGuard()?.client.alertRaised
+  if (!raised) return
+  const timeUp = new Promise<void>(resolve => host.after(ALERT_PATIENCE_MS, resolve))
+  await Promise.race([raised, timeUp])
 }
 
 async function answerNothing(
