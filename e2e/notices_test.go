@@ -161,6 +161,20 @@ func TestAStopRingsTheBellWhereTheClientCannotNotify(t *testing.T) {
 	}
 }
 
+func TestAStopRingsNoBellIfNotificationsAreOff(t *testing.T) {
+	for name, s := range map[string]setup{"newest": claudeMod, "oldest": claudeMod.withClient("oldest-claude")} {
+		t.Run(name, func(t *testing.T) {
+			b := withCommand(s.box(t, stalling, "PACE_SECONDS=0", "REFUSALS_MAX=2"))
+			term := b.atEighty("--settings", `{"preferredNotifChannel": "notifications_disabled"}`)
+			term.send("go")
+			b.awaitTold("[stop]")
+			term.see("stopped")
+			term.seeGone("esc to interrupt")
+			equal(t, "bells", term.bells(), 0)
+		})
+	}
+}
+
 func TestASlowNotificationHookDoesNotHoldAStop(t *testing.T) {
 	b := newBox(t, stalling, "PACE_SECONDS=0", "REFUSALS_MAX=2")
 	const untilLetGo = "touch began; for i in $(seq 600); do [ -e let-go ] && break; sleep 0.2; done"
